@@ -1,0 +1,38 @@
+"""Deformation monitoring: which points moved between epochs of adjusted coordinates."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from deformon.errors import DeformonError
+
+if TYPE_CHECKING:
+    from deformon.epoch import Epoch as Epoch
+    from deformon.statistics.bayes import bayes_error as bayes_error
+    from deformon.statistics.bayes import bayes_threshold as bayes_threshold
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `deformon --help` does not wait for numpy and pandas.
+_MODULES = {
+    "Comparison": "analysis.result",
+    "Discriminant": "statistics.discriminant",
+    "Epoch": "epoch",
+    "analyse_series": "analysis.series",
+    "bayes_error": "statistics.bayes",
+    "bayes_threshold": "statistics.bayes",
+    "compare": "analysis.comparison",
+    "read_epoch": "readers",
+    "study": "analysis.study",
+    "write_report": "report.writing",
+}
+__all__ = ["DeformonError", *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'deformon' has no attribute {name!r}")
+    return getattr(import_module(f"deformon.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""From epochs to results: the difference, the datum, and which points moved."""

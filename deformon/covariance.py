@@ -1,0 +1,157 @@
+"""The covariance of n points on k axes, in m²: full, or one block per point.
+
+Analysis code is written once against `Covariance`, so per-point input never becomes a dense
+matrix. A coordinate that is fixed, or that a point lacks, has a row and column of zeros.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deformon.arrays import Floats, Integers, Mask
+
+DOUBLE_ROUNDING = 1e-12
+_ROWS_AT_ONCE = 256  # large matrices are worked in strips, to need no second copy
+
+
+class Covariance(ABC):
+    """What the analysis asks of a covariance. Methods return new objects, or the same one."""
+
+    blocks: Floats
+    """Each point's own covariance, (n, k, k)."""
+
+    rounding: float
+    """How far an entry may be off, relative to the variances, through printing."""
+
+    @property
+    def variances(self) -> Floats:
+        """Each coordinate's variance, (n, k)."""
+        return np.einsum("nii->ni", self.blocks)  # type: ignore[no-any-return]
+
+    @abstractmethod
+    def select(self, points: Integers, axes: Integers | None = None) -> "Covariance":
+        """The covariance of some points, and some of their axes, in the order given."""
+
+    @abstractmethod
+    def only(self, present: Mask) -> "Covariance":
+        """Zero every coordinate that the (n, k) mask leaves out."""
+
+    @abstractmethod
+    def turned(self, jacobian: Floats) -> "Covariance":
+        """J C Jᵀ, with one (k, k) matrix J for all points or one for each, (n, k, k)."""
+
+    @abstractmethod
+    def plus(self, other: "Covariance", factors: tuple[float, float] = (1, 1)) -> "Covariance":
+        """a C + b C_other for `factors` (a, b)."""
+
+    @abstractmethod
+    def times(self, columns: Floats) -> Floats:
+        """C X for p columns X, (n, k, p)."""
+
+
+@dataclass(frozen=True, eq=False)
+class PointCovariance(Covariance):
+    """Points whose correlations with each other are unknown. NaN is a sigma left blank."""
+
+    blocks: Floats
+    rounding: float = DOUBLE_ROUNDING
+
+    @classmethod
+    def from_sigmas(cls, sigmas: Floats) -> "PointCovariance":
+        """Uncorrelated coordinates with these standard deviations, (n, k)."""
+        blocks = np.zeros((*sigmas.shape, sigmas.shape[1]))
+        np.einsum("nii->ni", blocks)[...] = sigmas**2
+        return cls(blocks)
+
+    def select(self, points: Integers, axes: Integers | None = None) -> "PointCovariance":
+        blocks = self.blocks if _is_all(points, len(self.blocks)) else self.blocks[points]
+        if axes is not None and not _is_all(axes, blocks.shape[1]):
+            blocks = blocks[:, axes[:, None], axes]
+        return replace(self, blocks=blocks)
+
+    def only(self, present: Mask) -> "PointCovariance":
+        if present.all():
+            return self
+        return replace(self, blocks=np.where(present[:, None] & present[..., None], self.blocks, 0))
+
+    def turned(self, jacobian: Floats) -> "PointCovariance":
+        return replace(self, blocks=jacobian @ self.blocks @ jacobian.mT)
+
+    def plus(self, other: Covariance, factors: tuple[float, float] = (1, 1)) -> Covariance:
+        if isinstance(other, FullCovariance):
+            return other.plus(self, (factors[1], factors[0]))
+        blocks = factors[0] * self.blocks + factors[1] * other.blocks
+        return PointCovariance(blocks, max(self.rounding, other.rounding))
+
+    def times(self, columns: Floats) -> Floats:
+        return self.blocks @ columns
+
+
+class FullCovariance(Covariance):
+    """A matrix of n k rows: point by point, and axis by axis within a point."""
+
+    def __init__(self, matrix: Floats, axes: int, rounding: float = DOUBLE_ROUNDING) -> None:
+        self.matrix = matrix
+        self.rounding = rounding
+        self.blocks = diagonal_blocks(matrix, axes).copy()
+
+    def select(self, points: Integers, axes: Integers | None = None) -> "FullCovariance":
+        k = self.blocks.shape[1]
+        axes = np.arange(k) if axes is None else axes
+        rows = (points[:, None] * k + axes).ravel()
+        if _is_all(rows, len(self.matrix)):
+            return self
+        return FullCovariance(self.matrix[np.ix_(rows, rows)], len(axes), self.rounding)
+
+    def only(self, present: Mask) -> "FullCovariance":
+        if not self.variances[~present].any():
+            return self
+        matrix = self.matrix * present.ravel()
+        matrix[~present.ravel()] = 0
+        return self._with(matrix)
+
+    def turned(self, jacobian: Floats) -> "FullCovariance":
+        n, k, _ = self.blocks.shape
+        matrix = (jacobian @ self.matrix.reshape(n, k, n * k)).reshape(n * k, n * k)
+        for rows in strips(n * k):
+            if jacobian.ndim == 2:
+                turned = matrix[rows].reshape(-1, k) @ jacobian.T
+            else:
+                turned = (matrix[rows].reshape(-1, n, k).swapaxes(0, 1) @ jacobian.mT).swapaxes(
+                    0, 1
+                )
+            matrix[rows] = turned.reshape(-1, n * k)
+        return self._with(matrix)
+
+    def plus(self, other: Covariance, factors: tuple[float, float] = (1, 1)) -> "FullCovariance":
+        k = self.blocks.shape[1]
+        matrix = np.multiply(factors[0], self.matrix, order="C")
+        if isinstance(other, FullCovariance):
+            for rows in strips(len(matrix)):
+                matrix[rows] += factors[1] * other.matrix[rows]
+        else:
+            diagonal_blocks(matrix, k)[...] += factors[1] * other.blocks
+        return FullCovariance(matrix, k, max(self.rounding, other.rounding))
+
+    def times(self, columns: Floats) -> Floats:
+        return (self.matrix @ columns.reshape(len(self.matrix), -1)).reshape(columns.shape)
+
+    def _with(self, matrix: Floats) -> "FullCovariance":
+        return FullCovariance(matrix, self.blocks.shape[1], self.rounding)
+
+
+def diagonal_blocks(matrix: Floats, k: int) -> Floats:
+    """A writable view of the (..., n, k, k) blocks on the diagonal of (..., n k, n k) matrices."""
+    n = matrix.shape[-1] // k
+    by_point = matrix.reshape(*matrix.shape[:-2], n, k, n, k)
+    return np.einsum("...iaib->...iab", by_point)  # type: ignore[no-any-return]
+
+
+def strips(rows: int) -> list[slice]:
+    """Slices that cover a large matrix a few rows at a time."""
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
+
+
+def _is_all(index: Integers, count: int) -> bool:
+    return np.array_equal(index, np.arange(count))

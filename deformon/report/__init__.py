@@ -1,0 +1,1 @@
+"""From results to what people read: the terminal, data files, figures and documents."""

@@ -1,0 +1,88 @@
+"""Tables as CSV and results as JSON, at full precision."""
+
+import codecs
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from deformon.notes import Note
+
+_ROWS_AT_ONCE = 50_000
+# What a spreadsheet would run as a formula. A leading apostrophe makes it text.
+_FORMULA_START = r"^\s*[=+\-@]"
+
+
+def write_csv(frame: pd.DataFrame, stream: BinaryIO, *, mark_encoding: bool = False) -> None:
+    """Write a table as UTF-8, with its index if that has a name.
+
+    `mark_encoding` adds the byte order mark, without which Excel garbles text beyond ASCII.
+    """
+    frame = _with_index(frame)
+    header = pd.Series(frame.columns, dtype=str)
+    texts = {name: frame[name] for name in frame if isinstance(frame[name].dtype, pd.StringDtype)}
+    labels = [
+        pd.Series(frame[name].cat.categories, dtype=str) for name in frame.select_dtypes("category")
+    ]
+    words = pd.concat([header, *labels, *texts.values()]).dropna()
+    if mark_encoding and words.str.contains(r"[^\x00-\x7f]").any():
+        stream.write(codecs.BOM_UTF8)
+    if words.str.contains(_FORMULA_START).any():
+        header = _as_text(header)
+        frame = frame.copy()
+        for name in (*texts, *frame.select_dtypes("category")):
+            frame[name] = _as_text(frame[name].astype(str))
+    quoting = "needed" if words.str.contains(r'[",;\r\n]').any() else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+
+    def lines(table: Any) -> Any:
+        sink = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(table, sink, options)
+        return sink.getvalue()
+
+    stream.write(lines(pa.table({str(i): [name] for i, name in enumerate(header)})))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for chunk in pool.map(lines, _batches(frame)):
+            stream.write(chunk)
+
+
+def write_json(document: Mapping[str, Any], stream: BinaryIO) -> None:
+    """Write strict JSON: NaN and infinity become null, and a DataFrame a list of rows."""
+    import orjson
+
+    def encoded(value: Any, option: int = 0) -> bytes:
+        return orjson.dumps(value, option=option | orjson.OPT_SERIALIZE_NUMPY)
+
+    for position, (key, value) in enumerate(document.items()):
+        stream.write((b",\n" if position else b"{\n") + encoded(key) + b": ")
+        if not isinstance(value, pd.DataFrame):
+            stream.write(encoded(value, orjson.OPT_INDENT_2))
+            continue
+        stream.write(b"[\n")
+        for number, batch in enumerate(_batches(_with_index(value))):
+            stream.write(b",\n" * bool(number) + b",\n".join(map(encoded, batch.to_pylist())))
+        stream.write(b"\n]")
+    stream.write(b"\n}\n")
+
+
+def notes_as_data(notes: Iterable[Note], lang: str) -> list[dict[str, Any]]:
+    """Notes as JSON has them."""
+    return [
+        {"code": note.code, "message": note.in_language(lang), "values": note.values}
+        for note in notes
+    ]
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.reset_index(drop=frame.index.names == [None])
+
+
+def _batches(frame: pd.DataFrame) -> Any:
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).to_batches(_ROWS_AT_ONCE)
+
+
+def _as_text(column: "pd.Series[str]") -> "pd.Series[str]":
+    return column.mask(column.str.contains(_FORMULA_START), "'" + column)

@@ -1,0 +1,1 @@
+"""The figures, drawn once for every format."""

@@ -1,0 +1,63 @@
+"""Tables and paragraphs for a terminal, where a Chinese character is two columns wide."""
+
+import textwrap
+from collections.abc import Container, Sequence
+
+WIDTH = 100
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that a user's text cannot steer the terminal.
+
+    >>> print(printable("A\x1b[31m"))
+    A\x1b[31m
+    """
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
+
+
+def paragraph(text: str, bullet: str = "") -> str:
+    """Wrap to the terminal's width, hanging behind a bullet if there is one."""
+    text, hanging = printable(text), " " * len(bullet)
+    if text.isascii():
+        return textwrap.fill(
+            text, WIDTH, initial_indent=bullet, subsequent_indent=hanging, break_on_hyphens=False
+        )
+    import wcwidth
+
+    return "\n".join(wcwidth.wrap(text, WIDTH, initial_indent=bullet, subsequent_indent=hanging))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
+    """Align cells under a header whose titles may have several lines.
+
+    Columns are set to the right, but for those in `left`.
+
+    >>> print(table(["point", "mm"], [["A", "-1.5"], ["B", "12.25"]]))
+    point     mm
+    -----  -----
+    A       -1.5
+    B      12.25
+    """
+    titles = [title.split("\n") for title in header]
+    depth = max(map(len, titles))
+    top = list(zip(*([""] * (depth - len(title)) + title for title in titles), strict=True))
+    cells = [[printable(cell) for cell in row] for row in (*top, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    cells.insert(depth, ["-" * width for width in widths])
+
+    def aligned(cell: str, column: int) -> str:
+        padding = " " * (widths[column] - _width(cell))
+        return cell + padding if column in left else padding + cell
+
+    return "\n".join(
+        "  ".join(aligned(cell, column) for column, cell in enumerate(row)).rstrip()
+        for row in cells
+    )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    import wcwidth
+
+    return int(wcwidth.wcswidth(text))
