@@ -1,0 +1,99 @@
+"""From a path to bytes, and from bytes to text."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+from deformon.errors import DeformonError
+
+LARGEST_FILE = 2_000_000_000
+LARGEST_UNPACKED = 300_000_000
+"""Bytes that a compressed file may unpack to."""
+
+_GZIP_MARK = b"\x1f\x8b"
+_PIECE = 1 << 22
+# What Windows, spreadsheets and editors write. A short list gives too little text to choose
+# rightly among all the encodings there are.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "cp949"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1256"),
+)
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzipped. An empty file is refused."""
+    try:
+        if path.is_dir():
+            raise DeformonError(f"{path}: this is a folder. Name a file in it.")
+        if path.stat().st_size > LARGEST_FILE:
+            raise DeformonError(
+                f"{path}: the file is past the limit of {LARGEST_FILE // 10**9} GB. "
+                "Split the network, or give per-point precision."
+            )
+        data = path.read_bytes()
+    except FileNotFoundError:
+        raise DeformonError(f"{path}: there is no such file. Check the name and folder.") from None
+    except OSError as error:
+        raise DeformonError(
+            f"{path}: cannot be read ({error.strerror}). Check its name and permissions, "
+            "and close it in other programs."
+        ) from None
+    if data.startswith(_GZIP_MARK):
+        data = _unpacked(data, path)
+    if not data or data.isspace():
+        raise DeformonError(f"{path}: the file is empty. Save or export it again.")
+    return data
+
+
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    """The text of a file, in the user's encoding or else the detected one."""
+    return decode_as(data, path, encoding or detect_encoding(data, path))
+
+
+def detect_encoding(data: bytes, path: Path) -> str:
+    """The name of the encoding that the bytes are in."""
+    import chardet
+
+    found = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise DeformonError(
+            f"{path}: this is not text, nor a format that deformon reads. Export the coordinates "
+            "as CSV; if it is text, name its encoding with --encoding."
+        )
+    return found["encoding"]
+
+
+def decode_as(data: bytes, path: Path, encoding: str) -> str:
+    """The text of a file in a known encoding, without its byte order mark."""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise DeformonError(
+            f"--encoding is {encoding!r}; name a text encoding, such as utf-8, gbk or cp1252."
+        ) from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise DeformonError(
+            f"{path}, line {line}: the text is not {encoding}. Name its encoding with "
+            "--encoding, such as gbk or cp1252, or save it as UTF-8."
+        ) from None
+
+
+def _unpacked(data: bytes, path: Path) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while unpacked.tell() <= LARGEST_UNPACKED and (piece := stream.read(_PIECE)):
+                unpacked.write(piece)
+    except (OSError, EOFError, zlib.error):
+        raise DeformonError(
+            f"{path}: the gzip file is cut off or damaged. Copy or download it again."
+        ) from None
+    if unpacked.tell() > LARGEST_UNPACKED:
+        raise DeformonError(
+            f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} MB. "
+            "If it is sound, unpack it first."
+        )
+    return unpacked.getvalue()
