@@ -1,31 +1,83 @@
-"""Tables of coordinates, our own epoch file among them."""
+"""Tables as people keep them (CSV, TXT, XLSX, XLS, ODS), our own epoch file among them.
 
-import io
-import re
+The steps, each in its module: `text_file` or `workbook` gives a `Grid` of cells; `header` and
+`body` find the `Table` in it; `columns` says what each column means; `epochs` makes the `Epoch`.
+"""
+
+import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from deformon.epoch import Epoch, Source
-from deformon.readers.input_file import decode
+from deformon.epoch import Epoch
+from deformon.errors import DeformonError, listed
+from deformon.readers.input_file import read_bytes
 from deformon.readers.options import ReadOptions
+from deformon.readers.tables.columns import Columns, find_columns
+from deformon.readers.tables.epochs import epoch_from_table
+from deformon.readers.tables.header import NoTableError, no_table
+from deformon.readers.tables.matrix_file import matrix_beside, matrix_paths
+from deformon.readers.tables.table import Table
+from deformon.readers.tables.text_file import text_grid
+from deformon.readers.tables.workbook import is_workbook, workbook_grids
 
-_FACTS = {"date": str, "datum": str, "defect": str, "crs": str, "dof": float}
+__all__ = [
+    "Columns",
+    "Table",
+    "epoch_from_table",
+    "find_columns",
+    "read_table",
+    "read_table_epoch",
+    "read_tables",
+]
+
+
+def read_tables(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, data: bytes | None = None
+) -> list[Table]:
+    """The table of a text file, or those of a workbook's visible sheets, or of `options.sheet`.
+
+    Sheets without numbers are passed over. `data` is the file's content, if it is already read.
+    """
+    file, options = Path(path), options or ReadOptions()
+    data = read_bytes(file) if data is None else data
+    if not is_workbook(data):
+        return [Table.from_grid(text_grid(file, data, options.encoding))]
+    tables = []
+    for grid in workbook_grids(file, data, options.sheet):
+        try:
+            tables.append(Table.from_grid(grid))
+        except NoTableError:
+            continue
+    if not tables:
+        raise no_table(str(file))
+    return tables
+
+
+def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+    """The one table of a file. A workbook with several needs `options.sheet`."""
+    tables = read_tables(path, options)
+    return _only([table for table in tables if any(table.header)] or tables)
 
 
 def read_table_epoch(path: Path, data: bytes, options: ReadOptions) -> Epoch:
-    """Read an epoch file, with the full covariance that lies beside it."""
-    text = decode(data, path, options.encoding)
-    facts: dict[str, Any] = {
-        key: _FACTS.get(key, float)(value.strip())
-        for key, value in re.findall(r"(?m)^# *(\w+): *(.*)$", text)
-        if key in _FACTS or key == "variance_factor"
-    }
-    frame = pd.read_csv(io.StringIO(text), comment="#", converters={"point": str})
-    files, matrix = [path], None
-    for ending, load in ((".cov.txt", np.loadtxt), (".cov.npy", np.load)):
-        if (beside := path.with_suffix(ending)).exists():
-            files, matrix = [path, beside], load(beside)
-    return Epoch.from_frame(frame, matrix, source=Source(str(path), tuple(files), "table"), **facts)
+    """The epoch in a table, with the full covariance that lies beside it."""
+    tables = read_tables(path, options, data)
+    fitting = [t for t in tables if any(meaning.kind == "coordinate" for meaning in t.meanings)]
+    table = _only(fitting or tables)
+    matrix_file = matrix_beside(path)
+    if not matrix_file and "covariance" in table.facts:
+        names = " or ".join(beside.name for beside in matrix_paths(path))
+        raise DeformonError(
+            f"{table.facts['covariance'].place}: the full covariance is missing. "
+            f"Put {names} beside the file."
+        )
+    return epoch_from_table(table, options, matrix_file=matrix_file)
+
+
+def _only(tables: Sequence[Table]) -> Table:
+    if len(tables) > 1:
+        raise DeformonError(
+            f"{tables[0].origin.path}: several sheets hold a table. Choose one of "
+            f"{listed((table.origin.sheet for table in tables), 20)} with --sheet."
+        )
+    return tables[0]

@@ -1,0 +1,110 @@
+"""Which rows below the header belong to the table: not headings, totals or signatures."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from deformon.arrays import Integers
+from deformon.errors import DeformonError
+from deformon.readers.tables import vocabulary
+from deformon.readers.tables.grid import Grid
+from deformon.readers.tables.header import Header
+from deformon.readers.tables.numbers import is_blank, is_cut_short, is_number, matches
+from deformon.readers.tables.titles import squeezed
+
+_FOOTERS = frozenset(vocabulary.FOOTERS.split())
+_LAST_ROWS = 40
+
+
+def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dict[int, list[str]]]:
+    """The rows of the table, and those left out, by line.
+
+    exact: the file was written by deformon, so it has no footer, whatever its points are called.
+    """
+    rows = np.arange(header.end, len(grid) if exact else _footer_start(grid, header))
+    left_out = list(range(header.end + len(rows), len(grid)))
+    width, counts = len(header.titles), grid.counts[rows]
+    # Only rows that stand out are looked at one by one.
+    odd = ~matches(grid.column(header.numeric[0], rows), r"\d$") | (counts <= max(header.numeric))
+    if (counts > width).any():
+        filled = np.concatenate([[0], np.cumsum(np.asarray(pc.binary_length(grid.cells)) > 0)])
+        starts = grid.starts[rows]
+        odd |= filled[starts + counts] > filled[starts + np.minimum(counts, width)]
+    for index, row in zip(rows[odd].tolist(), grid.rows(rows[odd]), strict=True):
+        if not exact and _is_heading(row, header):
+            left_out.append(index)
+        else:
+            _check_width(grid, header, index, row)
+    if left_out:
+        rows = np.setdiff1d(rows, left_out, assume_unique=True)
+    if not len(rows):
+        raise DeformonError(f"{grid.origin.name}: there are no rows under the header. Add them.")
+    if grid.unfinished and rows[-1] == len(grid) - 1:
+        _check_end(grid, header, rows)
+    left_out.sort()
+    skipped = grid.rows(left_out) if left_out else []
+    return rows, dict(zip(grid.lines[left_out].tolist(), skipped, strict=True))
+
+
+def _footer_start(grid: Grid, header: Header) -> int:
+    first = max(header.end + 1, len(grid) - _LAST_ROWS)
+    start = len(grid)
+    labels: list[str] = []
+    for index in range(len(grid) - 1, first - 1, -1):
+        (row,) = grid.rows([index])
+        label = next(filter(None, row), "")
+        if label in labels:  # a class or point called "max", not a row of maxima
+            return len(grid)
+        if _is_label(label):
+            start, labels = index, [*labels, label]
+        elif any(is_number(row[column]) for column in header.numeric if column < len(row)):
+            break
+        elif grid.lines[index] > grid.lines[index - 1] + 1:
+            start = index
+    return start
+
+
+def _is_label(cell: str) -> bool:
+    """Whether a row's first cell says that it is no point: "Total", "Checked by", "计算："."""
+    if re.search(r"\D:(\s|$)|：", cell):
+        return True
+    words = cell.split()
+    return bool(words) and squeezed(words[0]) in _FOOTERS and not re.fullmatch(r"\S+ \d+", cell)
+
+
+def _is_heading(row: list[str], header: Header) -> bool:
+    words = [cell for cell in row if not is_blank(cell)]
+    if row in header.rows or not words:
+        return True
+    # One cell with measurements in it is a point typed with another separator.
+    alone = len(words) == 1 < len(header.titles) and sum(map(bool, row)) == 1
+    return alone and not re.search(r"(^|[\s;,|])-?\d+[.,]\d+($|[\s;,|])", words[0])
+
+
+def _check_width(grid: Grid, header: Header, index: int, row: list[str]) -> None:
+    width = len(header.titles)
+    if len(row) <= max(header.numeric) and len(row) < width:
+        remedy = "Write --- in each empty cell; if the file is cut off, export it again."
+    elif any(row[width:]) and (
+        width - 1 in header.numeric or any(map(is_number, row[width - 1 :]))
+    ):
+        remedy = (
+            "Give each column a title, and quote a cell that holds the separator, such as a name "
+            "with a space or a number with a decimal comma."
+        )
+    else:
+        return
+    raise DeformonError(
+        f"{grid.origin.place(grid.lines[index])}: the row has {len(row)} "
+        f"{'cell' if len(row) == 1 else 'cells'}, but the table has {width} columns. {remedy}"
+    )
+
+
+def _check_end(grid: Grid, header: Header, rows: Integers) -> None:
+    last = int(grid.counts[-1]) - 1
+    if last in header.numeric and is_cut_short(grid.column(last, rows[-_LAST_ROWS:]).to_pylist()):
+        raise DeformonError(
+            f"{grid.origin.place(grid.lines[-1])}: the file seems cut off in its last number. "
+            "Export it again; if the number is whole, end the line."
+        )

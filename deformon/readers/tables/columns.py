@@ -1,0 +1,179 @@
+"""Which column holds what: by the header, or by `--columns`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from deformon.errors import DeformonError, listed
+from deformon.notes import Note
+from deformon.readers.options import ReadOptions
+from deformon.readers.tables import vocabulary
+from deformon.readers.tables.dates import is_date
+from deformon.readers.tables.table import Table
+from deformon.readers.tables.titles import Meaning, meaning_of
+
+_EXAMPLE = "--columns point,east,north,up (with - for a column to leave out)"
+_LEFT_OUT = ("", "-", "_", "skip", "ignore")
+_NAME_WORDS = vocabulary.TITLES["point"].split()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The meaning of each column of a table."""
+
+    table: Table
+    meanings: tuple[Meaning, ...]
+    notes: tuple[Note, ...] = ()
+
+    def all(self, kind: str, *axes: str) -> list[int]:
+        """The columns of a kind; if axes are given, those about one of them."""
+        return [
+            column
+            for column, meaning in enumerate(self.meanings)
+            if meaning.kind == kind and (not axes or set(axes) & set(meaning.axes))
+        ]
+
+    def one(self, kind: str, *axes: str) -> int | None:
+        """The column of a kind, if there is one. Two are refused."""
+        found = self.all(kind, *axes)
+        if len(found) > 1:
+            raise self.rivals(*found[:2])
+        return found[0] if found else None
+
+    def rivals(self, first: int, second: int) -> DeformonError:
+        return self.unclear(
+            f"{self.table.label(first)} and {self.table.label(second)} mean the same"
+        )
+
+    def unclear(self, cause: str) -> DeformonError:
+        return DeformonError(f"{self.table.name}: {cause}. Name the columns, as in {_EXAMPLE}.")
+
+    def unit(self, column: int) -> str | None:
+        return self.meanings[column].unit or self.table.unit(column)
+
+    @property
+    def point(self) -> int:
+        """The column of names. A row number is the last resort, since it shifts with lost points."""
+        if named := self.all("point"):
+            words = [self.meanings[column].word for column in named]
+            ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
+            return named[ranks.index(min(ranks))]
+        first = int(self.meanings[0].kind == "serial")
+        if first < len(self.meanings) and not self.meanings[first].kind:
+            cells = self.table.cells[first][:20].to_pylist()
+            if any(cells) and not all(re.fullmatch(r"-?\d+[.,]\d+|", cell) for cell in cells):
+                return first
+        if first:
+            return 0
+        raise self.unclear("no column holds the names of the points")
+
+    @property
+    def when(self) -> tuple[int, int | None] | None:
+        """The column of dates and that of times of day, as `Table.dates` takes them."""
+        dates, times = self.all("date"), self.all("time")
+        # "Datum" may be the geodetic one, and "Time" a time of day alone.
+        dates = [c for c in dates if self.meanings[c].word != "datum" or self._holds_dates(c)]
+        if dates:
+            return dates[0], next((c for c in times if not self._holds_dates(c)), None)
+        dated = [column for column in times + self.all("epoch") if self._holds_dates(column)]
+        return (dated[0], None) if dated else None
+
+    def _holds_dates(self, column: int) -> bool:
+        return is_date(self.table.cells[column][0].as_py())
+
+
+def find_columns(table: Table, options: ReadOptions) -> Columns:
+    """Understand the header, and let `--columns` fill in or refine it."""
+    own = Columns(table, _with_letters(table.meanings))
+    if not options.columns:
+        if not any(table.header):
+            raise own.unclear("the table has no header")
+        return own
+    entries = options.columns.split(",") if isinstance(options.columns, str) else options.columns
+    if all("=" in entry for entry in entries):
+        return Columns(table, _by_title(own, entries))
+    given = [_entry(entry) for entry in entries]
+    # The option reaches every file of a command, also those whose own header leaves no doubt.
+    if _is_plain(own) and (len(given) > len(own.meanings) or _contradicts(given, own.meanings)):
+        return replace(own, notes=(Note("table_header_kept", {"file": table.name}),))
+    if len(given) > len(own.meanings):
+        raise DeformonError(
+            f"{table.name}: --columns names {len(given)} columns, but the table has "
+            f"{len(own.meanings)}. Give one word for each column, from the left."
+        )
+    rest = [_unless_given(meaning, given) for meaning in own.meanings[len(given) :]]
+    return Columns(table, (*given, *rest))
+
+
+def _entry(entry: str) -> Meaning:
+    meaning = meaning_of(entry)
+    if not meaning.kind and entry.strip().lower() not in _LEFT_OUT:
+        known = ("point", "east", "north", "up", "x", "y", "z", "latitude", "longitude")
+        more = ("sd_east_mm", "corr_east_north", "role", "date")
+        raise DeformonError(
+            f"--columns has {entry.strip()!r}; use words such as {listed(known + more, 20)}, "
+            "and - for a column to leave out."
+        )
+    return meaning if meaning.kind else Meaning("left out")
+
+
+def _by_title(own: Columns, entries: Sequence[str]) -> tuple[Meaning, ...]:
+    """Entries such as "Cota=up". A title that this table lacks may be the other epoch's."""
+    titles = own.table.header
+    pairs = {title.strip(): _entry(word) for title, _, word in (e.rpartition("=") for e in entries)}
+    given = {
+        column: meaning
+        for title, meaning in pairs.items()
+        for column in [i for i, own_title in enumerate(titles) if own_title == title]
+        or [i for i, old in enumerate(own.meanings) if old.word == meaning_of(title).word]
+    }
+    return tuple(
+        given.get(column) or _unless_given(meaning, list(given.values()))
+        for column, meaning in enumerate(own.meanings)
+    )
+
+
+def _unless_given(meaning: Meaning, given: Sequence[Meaning]) -> Meaning:
+    taken = any((other.kind, other.axes) == (meaning.kind, meaning.axes) for other in given)
+    return Meaning() if taken else meaning
+
+
+def _is_plain(own: Columns) -> bool:
+    axes = [own.meanings[column].axes for column in own.all("coordinate")]
+    return bool(own.all("point")) and 0 < len(axes) == len(set(axes))
+
+
+def _contradicts(given: Sequence[Meaning], own: Sequence[Meaning]) -> bool:
+    """Whether `given` calls a column something that its title rules out. A letter rules out little."""
+    return any(
+        old.kind in ("point", "coordinate", "sigma")
+        and new.kind in ("point", "coordinate", "sigma")
+        and len(old.word) > 1
+        and (old.kind != new.kind or (old.axes != new.axes and _named(old) and _named(new)))
+        for new, old in zip(given, own, strict=False)
+    )
+
+
+def _named(meaning: Meaning) -> bool:
+    return meaning.axes in (("east",), ("north",), ("up",))
+
+
+def _with_letters(meanings: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
+    """Read letters that mean something only as a set: R and H, B and L, an ellipse's E and F."""
+    for letters in vocabulary.LETTER_SETS:
+        words = {meaning.word for meaning in meanings}
+        if not words >= letters.keys():
+            continue
+        others = [m for m in meanings if m.kind == "coordinate" and m.word not in letters]
+        has_plan = sum(m.axes[0] not in ("up", "z") for m in others) > 1
+        if has_plan == ("major" in letters.values()):
+            meanings = tuple(_spelled_out(meaning, letters) for meaning in meanings)
+    return meanings
+
+
+def _spelled_out(meaning: Meaning, letters: dict[str, str]) -> Meaning:
+    match = re.fullmatch(rf"(sd?|m|σ|)({'|'.join(letters)})", meaning.word)
+    if not match:
+        return meaning
+    full = meaning_of(match[1] + letters[match[2]])
+    return replace(meaning, kind=full.kind, axes=full.axes)

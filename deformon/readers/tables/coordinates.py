@@ -1,0 +1,160 @@
+"""A table's coordinates: which system they are in, and in which unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.epoch import GEOCENTRIC_AXES
+from deformon.errors import DeformonError, check_choice, listed
+from deformon.readers.options import ReadOptions
+from deformon.readers.tables.columns import Columns
+from deformon.readers.tables.numbers import matches, unpacked_angles
+from deformon.readers.tables.titles import unit_of
+from deformon.units import METRES_PER_UNIT
+
+DEGREES_PER_UNIT = {"deg": 1.0, "gon": 0.9, "rad": 180 / np.pi}
+_METRES = {**METRES_PER_UNIT, "km": 1e3, "µm": 1e-6, "in": 0.0254}
+_PLANS = (("east", "north"), ("x", "y"), ("longitude", "latitude"))
+_LETTERS = {"ne": {"x": "north", "y": "east"}, "en": {"x": "east", "y": "north"}}
+_EARTH_RADII = (6.34e6, 6.40e6)
+_HIGHEST_POINT = 1e4
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """The coordinates of a table's rows.
+
+    columns: the column of each axis, in the file's order.
+    values: (n, k) in metres, or degrees.
+    units: what each column was taken to be in.
+    letters: the axis that x, y or z stands for, where that is known.
+    """
+
+    columns: dict[str, int]
+    values: Floats
+    units: dict[int, str]
+    letters: dict[str, str]
+
+
+def read_coordinates(columns: Columns, options: ReadOptions) -> Coordinates:
+    """Read the coordinate columns, and name their axes as `Epoch` does."""
+    chosen = _chosen_columns(columns)
+    stated = {axis: columns.unit(column) for axis, column in chosen.items()}
+    units, values = {}, {}
+    for axis, column in chosen.items():
+        if axis in _PLANS[2]:
+            units[column], values[axis] = _degrees(columns, column, axis)
+            continue
+        units[column] = unit = stated[axis] or _unstated_unit(columns, column, stated)
+        numbers = columns.table.numbers(column, fractional=unit not in ("mm", "µm"))
+        values[axis] = numbers if unit == "m" else numbers * metres_per(unit, columns, column)
+    if _is_geocentric(columns, chosen, values):
+        letters = dict(zip("xyz", GEOCENTRIC_AXES, strict=True))
+    else:
+        letters = {"z": "up", **_plan_letters(columns, options)}
+    named = {letters.get(axis, axis): column for axis, column in chosen.items()}
+    return Coordinates(named, np.column_stack(list(values.values())), units, letters)
+
+
+def metres_per(unit: str, columns: Columns, column: int) -> float:
+    """The size of a column's unit, which must be a length."""
+    if unit not in _METRES:
+        raise columns.unclear(f"{columns.table.label(column)} is in {unit}, which is no length")
+    return _METRES[unit]
+
+
+def _chosen_columns(columns: Columns) -> dict[str, int]:
+    """One plan system and one height. Of several systems, that of the standard deviations."""
+    present = {columns.meanings[column].axes[0] for column in columns.all("coordinate")}
+    plans = [plan for plan in _PLANS if present >= set(plan)]
+    plans.sort(key=lambda plan: not columns.all("sigma", *plan))
+    if len(plans) > 1 and _PLANS[2] in plans and columns.all("sigma", "east"):
+        plans = [plan for plan in plans if plan != _PLANS[1]]
+    if plans:
+        axes = list(plans[0])
+    else:
+        # A lone N is a geoid height or a count, more often than a northing.
+        lone = columns.all("coordinate", "east", "north", "x", "y", "latitude", "longitude")
+        lone = [c for c in lone if columns.meanings[c].word not in ("e", "n") or len(present) == 1]
+        axes = [columns.meanings[column].axes[0] for column in lone]
+        half_named = any(meaning.letter in ("x", "y") for meaning in columns.meanings)
+        if (len(set(axes)) > 1 and not half_named) or set(axes) & set(_PLANS[2]):
+            raise columns.unclear(f"the coordinates {listed(axes)} do not make one system")
+    heights = [axis for axis in ("up", "z") if axis in present]
+    if len(heights) == 2 and axes != ["x", "y"] and {"x", "y"} <= present:
+        heights = ["up"]
+    elif len(heights) == 2 and len(plans) > 1:
+        heights = ["z"]
+    elif len(heights) == 2:
+        raise columns.rivals(*columns.all("coordinate", *heights)[:2])
+    found = {axis: columns.one("coordinate", axis) for axis in axes + heights}
+    if not found:
+        raise columns.unclear(f"no coordinate is among the columns {listed(columns.table.header)}")
+    in_order = sorted((column, axis) for axis, column in found.items() if column is not None)
+    return {axis: column for column, axis in in_order}
+
+
+def _unstated_unit(columns: Columns, column: int, stated: dict[str, str | None]) -> str:
+    if fact := columns.table.facts.get("unit"):
+        if (unit := unit_of(fact.text)) not in _METRES:
+            raise fact.wrong(f"one of the units {listed(METRES_PER_UNIT)}")
+        return unit
+    if others := {unit for unit in stated.values() if unit in _METRES} - {"m"}:
+        raise DeformonError(
+            f"{columns.table.name}: {columns.table.label(column)} has no unit, beside coordinates "
+            f"in {min(others)}. Write the unit in its title, or give it as in --columns "
+            "point,east_ft,north_ft,up_ft."
+        )
+    return "m"
+
+
+def _degrees(columns: Columns, column: int, axis: str) -> tuple[str, Floats]:
+    table, unit = columns.table, columns.unit(column)
+    if matches(table.cells[column], r"[NSEWO°º度:]\s*$|^[NSEWO]|\d[°º度d:\s-]+\d").any():
+        unit, degrees = "degrees, minutes, seconds", table.angles(column)
+    else:
+        degrees = table.numbers(column, fractional=True)
+        packed = unpacked_angles(degrees)
+        lettered = len(columns.meanings[column].word) == 1
+        if unit is None and lettered and not np.isinf(packed).any():
+            raise DeformonError(
+                f"{table.name}: {table.label(column)} could be decimal degrees or D.MMSS. Write "
+                "(deg) or (dms) in its title, or use latitude_deg or latitude_dms in --columns."
+            )
+        if unit not in (None, "deg", "dms", "gon", "rad"):
+            raise columns.unclear(f"{table.label(column)} is in {unit}, which is no angle")
+        unit = unit or "deg"
+        degrees = packed if unit == "dms" else degrees * DEGREES_PER_UNIT[unit]
+    if (wrong := np.abs(degrees) > (90 if axis == "latitude" else 360)).any():
+        raise DeformonError(
+            f"{table.place(int(wrong.argmax()), column)}: this is no {axis} ({unit}). "
+            "Correct it, or name the columns with --columns."
+        )
+    return unit, degrees
+
+
+def _is_geocentric(columns: Columns, chosen: dict[str, int], values: dict[str, Floats]) -> bool:
+    if any(columns.meanings[column].geocentric for column in chosen.values()):
+        return True
+    if chosen.keys() != {"x", "y", "z"}:
+        return False
+    # A northing can be as long as the Earth's radius, but no height is 10 km.
+    if not (np.abs(values["z"]) > _HIGHEST_POINT).any():
+        return False
+    radii = np.hypot(np.hypot(values["x"], values["y"]), values["z"])
+    return bool(((radii > _EARTH_RADII[0]) & (radii < _EARTH_RADII[1])).any())
+
+
+def _plan_letters(columns: Columns, options: ReadOptions) -> dict[str, str]:
+    """Which of x and y is north: by the header, a `#` line, or else `--axes`."""
+    if options.axes is not None:
+        check_choice("--axes", options.axes, _LETTERS)
+    said = {(m.letter, m.axes[0]) for m in columns.meanings if m.letter in ("x", "y")}
+    for letters in _LETTERS.values():
+        if said and said <= set(letters.items()):
+            return letters
+    if said:
+        raise columns.unclear("the header gives x or y two directions")
+    fact = columns.table.facts.get("axes")
+    return _LETTERS.get(fact.choice(*_LETTERS) if fact else options.axes or "", {})

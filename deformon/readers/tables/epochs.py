@@ -1,0 +1,204 @@
+"""From a table to an `Epoch`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Mask
+from deformon.epoch import Epoch, Source
+from deformon.errors import DeformonError
+from deformon.notes import Note
+from deformon.readers.options import ReadOptions
+from deformon.readers.tables import vocabulary
+from deformon.readers.tables.columns import Columns, find_columns
+from deformon.readers.tables.coordinates import Coordinates, read_coordinates
+from deformon.readers.tables.facts import epoch_keywords, kept_notes
+from deformon.readers.tables.matrix_file import read_matrix
+from deformon.readers.tables.precision import Precision, read_precision, sigma0
+from deformon.readers.tables.table import Table
+from deformon.readers.tables.titles import by_word, squeezed, unit_of
+from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_METRE
+
+_ROLES = by_word(vocabulary.ROLES)
+_YES = dict.fromkeys(vocabulary.YES.split(), "yes")
+_SIGMA_TOLERANCE = 0.01
+_POLAR_SQUEEZE = 0.9933056  # 1 - e² of the Earth's ellipsoid
+
+
+def epoch_from_table(
+    table: Table, options: ReadOptions, *, matrix_file: Path | None = None, **facts: Any
+) -> Epoch:
+    """The epoch in a table, or in some of its rows (`Table.take`).
+
+    facts: keywords of `Epoch`, such as `date`, which take the place of the table's own.
+    """
+    columns = find_columns(table, options)
+    coordinates = read_coordinates(columns, options)
+    names = table.text(columns.point)
+    notes = [*kept_notes(table.facts), *table.notes, *columns.notes]
+    unmeasured = np.isnan(coordinates.values).all(axis=1)
+    if unmeasured.any() and not unmeasured.all() and "version" not in table.facts:
+        if len(named := names[unmeasured & (names != "")]):
+            notes.append(Note.about("table_no_coordinates", named, file=table.name))
+        table, names = table.take(~unmeasured), names[~unmeasured]
+        columns = replace(columns, table=table)
+        coordinates = replace(coordinates, values=coordinates.values[~unmeasured])
+    if len(set(coordinates.columns) - {"up"}) == 1:
+        notes.append(Note("table_one_plan_axis", {"file": table.name}))
+
+    precision = read_precision(columns, coordinates, options)
+    notes += precision.notes if precision else []
+    roles = _marks(columns, columns.all("role") or columns.all("type"), _ROLES, notes)
+    keywords: dict[str, Any] = {"crs": options.crs, **epoch_keywords(table.facts)}
+    if "reference" in roles:
+        keywords["reference"] = names[roles["reference"]]
+    if in_datum := _marks(columns, columns.all("in_datum"), _YES):
+        keywords["datum_points"] = names[in_datum["yes"]]
+    if "date" not in keywords | facts:
+        keywords["date"] = _date(columns, names)
+    if matrix_file:
+        keywords["covariance"] = _scaled_matrix(table, matrix_file)
+    elif precision:
+        keywords |= _point_precision(precision, coordinates, roles.get("fixed"))
+    if _has_cofactors(table, precision):
+        keywords.setdefault("variance_factor", (sigma0(table) * MM_PER_METRE) ** 2)
+
+    source = _source(columns, coordinates, precision, matrix_file)
+    axes = list(coordinates.columns)
+    keywords |= {"axes": axes, "source": source, "notes": notes, **facts}
+    epoch = Epoch(names, coordinates.values, **keywords)
+    if matrix_file and precision:
+        _check_agreement(epoch, axes, precision, table)
+    return epoch
+
+
+def _marks(
+    columns: Columns, found: list[int], words: dict[str, str], notes: list[Note] | None = None
+) -> dict[str, Mask]:
+    """The rows that a column marks with each kind of word."""
+    if not found:
+        return {}
+    codes, texts = columns.table.text(found[0]).factorize()
+    kinds = np.array([words.get(squeezed(text), "") for text in texts])
+    unknown = [text for text, kind in zip(texts, kinds, strict=True) if squeezed(text) and not kind]
+    if unknown and notes is not None and columns.meanings[found[0]].kind == "role":
+        notes.append(
+            Note("table_unknown_role", {"file": columns.table.name, "roles": unknown[:12]})
+        )
+    return {str(kind): (kinds == kind)[codes] for kind in set(kinds) if kind}
+
+
+def _date(columns: Columns, names: pd.Index) -> Any:
+    """The first date of a table whose rows are dated: a survey may take several days."""
+    if not (when := columns.when):
+        return None
+    dated = np.asarray(columns.table.text(when[0]).str.contains(r"[^-–—/]"))
+    dates = set(columns.table.take(dated).dates(*when))
+    if len(dates) > 1 and names.has_duplicates:
+        raise DeformonError(
+            f"{columns.table.name}: points are repeated on {len(dates)} dates, so this is more "
+            "than one epoch. Use `deformon series`, or keep one epoch in the file."
+        )
+    return min(dates, default=None)
+
+
+def _point_precision(
+    precision: Precision, coordinates: Coordinates, fixed: Mask | None
+) -> dict[str, Floats]:
+    if fixed is not None:
+        for sigmas in precision.sigmas.values():
+            sigmas[fixed & np.isnan(sigmas)] = 0
+    if "east" in precision.axes and "geocentric_x" in coordinates.columns:
+        xyz = np.argsort(list(coordinates.columns))
+        rotation = _local_axes(coordinates.values[:, xyz])[:, np.argsort(xyz)]
+        return {"covariance": rotation @ precision.blocks() @ rotation.mT}
+    if precision.correlations:
+        return {"covariance": precision.blocks()}
+    return {"sigmas": np.column_stack([precision.sigmas[axis] for axis in precision.axes])}
+
+
+def _local_axes(positions: Floats) -> Floats:
+    """East, north and up at geocentric positions, as the columns of (n, 3, 3)."""
+    up = positions / [1, 1, _POLAR_SQUEEZE]
+    east = np.cross([0, 0, 1], up)
+    axes = np.stack([east, np.cross(up, east), up], axis=-1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
+
+
+def _has_cofactors(table: Table, precision: Precision | None) -> bool:
+    fact = table.facts.get("covariance")
+    in_columns = precision is not None and "sigma0²" in precision.units.values()
+    return in_columns or (fact is not None and squeezed(fact.text) == "cofactors")
+
+
+def _scaled_matrix(table: Table, path: Path) -> Floats:
+    matrix = read_matrix(path)
+    if not (fact := table.facts.get("covariance")):
+        variances = matrix.diagonal(axis1=-2, axis2=-1)
+        sigma = np.sqrt(np.median(variances[variances > 0])) if (variances > 0).any() else 0
+        if LARGEST_BARE_SIGMA < sigma < np.inf:
+            raise DeformonError(
+                f"{path}: as m² its typical standard deviation would be {sigma:.3g} m. State its "
+                f"unit in {table.origin.path.name} with a line '# covariance: mm2', "
+                "'# covariance: m2' or '# covariance: cofactors'."
+            )
+    elif _has_cofactors(table, None):
+        matrix *= sigma0(table) ** 2
+    elif (unit := unit_of(fact.text)) not in METRES_PER_UNIT:
+        raise fact.wrong("m2, cm2, mm2 or cofactors")
+    elif unit != "m":
+        matrix *= METRES_PER_UNIT[unit] ** 2
+    return matrix
+
+
+def _check_agreement(epoch: Epoch, axes: list[str], precision: Precision, table: Table) -> None:
+    assert epoch.covariance
+    if "east" in precision.axes and "geocentric_x" in axes:
+        return
+    for axis, along in zip(axes, precision.axes, strict=True):
+        stated, position = precision.sigmas[along], epoch.axes.index(axis)
+        actual = np.sqrt(epoch.covariance.variances[:, position])
+        allowed = precision.steps.get(along, np.inf) / 2 + _SIGMA_TOLERANCE * actual
+        allowed = np.where(np.isinf(allowed), 0.1 * actual, allowed)
+        if (wrong := (np.abs(stated - actual) > allowed) & epoch.present[:, position]).any():
+            row = int(wrong.argmax())
+            raise DeformonError(
+                f"{table.place(row)}: point {epoch.names[row]!r} has a standard deviation of "
+                f"{stated[row] * MM_PER_METRE:.3g} mm in {along}, but "
+                f"{epoch.source.files[1].name} gives {actual[row] * MM_PER_METRE:.3g} mm. "
+                "Check the matrix's unit and order, or remove the one that is wrong."
+            )
+
+
+def _source(
+    columns: Columns, coordinates: Coordinates, precision: Precision | None, matrix: Path | None
+) -> Source:
+    table = columns.table
+    units = coordinates.units | (precision.units if precision else {})
+    uses = {column: axis for axis, column in coordinates.columns.items()}
+    for column in units.keys() - uses.keys():
+        meaning = columns.meanings[column]
+        axes = (coordinates.letters.get(axis, axis) for axis in meaning.axes)
+        uses[column] = " ".join([meaning.kind, *axes])
+    marks = [*(columns.all("role") or columns.all("type")), *columns.all("in_datum")]
+    for column in (*marks, *(c for c in columns.when or () if c is not None)):
+        uses[column] = columns.meanings[column].kind
+    uses[columns.point] = "point"
+    titles = [title or str(column + 1) for column, title in enumerate(table.header)]
+    details = {
+        **table.origin.details,
+        "columns": "; ".join(
+            f"{titles[column]} = {uses[column]}"
+            + (f" [{units[column]}]" if units.get(column) else "")
+            for column in sorted(uses)
+        ),
+        "unused columns": "; ".join(t for column, t in enumerate(titles) if column not in uses),
+        "lines read": f"{table.lines[0]} to {table.lines[-1]}",
+        "lines left out": ", ".join(map(str, table.skipped[:20])),
+    }
+    files = (table.origin.path, matrix) if matrix else (table.origin.path,)
+    return Source(table.name, files, table.origin.format, {k: v for k, v in details.items() if v})

@@ -1,0 +1,127 @@
+"""What the `#` lines of an epoch file state: date, datum, degrees of freedom and the like."""
+
+import datetime as dt
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+from deformon.errors import DeformonError, listed
+from deformon.language import LANGUAGES
+from deformon.notes import Note
+from deformon.readers.tables import vocabulary
+from deformon.readers.tables.dates import is_date, parse_date
+from deformon.readers.tables.grid import Origin
+from deformon.readers.tables.titles import by_word, squeezed, unit_of
+
+FORMAT_VERSION = 1
+
+_KEYS = by_word(vocabulary.FACTS)
+# Without a #, "Date" may be the day of printing, so a title row must say more than that.
+_IN_TITLES = (
+    r"(?i)(survey date|messdatum|(?:观测|测量|监测)日期|units?|einheit|单位)\s*[:：]\s*(.+)"
+)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """The value of one line, and the start of a message about it."""
+
+    text: str
+    place: str
+
+    def number(self) -> float:
+        try:
+            return float(self.text.replace(",", "."))
+        except ValueError:
+            raise self.wrong("a number") from None
+
+    def choice(self, *choices: str) -> str:
+        if self.text.lower() not in choices:
+            raise self.wrong(f"one of {listed(choices)}")
+        return self.text.lower()
+
+    def date(self) -> dt.datetime:
+        return parse_date(self.text, self.place)
+
+    def wrong(self, expected: str) -> DeformonError:
+        return DeformonError(
+            f"{self.place}: {self.text[:60]!r} is not {expected}. Correct or remove the line."
+        )
+
+
+Facts: TypeAlias = Mapping[str, Fact]
+
+
+def find_facts(origin: Origin, comments: Mapping[int, str], titles: Mapping[int, str]) -> Facts:
+    """The `# key: value` lines by key. Other comments are for people."""
+    facts: dict[str, Fact] = {}
+    for line, comment in comments.items():
+        # A spreadsheet pads these lines with separators, and may quote them.
+        comment = comment.rstrip(",;\t ")
+        if comment.startswith('"'):
+            comment = comment[1:].removesuffix('"').replace('""', '"')
+        if not (match := re.fullmatch(r"#+([^:：=]{1,40})[:：=][\s,;]*(.+)", comment)):
+            continue
+        fact = Fact(match[2].strip(), origin.place(line))
+        key = _key(match[1].strip(), fact)
+        if key == "note":
+            key = f"note {line}"
+        if key and facts.setdefault(key, fact).text != fact.text:
+            raise DeformonError(f"{fact.place}: {key} is stated twice, differently. Keep one line.")
+    for line, title in titles.items():
+        if match := re.search(_IN_TITLES, title):
+            key, value = _KEYS[squeezed(match[1])], match[2].strip(" )）")
+            if is_date(value) if key == "date" else unit_of(value):
+                facts.setdefault(key, Fact(value, origin.place(line)))
+    if "version" in facts and facts["version"].number() != FORMAT_VERSION:
+        raise DeformonError(
+            f"{facts['version'].place}: the file has format version {facts['version'].text}, and "
+            f"this deformon reads version {FORMAT_VERSION}. Install a newer deformon."
+        )
+    return facts
+
+
+def epoch_keywords(facts: Facts) -> dict[str, Any]:
+    """The facts that `Epoch` takes as they are."""
+    keywords: dict[str, Any] = {key: facts[key].text for key in ("defect", "crs") if key in facts}
+    keywords |= {key: facts[key].number() for key in ("dof", "variance_factor") if key in facts}
+    if "date" in facts:
+        keywords["date"] = facts["date"].date()
+    if "datum" in facts:
+        keywords["datum"] = facts["datum"].choice("free", "fixed")
+    if "gnss" in facts:
+        keywords["gnss"] = facts["gnss"].choice("yes", "no", "true", "false") in ("yes", "true")
+    return keywords
+
+
+def kept_notes(facts: Facts) -> list[Note]:
+    """The notes of the reader of the file that this one was converted from."""
+    notes = []
+    for fact in (fact for key, fact in facts.items() if key.startswith("note ")):
+        code, _, values = fact.text.partition(" ")
+        try:
+            notes.append(Note(code, json.loads(unquote(values))))
+            for lang in LANGUAGES:
+                notes[-1].in_language(lang)
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise fact.wrong("a note that deformon wrote") from None
+    return notes
+
+
+def _key(written: str, fact: Fact) -> str | None:
+    word = squeezed(written)
+    if word == "datum" and is_date(fact.text):  # German for date
+        return "date"
+    if word not in _KEYS and len(word) > 4:
+        from difflib import get_close_matches
+
+        meant = get_close_matches(word, ["variancefactor", "defect", "sigma0"], 1, cutoff=0.9)
+        if meant:
+            raise DeformonError(
+                f"{fact.place}: {written!r} is no known key. Write {_KEYS[meant[0]]}, "
+                "or reword the comment."
+            )
+    return _KEYS.get(word)

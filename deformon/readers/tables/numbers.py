@@ -1,0 +1,157 @@
+"""Numbers as people write them: either decimal mark, thousands separators, degrees and minutes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deformon.arrays import Floats, Mask
+
+Cells: TypeAlias = Any
+"""An Arrow array of text."""
+
+_BLANK = r"[-–—―－/]*"
+_DIGITS = r"(?:\d+(?:[.,'’ \xa0\u202f\u2009]\d{3})*(?:[.,．]\d*)?|[.,]\d+)"
+_NUMBER = re.compile(rf"[-+−±]?{_DIGITS}(?:[eE][-+]?\d+| ?(?:[cm]?m|ft|gon)|°.*)?")
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_ANGLE = re.compile(
+    r"([-+−NSEWO]?)\s*(\d{1,3})(?:\s*[°º度d:]\s*|[\s-]+)(\d\d?(?:[.,]\d+)?)"
+    r"(?:(?:\s*['′’分m:]\s*|[\s-]+)(\d\d?(?:[.,]\d+)?)\s*(?:[\"″”秒]|'')?|['′’]?)\s*([NSEWO]?)"
+)
+
+
+class CellError(Exception):
+    """A cell that cannot be read. `Table` adds the file, line and column."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        self.row, self.cause = int(row), cause
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number, in any spelling."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell is empty, or dashes that say so."""
+    return not cell.strip("-–—―－/")
+
+
+def matches(cells: Cells, pattern: str) -> Mask:
+    """Which cells hold a regular expression."""
+    return np.asarray(pc.match_substring_regex(cells, pattern))
+
+
+def has_decimal_comma(cell: str) -> bool:
+    """Whether a number's comma cannot be a thousands separator."""
+    return "," in cell and not re.fullmatch(r"\D?[1-9]\d{0,2}(,\d{3})+(\.\d*)?\D*", cell)
+
+
+def parse_numbers(cells: Cells, *, decimal: str | None = None, fractional: bool = False) -> Floats:
+    """Finite numbers, and NaN for blank cells.
+
+    decimal: the mark that the rest of the table uses, if known.
+    fractional: the values are known to have decimals, so 100,123 is not a hundred thousand.
+
+    >>> parse_numbers(pa.array(["1.234,5", "---", "−0,25"])).tolist()
+    [1234.5, nan, -0.25]
+    """
+    values = None if decimal == "," else _cast(cells)
+    if values is None:
+        plain = _respelled(cells, decimal, fractional)
+        if (values := _cast(plain)) is None:
+            raise CellError(
+                (~matches(plain, _PLAIN + "|^$")).argmax().item(),
+                "is not a finite number. Correct it, or leave the cell empty.",
+            )
+    return values
+
+
+def parse_angles(cells: Sequence[str]) -> Floats:
+    """Degrees from degrees, minutes and seconds, or from decimals with a hemisphere.
+
+    >>> parse_angles(["36°30'36\\"S", "8 15 00", "1.5°W"]).tolist()
+    [-36.51, 8.25, -1.5]
+    """
+    degrees = np.full(len(cells), np.nan)
+    for row, cell in enumerate(cells):
+        if is_blank(cell):
+            continue
+        if match := re.fullmatch(r"([-+−NSEWO]?)\s*(\d{1,3}(?:[.,]\d+)?)\s*°?\s*([NSEWO]?)", cell):
+            before, *parts, after = match.groups()
+        elif match := _ANGLE.fullmatch(cell):
+            before, *parts, after = match.groups("0")
+        values = [float(part.replace(",", ".")) for part in parts] if match else []
+        if not values or max(values[1:], default=0) > 60 or (before and after):
+            raise CellError(row, "is not an angle. Write it as 47.2092 or 47°12'33.1\".")
+        sign = -1 if before + after in ("-", "−", "S", "W") else 1
+        degrees[row] = sign * sum(value / 60**place for place, value in enumerate(values))
+    return degrees
+
+
+def unpacked_angles(packed: Floats) -> Floats:
+    """Degrees from D.MMSSss; infinite where minutes or seconds pass 59.
+
+    >>> unpacked_angles(np.array([-36.3036])).tolist()
+    [-36.51]
+    """
+    degrees, rest = np.divmod(np.round(np.abs(packed).clip(max=1e3) * 1e4, 8), 1e4)
+    minutes, seconds = np.divmod(rest, 100)
+    angles = np.copysign(degrees + minutes / 60 + seconds / 3600, packed)
+    return np.where((minutes >= 60) | (seconds >= 60), np.inf, angles)
+
+
+def is_cut_short(numbers: Sequence[str]) -> bool:
+    """Whether numbers are printed to one pattern of several decimals, but the last stops early."""
+    *tails, last = (re.sub(r"\d", "0", re.sub(r"^[-+]?\d*", "", n)) for n in numbers)
+    patterns = {tail.replace("+", "-") for tail in tails}
+    return len(tails) > 1 and len(patterns) == 1 and len(tails[0]) > max(len(last), 3)
+
+
+def _cast(cells: Cells) -> Floats | None:
+    empty = None
+    if not (lengths := np.asarray(pc.binary_length(cells))).all():
+        empty = lengths == 0
+        cells = pc.if_else(empty, "0", cells)
+    try:
+        values = np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    if not (finite := np.isfinite(values)).all():
+        raise CellError(
+            finite.argmin().item(), "is not a finite number. Correct it, or leave the cell empty."
+        )
+    if empty is not None:
+        values[empty] = np.nan
+    return values
+
+
+def _respelled(cells: Cells, decimal: str | None, fractional: bool) -> Cells:
+    """The cells with a decimal point and no thousands separators."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "^± ?|°$", "")
+        cells = pc.replace_substring(pc.replace_substring(cells, "−", "-"), "’", "'")
+    # Most columns hold one mark in each cell, and need no closer look.
+    if not (odd := matches(cells, r"^\D*$|[' ]|[.,].*[.,]|^[-+]?[1-9]\d{0,2}[.,]\d{3}$")).any():
+        return pc.replace_substring(cells, ",", ".")
+    cells = pc.replace_substring_regex(cells, f"^{_BLANK}$", "")
+    for mark, other in (",.", ".,"):
+        grouped = rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+"
+        certain = odd & matches(cells, rf"{grouped}(\{mark}\d{{3}}|\{other}\d*)$")
+        unclear = odd & ~certain & matches(cells, grouped + "$")
+        if certain.any():
+            cells = pc.if_else(certain | unclear, pc.replace_substring(cells, mark, ""), cells)
+        elif unclear.any() and not (~unclear & matches(cells, rf"\{mark}")).any():
+            contradicted = decimal == other or matches(cells, rf"\{other}").any()
+            if contradicted or not (mark in (".", decimal) or fractional):
+                raise CellError(
+                    unclear.argmax().item(),
+                    f"could have a decimal mark or a thousands separator in its {mark!r}. "
+                    "Write all numbers with one decimal mark, and without thousands separators.",
+                )
+    spaced = matches(cells, r"^[-+]?\d{1,3}([' ]\d{3})+([.,]\d*)?$")
+    cells = pc.if_else(spaced, pc.replace_substring_regex(cells, "[' ]", ""), cells)
+    return pc.replace_substring(cells, ",", ".")

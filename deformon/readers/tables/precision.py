@@ -1,0 +1,262 @@
+"""Per-point precision from a table: standard deviations, covariances, cofactors or ellipses."""
+
+from dataclasses import dataclass, field
+from statistics import NormalDist
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.covariance_checks import decimal_step
+from deformon.errors import DeformonError, check_choice
+from deformon.notes import Note
+from deformon.readers.options import ReadOptions
+from deformon.readers.tables.columns import Columns
+from deformon.readers.tables.coordinates import DEGREES_PER_UNIT, Coordinates, metres_per
+from deformon.readers.tables.numbers import unpacked_angles
+from deformon.readers.tables.table import Table
+from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
+
+_ALONG = {"longitude": "east", "latitude": "north"}
+_PLAN = ("east", "north", "x", "y")
+_KINDS = ("sigma", "variance", "cofactor", "covariance", "correlation")
+
+
+@dataclass
+class Precision:
+    """What the columns of precision say, along `axes`.
+
+    sigmas: (n,) in metres, by axis.
+    correlations: (n,) by pair of axes.
+    steps: the last printed digit of an axis's sigmas, in metres.
+    units: what each column that was used was taken to be in.
+    """
+
+    axes: list[str]
+    sigmas: dict[str, Floats] = field(default_factory=dict)
+    correlations: dict[tuple[str, str], Floats] = field(default_factory=dict)
+    steps: dict[str, float] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def blocks(self) -> Floats:
+        """Each point's covariance. A negative sigma stays negative, for `Epoch` to refuse."""
+        sigmas = [self.sigmas[axis] for axis in self.axes]
+        blocks = np.zeros((len(sigmas[0]), len(sigmas), len(sigmas)))
+        for a, sigma in enumerate(sigmas):
+            blocks[:, a, a] = sigma * np.abs(sigma)
+        for pair, correlation in self.correlations.items():
+            a, b = map(self.axes.index, pair)
+            blocks[:, a, b] = blocks[:, b, a] = correlation * sigmas[a] * sigmas[b]
+        return blocks
+
+
+def read_precision(
+    columns: Columns, coordinates: Coordinates, options: ReadOptions
+) -> Precision | None:
+    """Gather each axis's precision from whichever columns give it. None if none does."""
+    if options.sigma_unit is not None:
+        check_choice("--sigma-unit", options.sigma_unit, METRES_PER_UNIT)
+    return _Reader(columns, coordinates, options.sigma_unit).read()
+
+
+def sigma0(table: Table) -> float:
+    """The standard deviation of unit weight that scales cofactors, in metres."""
+    if not (fact := table.facts.get("sigma0")):
+        raise DeformonError(
+            f"{table.name}: cofactors need the standard deviation of unit weight. "
+            "Add a line such as '# sigma0: 1.2 mm' above the header."
+        )
+    value = length_in_metres(fact.text.lstrip("± ").replace(",", "."), f"{fact.place}: sigma0")
+    if not 0 < value < 1e3:
+        raise fact.wrong("a standard deviation above 0")
+    return value
+
+
+class _Reader:
+    def __init__(self, columns: Columns, coordinates: Coordinates, sigma_unit: str | None) -> None:
+        self.columns, self.table = columns, columns.table
+        self.coordinates, self.sigma_unit = coordinates, sigma_unit
+        axes = [_ALONG.get(axis, axis) for axis in coordinates.columns]
+        # Lists of geocentric coordinates often give the precision in east, north and up.
+        if axes[0].startswith("geocentric") and not columns.all("sigma", "x"):
+            axes = ["east", "north", "up"] if columns.all("sigma", "east", "longitude") else axes
+        self.found = Precision(axes)
+        self.plan = [axis for axis in axes if axis in _PLAN]
+
+    def read(self) -> Precision | None:
+        found, entries = self.found, self._entries()
+        for axis in found.axes:
+            for kind in ("sigma", "variance", "cofactor"):
+                if (column := entries.get((kind, frozenset([axis])))) is not None:
+                    self._take_sigma(axis, kind, column)
+                    break
+        if len(self.plan) == 2:
+            self._take_pairs(entries)
+            self._take_ellipse()
+            self._take_point_error()
+        elif len(found.axes) > 1:
+            self._take_pairs(entries)
+        self._take_common_sigma(entries.get(("sigma", frozenset())))
+        if found.sigmas and (lacking := [a for a in found.axes if a not in found.sigmas]):
+            raise self.columns.unclear(f"some axes have a precision, but {lacking[0]} has none")
+        return found if found.sigmas else None
+
+    def _entries(self) -> dict[tuple[str, frozenset[str]], int]:
+        """The column for each kind of precision and set of axes."""
+        entries: dict[tuple[str, frozenset[str]], int] = {}
+        names = self.coordinates.letters | _ALONG
+        before = {column + 1: axis for axis, column in self.coordinates.columns.items()}
+        unlabelled = [c for c in self.columns.all("sigma") if not self.columns.meanings[c].axes]
+        for column, meaning in enumerate(self.columns.meanings):
+            if meaning.kind not in _KINDS:
+                continue
+            about = meaning.axes
+            if not about and len(self.found.axes) == 1:
+                about = (self.found.axes[0],)
+            elif column in unlabelled and len(unlabelled) > 1 and column in before:
+                about = (before[column],)  # east, sd, north, sd
+            axes = frozenset(names.get(axis, axis) for axis in about)
+            kind = "variance" if (meaning.kind, len(axes)) == ("covariance", 1) else meaning.kind
+            if entries.setdefault((kind, axes), column) != column:
+                raise self.columns.rivals(entries[kind, axes], column)
+        about_plan = {axis for _, axes in entries for axis in axes if axis in _PLAN}
+        if len(self.plan) == 2 and len(about_plan) == 2 and not about_plan & set(self.plan):
+            raise DeformonError(
+                f"{self.table.name}: the header mixes x and y with east and north. "
+                "Give --axes ne if x is north, or --axes en."
+            )
+        return entries
+
+    def _take_sigma(self, axis: str, kind: str, column: int) -> None:
+        if kind == "sigma":
+            values, scale = self._lengths(column, dimensions=1)
+            self.found.sigmas[axis] = values * scale
+            sample = values[:200]
+            self.found.steps[axis] = decimal_step(sample[~np.isnan(sample)]) * scale
+        else:
+            squares = self._squares(kind, column)
+            self.found.sigmas[axis] = np.copysign(np.sqrt(np.abs(squares)), squares)
+
+    def _take_pairs(self, entries: dict[tuple[str, frozenset[str]], int]) -> None:
+        sigmas = self.found.sigmas
+        for (kind, axes), column in entries.items():
+            if len(axes) != 2 or not axes <= sigmas.keys():
+                continue
+            a, b = sorted(axes)
+            if kind == "correlation":
+                values, self.found.units[column] = self.table.numbers(column, fractional=True), ""
+            else:
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    values = self._squares(kind, column) / (sigmas[a] * sigmas[b])
+            self.found.correlations[a, b] = np.where(np.isnan(values), 0, values.clip(-9, 9))
+
+    def _take_ellipse(self) -> None:
+        """The major axis's azimuth runs clockwise from north."""
+        parts = [self.columns.all(kind) for kind in ("major", "minor", "azimuth")]
+        pair = (min(self.plan), max(self.plan))
+        if not all(parts) or pair in self.found.correlations:
+            return
+        major, minor = (np.multiply(*self._lengths(c[0], dimensions=2)) for c in parts[:2])
+        if (wrong := (minor < 0) | (major < minor)).any():
+            raise DeformonError(
+                f"{self.table.place(int(wrong.argmax()))}: the ellipse's minor axis is negative "
+                "or longer than its major axis. Correct them."
+            )
+        azimuth = self._azimuths(min(parts[2], key=lambda column: abs(column - parts[1][0])))
+        sine, cosine = np.sin(azimuth), np.cos(azimuth)
+        east, north = np.hypot(major * sine, minor * cosine), np.hypot(major * cosine, minor * sine)
+        with np.errstate(invalid="ignore"):
+            correlation = (major**2 - minor**2) * sine * cosine / (east * north)
+        self.found.correlations[pair] = np.nan_to_num(correlation)
+        if self.found.sigmas.keys() >= set(pair):
+            return
+        if "x" in pair:
+            raise DeformonError(
+                f"{self.table.name}: an error ellipse needs north. "
+                "Give --axes ne if x is north, or --axes en."
+            )
+        self.found.sigmas |= {"east": east, "north": north}
+
+    def _azimuths(self, column: int) -> Floats:
+        unit, cells = self.columns.unit(column), self.table.cells[column].to_pylist()
+        if any(mark in cell.rstrip("°") for cell in cells for mark in "°度:") or any(
+            cell.count(" ") + cell.count("-", 1) == 2 for cell in cells if cell[:1].isdigit()
+        ):
+            unit, degrees = "degrees, minutes, seconds", self.table.angles(column)
+        elif unit == "dms":
+            degrees = unpacked_angles(self.table.numbers(column, fractional=True))
+        elif unit in DEGREES_PER_UNIT or any(cell.endswith("°") for cell in cells):
+            unit = unit or "deg"
+            degrees = self.table.numbers(column, fractional=True) * DEGREES_PER_UNIT.get(unit, 1)
+        else:
+            degrees = np.array([np.inf])
+        if unit is None or np.isinf(degrees).any():
+            raise DeformonError(
+                f"{self.table.name}: the unit of {self.table.label(column)} is unclear. Write "
+                "(deg), (gon) or (dms) in its title, or use azimuth_deg in --columns."
+            )
+        self.found.units[column] = unit
+        return np.radians(degrees)
+
+    def _take_point_error(self) -> None:
+        """Mp = √(sx² + sy²), shared equally for want of anything better."""
+        if not self.found.sigmas.keys() & set(self.plan):
+            for column in self.columns.all("sd_position")[:1]:
+                values, scale = self._lengths(column, dimensions=1)
+                self.found.sigmas |= dict.fromkeys(self.plan, values * scale / np.sqrt(2))
+                self._note("table_point_error", column)
+
+    def _take_common_sigma(self, column: int | None) -> None:
+        lacking = [axis for axis in self.found.axes if axis not in self.found.sigmas]
+        if column is not None and lacking:
+            for axis in lacking:
+                self._take_sigma(axis, "sigma", column)
+            self._note("table_common_sigma", column)
+
+    def _note(self, code: str, column: int) -> None:
+        title = self.table.header[column] or str(column + 1)
+        self.found.notes.append(Note(code, {"file": self.table.name, "column": title}))
+
+    def _lengths(self, column: int, dimensions: int) -> tuple[Floats, float]:
+        """A column's numbers, and the factor that makes them one sigma in metres."""
+        values = self._numbers(column)
+        scale = self._unit_size(column, values, power=1)
+        if (level := self.columns.meanings[column].confidence) is None:
+            return values, scale
+        if dimensions == 2:
+            return values, scale / np.sqrt(-2 * np.log(1 - level))
+        return values, scale / NormalDist().inv_cdf((1 + level) / 2)
+
+    def _squares(self, kind: str, column: int) -> Floats:
+        values = self._numbers(column)
+        if kind != "cofactor":
+            return values * self._unit_size(column, values, power=2) ** 2
+        if self.columns.unit(column):
+            raise self.columns.unclear(
+                f"{self.table.label(column)} has a unit, but cofactors take theirs from sigma0"
+            )
+        self.found.units[column] = "sigma0²"
+        return values * sigma0(self.table) ** 2
+
+    def _numbers(self, column: int) -> Floats:
+        # Whatever is beyond this is refused later, and must not overflow on the way.
+        return self.table.numbers(column, fractional=True).clip(-1e30, 1e30)
+
+    def _unit_size(self, column: int, values: Floats, power: int) -> float:
+        unit = self.columns.unit(column) or self.sigma_unit
+        if unit is None:
+            sizes = np.abs(values[np.abs(values) > 0])
+            median = np.median(sizes) ** (1 / power) if len(sizes) else 0
+            foreign = set(self.coordinates.units.values()) & METRES_PER_UNIT.keys() - {"m"}
+            if median > LARGEST_BARE_SIGMA or foreign:
+                cause = (
+                    f"the coordinates are in {min(foreign)}"
+                    if foreign
+                    else f"as metres its typical standard deviation would be {median:.3g} m"
+                )
+                raise DeformonError(
+                    f"{self.table.name}: {self.table.label(column)} states no unit, and {cause}. "
+                    "Give its unit, as in --sigma-unit mm."
+                )
+        self.found.units[column] = (unit or "m") + "²" * (power == 2)
+        return metres_per(unit or "m", self.columns, column)

@@ -1,0 +1,198 @@
+"""A table: cells as text under their titles, with the line that each row came from."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deformon.arrays import Floats, Integers, Mask
+from deformon.errors import DeformonError, listed
+from deformon.notes import Note
+from deformon.readers.tables.body import body_rows
+from deformon.readers.tables.dates import parse_dates
+from deformon.readers.tables.facts import Facts, find_facts
+from deformon.readers.tables.grid import TEXT, Grid, Origin
+from deformon.readers.tables.header import find_header
+from deformon.readers.tables.numbers import (
+    CellError,
+    Cells,
+    is_number,
+    parse_angles,
+    parse_numbers,
+)
+from deformon.readers.tables.titles import Meaning, meaning_of, squeezed
+
+_TEXT_TYPE = pd.StringDtype("pyarrow", na_value=np.nan)
+_LARGEST_TABLE = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One table of a text file or workbook. Methods take a column by its index or its title.
+
+    header: each column's title, with its unit; empty text where the file has none.
+    groups: the title above each, in a header of two rows.
+    lines: each row's line in the file, or row in the sheet.
+    numeric: the columns that mostly hold numbers.
+    above: the title rows.
+    facts: what the `#` lines state.
+    skipped: the lines below the header that are not part of the table.
+    """
+
+    origin: Origin
+    header: tuple[str, ...]
+    groups: tuple[str, ...]
+    cells: tuple[Cells, ...]
+    lines: Integers
+    numeric: frozenset[int]
+    decimal: str | None
+    above: tuple[str, ...]
+    facts: Facts
+    skipped: tuple[int, ...]
+    notes: tuple[Note, ...]
+
+    @classmethod
+    def from_grid(cls, grid: Grid) -> "Table":
+        header = find_header(grid)
+        facts = find_facts(grid.origin, grid.comments, header.above)
+        if len(grid) * len(header.titles) > _LARGEST_TABLE:
+            raise DeformonError(
+                f"{grid.origin.name}: the table is past the limit of {_LARGEST_TABLE:,} cells. "
+                "Leave out the columns that are not needed."
+            )
+        rows, skipped = body_rows(grid, header, exact="version" in facts)
+        doubtful = [line for line, row in skipped.items() if any(map(is_number, row))]
+        doubtful += [line for line, text in grid.comments.items() if _may_be_a_point(text)]
+        values = {"file": grid.origin.name, "lines": sorted(doubtful), "count": len(doubtful)}
+        return cls(
+            grid.origin,
+            header.titles,
+            header.groups,
+            tuple(grid.column(column, rows) for column in range(len(header.titles))),
+            grid.lines[rows],
+            frozenset(header.numeric),
+            header.decimal,
+            tuple(header.above.values()),
+            facts,
+            tuple(skipped),
+            (Note("table_rows_skipped", values),) if doubtful else (),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def name(self) -> str:
+        """What messages call the table: its file, and its sheet."""
+        return self.origin.name
+
+    @property
+    def meanings(self) -> tuple[Meaning, ...]:
+        """What the vocabulary makes of each title."""
+        return tuple(map(meaning_of, self.header, self.groups))
+
+    def index(self, column: int | str) -> int:
+        """A column's index. A title matches exactly, or else up to case, spacing and unit."""
+        if not isinstance(column, str):
+            return column
+        for spelling in (str, squeezed, lambda title: meaning_of(title).word):
+            found = [
+                i for i, title in enumerate(self.header) if spelling(title) == spelling(column)
+            ]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise DeformonError(f"{self.name}: two columns are titled {column!r}. Rename one.")
+        raise DeformonError(
+            f"{self.name}: there is no column {column!r}. Choose from {listed(self.header, 20)}."
+        )
+
+    def label(self, column: int | str) -> str:
+        """What messages call a column."""
+        index = self.index(column)
+        return f"column {self.header[index]!r}" if self.header[index] else f"column {index + 1}"
+
+    def place(self, row: int, column: int | str | None = None) -> str:
+        """The start of a message about a row or a cell."""
+        line = self.origin.place(self.lines[row])
+        return line if column is None else f"{line}, {self.label(column)}"
+
+    def take(self, rows: Sequence[int] | Integers | Mask) -> "Table":
+        """Some of the rows, by their indices or a mask."""
+        chosen = np.asarray(rows)
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
+        cells = tuple(column.take(indices) for column in self.cells)
+        return replace(self, cells=cells, lines=self.lines[indices])
+
+    def text(self, column: int | str) -> pd.Index:
+        """A column as names or labels: trimmed, and with accents in their composed form."""
+        cells = self.cells[self.index(column)]
+        if not pc.all(pc.string_is_ascii(cells)).as_py():
+            cells = pc.utf8_normalize(cells, "NFC")
+        if pc.any(pc.starts_with(cells, "'")).as_py():  # what keeps a spreadsheet from running it
+            cells = pc.replace_substring_regex(cells, r"^'(\s*[=+\-@])", r"\1")
+        if "names" in self.facts:
+            cells = pa.array([unquote(cell) for cell in cells.to_pylist()], TEXT)
+        return pd.Index(pd.array(cells, dtype=_TEXT_TYPE), copy=False)
+
+    def unit(self, column: int | str) -> str | None:
+        """The unit in a column's title, or else beside its numbers."""
+        index = self.index(column)
+        return meaning_of(self.header[index], self.groups[index]).unit or self._typed_unit(index)
+
+    def numbers(self, column: int | str, *, fractional: bool = False) -> Floats:
+        """A column as finite numbers, with NaN for an empty cell.
+
+        fractional: the values must have decimals, so 100,123 is not a hundred thousand.
+        """
+        index = self.index(column)
+        cells = self.cells[index]
+        if (unit := self._typed_unit(index)) and unit == self.unit(index):
+            cells = pc.replace_substring_regex(cells, rf"(\d)\s*{unit}$", r"\1")
+        with self._cells_named(index):
+            return parse_numbers(cells, decimal=self.decimal, fractional=fractional)
+
+    def angles(self, column: int | str) -> Floats:
+        """A column of degrees, minutes and seconds, in degrees."""
+        with self._cells_named(column):
+            return parse_angles(self.cells[self.index(column)].to_pylist())
+
+    def dates(self, column: int | str, time: int | str | None = None) -> list[dt.datetime]:
+        """A column as dates, with the times of day from another column if there is one."""
+        cells = self.cells[self.index(column)].to_pylist()
+        if time is not None:
+            times = self.cells[self.index(time)].to_pylist()
+            days = (cell.removesuffix("T00:00:00") for cell in cells)
+            cells = [f"{day} {clock}" for day, clock in zip(days, times, strict=True)]
+        with self._cells_named(column, cells):
+            return parse_dates(cells)
+
+    def _typed_unit(self, index: int) -> str | None:
+        """The unit that follows every number of a column, as in "0.8 mm"."""
+        cells = self.cells[index]
+        if cells[0].as_py()[-1:].isdigit():
+            return None
+        endings = pc.extract_regex(cells, r"\d\s*(?P<unit>[cm]?m|ft|gon|)$").drop_null()
+        units = endings.field("unit").unique().to_pylist()
+        return units[0] or None if len(units) == 1 else None
+
+    @contextmanager
+    def _cells_named(self, column: int | str, cells: list[str] | None = None) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            cell = cells[error.row] if cells else self.cells[self.index(column)][error.row].as_py()
+            place = self.place(error.row, column)
+            raise DeformonError(f"{place}: {cell[:60]!r} {error.cause}") from None
+
+
+def _may_be_a_point(comment: str) -> bool:
+    """A row such as "#3,100.25" is taken as a comment, but might be a point called #3."""
+    return re.match(r"#[^\s:=]{1,40}?[\s,;]+-?\d+[.,]\d", comment) is not None

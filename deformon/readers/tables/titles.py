@@ -1,0 +1,170 @@
+"""What a column's title says, in the words of `vocabulary`."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from deformon.readers.tables import vocabulary
+
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+
+
+def by_word(entries: Mapping[str, str]) -> dict[str, str]:
+    """Turn a part of the vocabulary round: from each word to what it means."""
+    return {word: meaning for meaning, words in entries.items() for word in words.split()}
+
+
+_AXES = by_word(vocabulary.AXES)
+_PRECISION = by_word(vocabulary.PRECISION)
+_TITLES = by_word(vocabulary.TITLES)
+_UNITS = by_word(vocabulary.UNITS)
+_FILLERS = sorted(vocabulary.FILLERS.split(), key=len, reverse=True)
+_BARE = ("x", "y", "z")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A title, understood.
+
+    kind: "coordinate", a key of `vocabulary.PRECISION` or `vocabulary.TITLES`, or "" if unknown.
+    axes: those that it is about.
+    letter: the x, y or z that a title such as "X (north)" ties to its axis.
+    word: the title without its unit, squeezed.
+    confidence: the level of a precision that is not one sigma, such as 0.95.
+    """
+
+    kind: str = ""
+    axes: tuple[str, ...] = ()
+    unit: str | None = None
+    letter: str | None = None
+    word: str = ""
+    confidence: float | None = None
+    geocentric: bool = False
+
+
+def squeezed(text: str) -> str:
+    """Text as the vocabulary spells it.
+
+    >>> squeezed("Höhe ü. NN")
+    'hoeheuenn'
+    """
+    return re.sub(r"[^\w°]|_", "", _folded(text))
+
+
+@lru_cache(maxsize=4096)
+def unit_of(text: str) -> str | None:
+    """The unit that a cell such as "[mm]" or "m²" consists of. A square is left out."""
+    word = squeezed(text).removeprefix("in") if len(text) > 4 else squeezed(text)
+    if re.fullmatch(r"\W*°\s*['′].*", text):
+        return "dms"
+    return _UNITS.get(squeezed(text).removesuffix("2")) or _UNITS.get(word.removesuffix("2"))
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(title: str, group: str = "") -> Meaning:
+    """Understand a title, which may stand under the title of a group of columns.
+
+    >>> meaning = meaning_of("SD Easting [mm]")
+    >>> meaning.kind, meaning.axes, meaning.unit
+    ('sigma', ('east',), 'mm')
+    """
+    own = _meaning(title[:100])
+    if not group:
+        return own
+    above = _meaning(group[:100])
+    for words in (above.word + own.word, own.word + above.word):
+        if (joined := _meaning(words)).kind:
+            break
+    else:
+        joined = own
+    return replace(
+        joined,
+        unit=own.unit or above.unit,
+        confidence=own.confidence or above.confidence,
+        geocentric=own.geocentric or above.geocentric,
+    )
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().translate(_UMLAUTS)
+
+
+def _meaning(title: str) -> Meaning:
+    text, confidence = _folded(title), None
+    if level := re.search(r"([1-9]\d(?:\.\d+)?) ?%", text):
+        text, confidence = text.replace(level[0], ""), float(level[1]) / 100
+    text, unit = _without_unit(text)
+    word = bare = squeezed(text)
+    for marker in vocabulary.GEOCENTRIC.split():
+        bare = bare.replace(marker, "")
+    found = Meaning(unit=unit, word=word, confidence=confidence, geocentric=bare != word)
+    if word in _TITLES:
+        return replace(found, kind=_TITLES[word])
+    for filler in _FILLERS:
+        bare = bare.replace(filler, "")
+    if bare in _TITLES:
+        return replace(found, kind=_TITLES[bare])
+    if axis := _axis(bare):
+        return replace(found, kind="coordinate", axes=axis[:1], letter=axis[1])
+    if precision := _precision(bare):
+        return replace(found, kind=precision[0], axes=precision[1])
+    return found
+
+
+def _without_unit(text: str) -> tuple[str, str | None]:
+    """Take a unit from brackets, or from the end of the title."""
+    for pattern in (
+        r"[(\[【]([^()\[\]]+)[)\]】]",
+        r"(?<=.)[\s_/,]+(?:in[\s_])?(us[\s_-]?ft)\s*$",
+        r"(?<=.)[\s_/,]+(?:in[\s_])?([^\s_/,]+)\s*$",
+        r"(?<=[^\x00-\x7f])([a-z]{2})$",
+    ):
+        for match in re.finditer(pattern, text):
+            if unit := unit_of(match[1]):
+                return text[: match.start()] + text[match.end() :], unit
+    return text, None
+
+
+def _axis(word: str) -> tuple[str, str | None] | None:
+    """An axis, named once ("north") or twice ("北X", "Height H"), and its letter."""
+    if word in _AXES:
+        return _AXES[word], None
+    for first, second in _halves(word):
+        if first in _AXES and second in _AXES:
+            named, other = sorted((_AXES[first], _AXES[second]), key=_BARE.__contains__)
+            if named == other and first != second:
+                return named, None
+            if (named, other) == ("up", "z") or (
+                named in ("east", "north") and other in ("x", "y")
+            ):
+                return named, other
+    return None
+
+
+def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
+    if _PRECISION.get(word) in ("sigma", "variance", "cofactor") and word not in ("s", "m"):
+        return _PRECISION[word], ()
+    for first, second in _halves(word):
+        # One letter counts only in front: "sx" is a sigma, but "xs" may be anything.
+        for marker, rest in ((first, second), (second, first))[: 1 + _is_word(second)]:
+            if not (kind := _PRECISION.get(marker)):
+                continue
+            pairs = [(_AXES[a], _AXES[b]) for a, b in _halves(rest) if a in _AXES and b in _AXES]
+            axis = _axis(rest)
+            if pairs and kind in ("correlation", "covariance", "cofactor"):
+                return kind, pairs[0]
+            if axis and kind in ("sigma", "variance", "cofactor"):
+                return kind, axis[:1]
+    # "高程中误差Mh" says the same thing twice.
+    twice = re.fullmatch(r"(.*[^\x00-\x7f])([a-z]+)", word)
+    return _precision(twice[2]) if twice and _precision(twice[1]) else None
+
+
+def _is_word(marker: str) -> bool:
+    return len(marker) > 1 or not marker.isascii()
+
+
+def _halves(word: str) -> list[tuple[str, str]]:
+    return [(word[:cut], word[cut:]) for cut in range(1, len(word))]

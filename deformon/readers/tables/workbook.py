@@ -1,0 +1,125 @@
+"""The cells of XLSX, XLS and ODS workbooks, as text."""
+
+import datetime as dt
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from deformon.errors import DeformonError, listed
+from deformon.readers.input_file import LARGEST_UNPACKED
+from deformon.readers.tables.grid import Grid, Origin
+
+LARGEST_SHEET = 20_000_000
+"""Cells in the rectangle from A1 to the last row and column in use."""
+
+_ZIP_MARK = b"PK\x03\x04"
+_XLS_MARK = b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP_MARK, _XLS_MARK))
+
+
+def workbook_grids(path: Path, data: bytes, sheet: str | None) -> list[Grid]:
+    """The sheet of that name or number, or else every visible sheet."""
+    import python_calamine as calamine
+
+    with _damage_reported(path):
+        kind = _checked_archive(path, data) if data.startswith(_ZIP_MARK) else "XLS"
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [
+            entry.name
+            for entry in book.sheets_metadata
+            if entry.typ == calamine.SheetTypeEnum.WorkSheet
+            and entry.visible == calamine.SheetVisibleEnum.Visible
+        ]
+        grids = []
+        for name in names if sheet is None else [_chosen(path, book.sheet_names, str(sheet))]:
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            last_row, last_column = cells.end or (0, 0)
+            _check_size(path, last_row + 1, last_column + 1)
+            values = cells.to_python(skip_empty_area=False, preserve_errors=True)
+            grids.append(_grid(Origin(path, f"{kind} workbook", name, {"sheet": name}), values))
+        return grids
+
+
+@contextmanager
+def _damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DeformonError, KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # a panic in the Rust reader is not an Exception
+        raise DeformonError(
+            f"{path}: cannot be read as a workbook ({error}). It may be cut off, or have a "
+            "password. Save it again as XLSX or CSV."
+        ) from None
+
+
+def _checked_archive(path: Path, data: bytes) -> str:
+    """Refuse what would exhaust the memory, before the reader makes room for it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
+            raise DeformonError(
+                f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} MB. "
+                "Save the sheet as CSV."
+            )
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                xml = archive.read(name)
+                rows = re.findall(rb'row [^>]*?\br="(\d{1,9})"[^>]*(?<!/)>', xml)
+                letters = set(re.findall(rb' r="([A-Z]{2,3})\d+"[^>]*(?<!/)>', xml)) or {b"Z"}
+                columns = max(
+                    sum((letter - 64) * 26**place for place, letter in enumerate(word[::-1]))
+                    for word in letters
+                )
+                if columns > 26:
+                    _check_size(path, max(map(int, rows), default=0), columns)
+        return "ODS" if "content.xml" in archive.namelist() else "XLSX"
+
+
+def _check_size(path: Path, rows: int, columns: int) -> None:
+    if rows * columns > LARGEST_SHEET:
+        raise DeformonError(
+            f"{path}: a sheet spans {rows:,} rows and {columns:,} columns, past the limit of "
+            f"{LARGEST_SHEET:,} cells. Delete stray cells far from the table, or save it as CSV."
+        )
+
+
+def _chosen(path: Path, names: list[str], sheet: str) -> str:
+    choices = {str(number): name for number, name in enumerate(names, 1)}
+    choices |= {name.strip().casefold(): name for name in names}
+    if (name := choices.get(sheet.strip().casefold())) is None:
+        raise DeformonError(
+            f"{path}: there is no sheet {sheet!r}. Give --sheet one of {listed(names, 20)}."
+        )
+    return name
+
+
+def _grid(origin: Origin, values: list[list[Any]]) -> Grid:
+    rows, lines, comments = [], [], {}
+    for line, cells in enumerate(values, 1):
+        row = [_text(value) for value in cells]
+        first = next(filter(None, row), "")
+        if re.match(r"# |#\w+ ?[:=]", first):
+            comments[line] = " ".join(filter(None, row))
+        elif first:
+            rows.append(row)
+            lines.append(line)
+    # A table need not start in column A.
+    margin = min((next(i for i, cell in enumerate(row) if cell) for row in rows), default=0)
+    return Grid.of(origin, [row[margin:] for row in rows], lines, comments=comments)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    return str(getattr(value, "value", value))  # an error cell has its text, such as #REF!

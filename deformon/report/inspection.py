@@ -1,0 +1,128 @@
+"""How a file was understood, for the terminal and as JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from deformon.covariance import FullCovariance
+from deformon.epoch import Epoch
+from deformon.language import catalogue, text
+from deformon.report import plain_text
+from deformon.report.data import notes_as_data
+from deformon.report.epoch_file import as_text, epoch_facts, epoch_frame
+from deformon.units import MM_PER_METRE
+
+_MOST_POINTS = 60
+_FIRST_POINTS = 20
+
+
+def inspection_data(epoch: Epoch, lang: str) -> dict[str, Any]:
+    """The document for `write_json`."""
+    summary = {
+        "file": epoch.source.name,
+        "files": [str(file) for file in epoch.source.files],
+        "format": epoch.source.format,
+        "details": epoch.source.details,
+        "points": len(epoch),
+        "axes": epoch.axes,
+        "precision": _precision(epoch),
+        **epoch_facts(epoch),
+        "reference": epoch.reference,
+        "datum_points": epoch.datum_points,
+        "fixed_points": _fixed_points(epoch),
+    }
+    notes = notes_as_data(epoch.notes, lang)
+    return {"summary": summary, "points": epoch_frame(epoch), "notes": notes}
+
+
+def inspection_text(epoch: Epoch, lang: str) -> str:
+    """What is known of the epoch, its first points, and the reader's notes."""
+    lines = _lines(epoch, lang)
+    labels = [_label(key, lang) for key in lines]
+    # An empty last column pads the labels to one width on screen.
+    padded = plain_text.table(["", ""], [[label, "|"] for label in labels]).splitlines()[2:]
+    top = (
+        plain_text.paragraph(value, label.removesuffix("|"))
+        for label, value in zip(padded, lines.values(), strict=True)
+    )
+    parts = ["\n".join(top), _points(epoch, lang)]
+    parts += ["\n".join(plain_text.paragraph(n.in_language(lang), "- ") for n in epoch.notes)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _lines(epoch: Epoch, lang: str) -> dict[str, str]:
+    def names(points: Any) -> str:
+        return text("inspect.names", lang, names=points)
+
+    facts = {key: as_text(value) for key, value in epoch_facts(epoch).items()}
+    facts["datum"] = text(f"inspect.datum_{epoch.datum or 'unstated'}", lang)
+    facts["gnss"] = text("inspect.yes", lang) if epoch.gnss else ""
+    if epoch.variance_factor:
+        facts["variance_factor"] = f"{epoch.variance_factor:.6g}"
+    axes = names([_axis(axis, lang) for axis in epoch.axes])
+    lines = {
+        "file": names([str(file) for file in epoch.source.files]),
+        "format": _label(epoch.source.format, lang),
+        **epoch.source.details,
+        "points": str(len(epoch)),
+        "axes": text("inspect.bare_axes", lang, axes=axes) if "x" in epoch.axes else axes,
+        "precision": text(f"inspect.precision_{_precision(epoch)}", lang),
+        "sigmas": _sigma_range(epoch, lang),
+        **facts,
+        "reference": names(epoch.reference),
+        "datum_points": names(epoch.datum_points),
+        "fixed_points": names(_fixed_points(epoch)),
+    }
+    return {key: value for key, value in lines.items() if value}
+
+
+def _label(words: str, lang: str, table: str = "inspect_label") -> str:
+    """The catalogue's wording, or else the reader's own words."""
+    key = f"{table}.{words.replace(' ', '_')}"
+    return text(key, lang) if key in catalogue(lang) else words
+
+
+def _axis(axis: str, lang: str) -> str:
+    return _label(_label(axis, lang, "axis"), lang)
+
+
+def _precision(epoch: Epoch) -> str:
+    if epoch.covariance is None:
+        return "none"
+    return "full" if isinstance(epoch.covariance, FullCovariance) else "per_point"
+
+
+def _fixed_points(epoch: Epoch) -> list[str]:
+    if epoch.covariance is None:
+        return []
+    fixed = (epoch.covariance.variances == 0) & epoch.present
+    return epoch.names[fixed.any(axis=1)].tolist()
+
+
+def _sigma_range(epoch: Epoch, lang: str) -> str:
+    variances = epoch.covariance.variances if epoch.covariance else np.zeros(0)
+    if not (variances > 0).any():
+        return ""
+    least, median, most = np.quantile(np.sqrt(variances[variances > 0]), [0, 0.5, 1]) * MM_PER_METRE
+    return text("inspect.sigma_range", lang, least=least, median=median, most=most)
+
+
+def _points(epoch: Epoch, lang: str) -> str:
+    frame = epoch_frame(epoch)
+    frame = frame if len(frame) <= _MOST_POINTS else frame.head(_FIRST_POINTS)
+    sigmas = [column for column in frame.columns if column.startswith("sd_")]
+    header = [text("inspect.point", lang)]
+    columns = [list(frame.index)]
+    for column in (*epoch.axes, *sigmas):
+        axis = _axis(column.removeprefix("sd_").removesuffix("_mm"), lang)
+        kind, decimals = "metres", 5
+        if column in sigmas:
+            kind, decimals = "sigma", 2
+        elif column in ("longitude", "latitude"):
+            kind, decimals = "degrees", 10
+        header.append(text(f"inspect.{kind}", lang, axis=axis))
+        columns.append(["" if np.isnan(v) else f"{v:.{decimals}f}" for v in frame[column]])
+    table = plain_text.table(header, list(zip(*columns, strict=True)))
+    if len(frame) < len(epoch):
+        table += "\n" + text("inspect.more_points", lang, count=len(epoch) - len(frame))
+    return table
