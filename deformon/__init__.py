@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from deformon.errors import DeformonError
 
 if TYPE_CHECKING:
+    from deformon.analysis.comparison import compare as compare
+    from deformon.analysis.result import Comparison as Comparison
     from deformon.epoch import Epoch as Epoch
+    from deformon.readers import read_epoch as read_epoch
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
 

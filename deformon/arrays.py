@@ -1,10 +1,19 @@
-"""Names for the array types. Shapes in docstrings use n points, k axes and p datum parameters."""
+"""The array types. Shapes in docstrings use n points, k axes and p datum parameters."""
 
-from typing import TypeAlias
+from functools import reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def any_axis(mask: Mask) -> Mask:
+    """The points for which an (..., k) mask holds on some axis.
+
+    Axis by axis, which is many times faster than numpy's reduction over a short last axis.
+    """
+    return np.array(reduce(np.logical_or, np.moveaxis(mask, -1, 0)))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import Covariance, PointCovariance
 from deformon.covariance_checks import checked_covariance
 from deformon.errors import DeformonError, check_choice, listed
@@ -216,9 +216,9 @@ def _checked_coordinates(coordinates: ArrayLike, names: pd.Index) -> Floats:
             f"the coordinates have shape {values.shape}; give one row of 1 to 3 values "
             f"for each of the {len(names)} points."
         )
-    if (wild := np.abs(values) > _LARGEST_COORDINATE).any():
+    if (wild := any_axis(np.abs(values) > _LARGEST_COORDINATE)).any():
         raise DeformonError(
-            f"point {listed(names[np.flatnonzero(wild.any(axis=1))])} has a coordinate that is infinite or "
+            f"point {listed(names[wild])} has a coordinate that is infinite or "
             "beyond 10^9 m. Correct it."
         )
     return values
@@ -244,9 +244,9 @@ def _blocks_from_sigmas(sigmas: ArrayLike, names: pd.Index, shape: tuple[int, ..
             raise DeformonError("`sigmas` could be by point or by axis. Give it the shape (n, k).")
         values = values[:, None]
     values = np.broadcast_to(values, shape)
-    if (wrong := (values < 0) | (values > _LARGEST_COORDINATE)).any():
+    if (wrong := any_axis((values < 0) | (values > _LARGEST_COORDINATE))).any():
         raise DeformonError(
-            f"point {listed(names[wrong.any(axis=1)])} has a standard deviation that is negative "
+            f"point {listed(names[wrong])} has a standard deviation that is negative "
             "or infinite. Correct it; a fixed coordinate has 0."
         )
     return PointCovariance.from_sigmas(values).blocks

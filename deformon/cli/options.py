@@ -47,6 +47,51 @@ reading = group(
     table_reading,
 )
 
+ANALYSIS_KEYWORDS = (
+    *("error_rate", "alpha", "miss_cost"),
+    *("datum", "reference", "exclude", "defect", "identify"),
+    *("variance", "dof", "sigma", "sigma_scale", "extra_sigma"),
+)
+analysis = group(
+    click.option(
+        "--error-rate", type=float, metavar="P0", help="Acceptable Bayes error.  [default: 0.05]"
+    ),
+    click.option("--alpha", type=float, help="Level of the t- and F-tests.  [default: 0.05]"),
+    click.option(
+        "--miss-cost", type=float, help="False alarms that a missed movement costs.  [default: 1]"
+    ),
+    click.option(
+        "--datum",
+        type=click.Choice(["auto", "given", "centroid", "stable"]),
+        help="[default: auto]",
+    ),
+    click.option("--reference", metavar="A,B,R*", help="The points built to be stable."),
+    click.option("--exclude", metavar="A,B,T*", help="Points to leave out."),
+    click.option(
+        "--defect", metavar="N|NAMES", help="Open datum parameters, such as 3 or shifts,rotation."
+    ),
+    click.option(
+        "--identify",
+        type=click.Choice(["posterior", "hannover", "iwst"]),
+        help="Search for the stable points.  [default: posterior]",
+    ),
+    click.option(
+        "--variance",
+        type=click.Choice(["auto", "pooled", "separate", "apriori"]),
+        help="Use of the epochs' variance factors.  [default: auto]",
+    ),
+    click.option("--dof", metavar="F[,F]", help="Degrees of freedom, for all epochs or each."),
+    click.option(
+        "--sigma",
+        metavar="LENGTH[,LENGTH]",
+        help="One coordinate's standard deviation in files without any, such as 0.5mm.",
+    ),
+    click.option("--sigma-scale", type=float, help="Multiply all standard deviations."),
+    click.option(
+        "--extra-sigma", metavar="H[,V]", help="Centring error in each epoch, such as 1mm."
+    ),
+)
+
 language = click.option("--lang", type=click.Choice(LANGUAGES), default="en", help="[default: en]")
 
 

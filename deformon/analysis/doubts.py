@@ -1,0 +1,106 @@
+"""What the data cannot show. Each doubt is a note, with the points that it leaves undetermined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from deformon.analysis.datum import Datum, datum_design
+from deformon.analysis.defect import usable_parameters, usual_parameters
+from deformon.analysis.difference import Difference, congruence_test
+from deformon.analysis.hannover import hannover
+from deformon.analysis.pair import Pair
+from deformon.arrays import Floats, Mask
+from deformon.notes import Note
+from deformon.statistics.mahalanobis import Whitening
+from deformon.units import MM_PER_METRE
+
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True)
+class Doubt:
+    note: Note
+    points: Mask
+    only_if_stable: bool = False
+    """Whether a point that is found to have moved keeps that verdict."""
+
+
+def lack_of_redundancy(
+    difference: Difference, stable: Mask, names: pd.Index, alpha: float
+) -> Doubt | None:
+    """The stable points only just define the datum, or the fewest that do so disagree."""
+    if stable.sum() > difference.design.shape[2] + 1:
+        return None
+    test = difference.select(stable).global_test(alpha)
+    fewest = not any(
+        difference.defines_datum(stable & (np.arange(len(stable)) != point))
+        for point in np.flatnonzero(stable)
+    )
+    if test["rank"] and not (fewest and test["rejected"]):
+        return None
+    everyone = np.ones(len(stable), dtype=bool)
+    return Doubt(Note.about("no_redundancy", names[stable]), everyone, only_if_stable=True)
+
+
+def two_readings(
+    difference: Difference, stable: Mask, names: pd.Index, alpha: float
+) -> Doubt | None:
+    """Most of the moved points are rigid among themselves, so they may be the ones that stayed."""
+    moved = ~stable
+    if moved.sum() < 3:
+        return None
+    rigid = np.zeros(len(stable), dtype=bool)
+    among = difference.select(moved)
+    rigid[moved] = hannover(among, alpha, fewest=max(3, len(among) // 2 + 1))[0]
+    if rigid.sum() < 3 or rigid.sum() <= len(among) / 2:
+        return None
+    larger = rigid if rigid.sum() > stable.sum() else stable
+    relative = Datum.on(difference.design, stable).displacements(difference.values)[rigid]
+    values = {
+        "moved": names[rigid].tolist(),
+        "stable": names[stable].tolist(),
+        "relative_mm": float(np.linalg.norm(relative, axis=1).mean()) * MM_PER_METRE,
+    }
+    return Doubt(Note("two_readings", values), larger)
+
+
+def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floats]:
+    """Under a given datum: a significant shift or rotation of all points, and what it leaves."""
+    match = pair.match
+    usual = usable_parameters(set.intersection(*map(usual_parameters, match.epochs)), match.axes)
+    variances = difference.covariance.variances
+    sample = (np.arange(len(difference)) % (1 + len(difference) // _SAMPLE)) == 0
+    if (variances[sample] > 0).any(axis=1).sum() < 3:
+        return None, difference.values
+    few, variances = difference.select(sample), variances[sample]
+    design = datum_design(np.where(variances > 0, few.positions, np.nan), match.axes, usual)
+    tested = (variances > 0).any(axis=1)
+    weights, kept = (variances > 0) / np.where(variances > 0, variances, 1), tested
+    for _ in range(4):  # a few points that moved far must not pass for a motion of all
+        datum = Datum.on(design, weights * kept[:, None])
+        left = datum.displacements(few.values)
+        misfit = (left**2 * weights).sum(axis=1)
+        kept = tested & (misfit <= max(9 * np.median(misfit[tested]), 9))
+    spread = np.tensordot(datum.estimator, few.covariance.times(datum.estimator), ((0, 1), (0, 1)))
+    whitening = Whitening.of(spread)
+    quadratic_form = float(whitening.squared_distance(datum.parameters(few.values)))
+    test = congruence_test(quadratic_form, int(whitening.rank), few.dof, pair.settings.alpha)
+    gnss = any(epoch.gnss for epoch in match.epochs)
+    explains_most = misfit[kept].sum() < (few.values**2 * weights)[kept].sum() / 2
+    rest = left if sample.all() else difference.values
+    if not test["rejected"] or not (gnss or explains_most):
+        return None, rest
+    size = np.linalg.norm((few.values - left)[kept], axis=1).mean() * MM_PER_METRE
+    plate = gnss and pair.settings.datum == "auto" and not pair.reference.any()
+    return Note("plate_motion" if plate else "common_motion", {"size_mm": float(size)}), rest
+
+
+def scatter_factor(displacements: Floats, blocks: Floats) -> float:
+    """By how much the points scatter more than their standard deviations say, by the median."""
+    whitening = Whitening.of(blocks)
+    tested = whitening.rank > 0
+    expected = special.chdtri(whitening.rank[tested], 0.5)
+    ratios = whitening.squared_distance(displacements)[tested] / expected
+    return float(np.sqrt(np.median(ratios))) if tested.any() else 1.0

@@ -1,0 +1,99 @@
+"""How far a point that moves is expected to move, and the evidence that it did.
+
+What the rest of a network says about one movement u is a likelihood exp(hᵀu - uᵀPu / 2): a
+`Measurement`. Its Bayes factor for "moved" is the mean of that over a prior on u.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.statistics.mahalanobis import Whitening
+
+# Sizes are in units of the network's typical standard deviation. A network is designed so that
+# movements of concern are several times that: most of the prior lies there, with little inside
+# the noise. The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
+USUAL_SIZE = 6.0
+_NOISE = 1.9
+_USUAL_SHARE = 0.86
+_OTHER_SIZES = {2.0: 0.02, 15.0: 0.08, 80.0: 0.03, 1000.0: 0.01}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Likelihoods of movements, over any leading axes. P may be singular."""
+
+    weight: Floats
+    """P, (..., k, k)."""
+    pull: Floats
+    """h = P û, (..., k)."""
+
+    def log_factor(self, precision: Floats, mean: Floats | None = None) -> Floats:
+        """log Bayes factor of u ~ N(mean, precision⁻¹) against u = 0."""
+        pull, at_mean = self.pull, np.zeros(())
+        if mean is not None:
+            pull = self.pull - np.einsum("...ij,...j->...i", self.weight, mean)
+            at_mean = np.einsum("...i,...i->...", self.pull + pull, mean)
+        both = Whitening.of(self.weight + precision, 0)
+        spread = both.log_determinant - Whitening.of(precision, 0).log_determinant
+        return np.asarray((at_mean + both.squared_distance(pull) - spread) / 2)
+
+    def log_factors(self, variances: Floats) -> Floats:
+        """The same for u ~ N(0, a I), with a first axis for the variances a.
+
+        |I + aP| and the adjugate of I + aP are polynomials in a, so each further variance costs
+        a few multiplications rather than a factorisation.
+        """
+        weight, pull, k = self.weight, self.pull, self.pull.shape[-1]
+        trace = np.einsum("...ii->...", weight)
+        square = np.einsum("...i,...i->...", pull, pull)
+        determinant, adjugate = [trace], [square]
+        if k > 1:
+            turned = np.einsum("...ij,...j->...i", weight, pull)
+            along = np.einsum("...i,...i->...", pull, turned)
+            minors = (trace**2 - np.einsum("...ij,...ij->...", weight, weight)) / 2
+            determinant.append(minors)
+            adjugate.append(trace * square - along)
+        if k > 2:
+            (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(weight, (-2, -1), (0, 1))
+            determinant.append(a * (d * f - e * e) - b * (b * f - e * c) + c * (b * e - d * c))
+            across = np.einsum("...i,...i->...", turned, turned)
+            adjugate.append(minors * square - trace * along + across)
+        spread, fit = np.zeros(()), np.zeros(())
+        for of_determinant, of_adjugate in zip(determinant[::-1], adjugate[::-1], strict=True):
+            spread = (spread + np.maximum(of_determinant, 0)) * variances
+            fit = (fit + np.maximum(of_adjugate, 0)) * variances
+        return np.asarray((fit / (1 + spread) - np.log1p(spread)) / 2)
+
+
+@dataclass(frozen=True)
+class SizePrior:
+    """A movement in any direction, as a sum of centred normal densities, one of them negative."""
+
+    unit: float
+    """The network's typical standard deviation, in metres."""
+    variances: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, unit: float, k: int) -> "SizePrior":
+        # The usual density N(0, a) times (1 - exp(-|u|² / 2b))², which empties its middle.
+        usual = USUAL_SIZE**2 / k
+        narrowed = 1 / (1 / usual + np.arange(3) / _NOISE**2)
+        signed = np.array([1, -2, 1]) * (narrowed / usual) ** (k / 2)
+        variances = np.concatenate([narrowed, np.array(list(_OTHER_SIZES)) ** 2 / k])
+        weights = np.concatenate([_USUAL_SHARE * signed / signed.sum(), [*_OTHER_SIZES.values()]])
+        return cls(unit, variances * unit**2, weights)
+
+    @property
+    def usual_variance(self) -> float:
+        """Of one component of a usual movement."""
+        return float(self.variances[0])
+
+    def log_factor(self, measurement: Measurement) -> Floats:
+        """log Bayes factor of "moved" against "stable"."""
+        variances = self.variances.reshape(-1, *[1] * (measurement.pull.ndim - 1))
+        terms = measurement.log_factors(variances)
+        largest = terms.max(axis=0)
+        return np.asarray(largest + np.log(np.tensordot(self.weights, np.exp(terms - largest), 1)))

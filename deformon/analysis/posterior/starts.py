@@ -1,0 +1,61 @@
+"""Where the search begins. The posterior has several modes, so each idea gives some sets."""
+
+import numpy as np
+
+from deformon.analysis.difference import Difference
+from deformon.analysis.hannover import hannover
+from deformon.analysis.iwst import iwst
+from deformon.analysis.weight import FullWeight
+from deformon.arrays import Floats, Mask
+from deformon.statistics.mahalanobis import Whitening
+
+_SMALL = 100
+
+
+def starting_sets(difference: Difference, regions: Mask, unit: float, each: int) -> Mask:
+    """None moved; what Hannover and IWST find; and `each` from regions and from small datums."""
+    n = len(difference)
+    sets = [np.zeros(n, dtype=bool), ~iwst(difference, 0.01, iterations=10)[0]]
+    if n <= _SMALL or isinstance(difference.weight, FullWeight):
+        sets.append(~hannover(difference, 0.05)[0])
+    if not difference.design.size:
+        sets.append(np.ones(n, dtype=bool))
+    if len(regions):
+        sets += list(_shifted_regions(difference, regions, each))
+    if difference.design.size and n <= _SMALL:
+        sets += list(_consensus(difference, unit, each))
+    return np.array(sets)
+
+
+def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:
+    """The regions whose shift as one block lowers dᵀ W d most."""
+    n, k = difference.values.shape
+    regions = regions[:: 1 + len(regions) * n // 60_000]
+    members = regions[:, None, :, None] * np.eye(k)[:, None]
+    pulls = difference.weight.times(members).reshape(len(regions), k, -1)
+    weight = pulls @ members.reshape(pulls.shape).mT
+    floor = 1e-6 * np.median(np.einsum("nii->n", difference.weight.blocks)) * np.eye(k)
+    drops = Whitening.of(weight + floor).squared_distance(pulls @ difference.values.ravel())
+    return _best_distinct(regions, drops, count)
+
+
+def _consensus(difference: Difference, unit: float, count: int) -> Mask:
+    """What moved if one point or one pair is stable; those that the most points agree with."""
+    n, k, p = difference.design.shape
+    pairs = np.column_stack(np.triu_indices(n, 1))
+    rows = difference.design[pairs].reshape(len(pairs), 2 * k, p)
+    pull = np.einsum("srp,sr->sp", rows, difference.values[pairs].reshape(len(pairs), -1))
+    parameters = np.einsum("sij,sj->si", Whitening.of(rows.mT @ rows).inverse, pull)
+    left = difference.values - np.tensordot(parameters, difference.design, (1, 2))
+    misfit, limit = (left**2).sum(axis=2) / unit**2, 5 + 2 * k
+    return _best_distinct(misfit > limit, -np.minimum(misfit, limit).sum(axis=1), count)
+
+
+def _best_distinct(sets: Mask, merits: Floats, count: int) -> Mask:
+    """The best sets, passing over those within one point of a better one."""
+    left = sets[np.argsort(-merits)]
+    chosen: list[Mask] = []
+    while len(left) and len(chosen) < count:
+        chosen.append(left[0])
+        left = left[(left != left[0]).sum(axis=1) > 1]
+    return np.array(chosen)

@@ -1,0 +1,47 @@
+"""What a comparison of two epochs returns."""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from deformon.analysis.settings import Settings
+from deformon.arrays import Floats
+from deformon.epoch import Epoch
+from deformon.notes import Note
+
+DOUBTS = ("no_redundancy", "two_readings", "plate_motion")
+"""Codes of the notes that leave verdicts undetermined. A summary starts with these."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    points: pd.DataFrame
+    """One row for each compared point, indexed by name."""
+    summary: dict[str, Any]
+    notes: tuple[Note, ...]
+    epochs: tuple[Epoch, Epoch]
+    settings: Settings
+    axes: tuple[str, ...]
+    positions: Floats = field(repr=False)
+    """Where the points were in the earlier epoch, (n, k), in metres on `axes`."""
+    crs: str | None
+    """The coordinate system of `positions`, if known."""
+    blocks: Floats = field(repr=False)
+    """The covariance of each displacement in the chosen datum, (n, k, k), in m²."""
+
+    def with_verdict(self, verdict: str) -> list[str]:
+        """The names of the points that are, for example, "unstable"."""
+        return self.points.index[self.points["verdict"] == verdict].tolist()
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{n} {word}" for word, n in self.summary["verdicts"].items() if n)
+        return f"<Comparison of {len(self.points)} points: {counts}>"
+
+    def _repr_html_(self) -> str:
+        shown = [f"d_{axis}_mm" for axis in self.axes]
+        shown += ["mahalanobis", "bayes_error", "bayes", "t_test", "p_moved", "verdict"]
+        table = self.points[shown].to_html(max_rows=60, float_format="{:.3g}".format)
+        notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
+        return f"<p>{escape(repr(self)[1:-1])}</p>{table}<ul>{notes}</ul>"

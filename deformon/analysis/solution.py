@@ -1,0 +1,125 @@
+"""Settle the datum of a pair of epochs: the displacements that every test then judges."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deformon.analysis.datum import Datum, align
+from deformon.analysis.difference import Difference
+from deformon.analysis.doubts import Doubt, common_motion, lack_of_redundancy, two_readings
+from deformon.analysis.matching import GROSS_DIFFERENCE, typical_length
+from deformon.analysis.pair import Pair
+from deformon.analysis.posterior import moved_probability
+from deformon.analysis.stable_datum import StableSet, find_stable
+from deformon.arrays import Floats, Mask, any_axis
+from deformon.errors import DeformonError
+from deformon.notes import Note
+
+# Radians. If moved points have turned the first fit by more, it is made again without them.
+_NOTABLE_TURN = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    difference: Difference
+    p_moved: Floats
+    found: StableSet
+    displacements: Floats
+    """In the chosen datum, (n, k)."""
+    blocks: Floats
+    """Their covariance, (n, k, k)."""
+    doubts: tuple[Doubt, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+def solve(pair: Pair) -> Solution:
+    """Find each point's probability of having moved, and from it the datum."""
+    if pair.datum == "given":
+        return _as_given(pair)
+    solution = _in_open_datum(pair, None)
+    in_datum, axes = solution.found.in_datum, pair.match.axes
+    turns = not all(name.startswith("shift") for name in pair.parameters)
+    if turns and not in_datum.all():
+        everyone = np.ones_like(in_datum)
+        _, by_all = align(*pair.coordinates, axes, pair.parameters, everyone)
+        exact, by_stable = align(*pair.coordinates, axes, pair.parameters, in_datum)
+        if np.abs(np.asarray(by_stable) - np.asarray(by_all)).max() > _NOTABLE_TURN:
+            solution = _in_open_datum(pair, in_datum)
+        else:
+            exact = np.where(pair.match.present, exact, 0)
+            datum = Datum.on(solution.difference.design, in_datum)
+            solution = replace(solution, displacements=datum.displacements(exact))
+    _refuse_gross_differences(pair, solution.displacements)
+    return solution
+
+
+def _as_given(pair: Pair) -> Solution:
+    difference, names = pair.difference(), pair.match.names
+    if pair.settings.datum != "given":
+        _refuse_gross_differences(pair, difference.values)
+    notes, doubts = [], []
+    if note := common_motion(pair, difference)[0]:
+        if note.code == "plate_motion":
+            doubts.append(Doubt(note, np.ones(len(names), dtype=bool)))
+        else:
+            notes.append(note)
+    if (changed := any_axis(pair.fixed & (np.abs(pair.raw) > 1e-6))).any():
+        notes.append(Note.about("fixed_point_differs", names[changed]))
+    held = any_axis(pair.fixed)
+    return Solution(
+        difference,
+        moved_probability(difference, pair.reference),
+        StableSet(held, held),
+        difference.values,
+        difference.covariance.blocks,
+        tuple(doubts),
+        tuple(notes),
+    )
+
+
+def _in_open_datum(pair: Pair, aligned_on: Mask | None) -> Solution:
+    difference, names, settings = pair.difference(aligned_on), pair.match.names, pair.settings
+    everyone = np.ones(len(names), dtype=bool)
+    named = bool(pair.reference.any())
+    candidates = pair.reference if named and pair.datum == "stable" else everyone
+    if not difference.defines_datum(candidates):
+        raise DeformonError(
+            f"{pair.match.files}: the reference points are too few to define the datum "
+            f"({', '.join(pair.parameters)}). Name more with --reference, or leave less open, "
+            "as with --defect shifts."
+        )
+    p_moved = moved_probability(difference, pair.reference)
+    found = find_stable(difference, candidates, p_moved, settings)
+    doubts = [lack_of_redundancy(difference, found.stable, names, settings.alpha)]
+    if not named:
+        doubts.append(two_readings(difference, found.stable, names, settings.alpha))
+
+    notes = []
+    if pair.datum == "centroid":
+        found = StableSet(everyone, everyone)
+    else:
+        listings = {
+            "reference_failed": candidates & ~found.stable & named,
+            "imprecise_not_in_datum": found.stable & ~found.in_datum,
+        }
+        notes += [Note.about(code, names[mask]) for code, mask in listings.items() if mask.any()]
+        notes += [] if named else [Note("relative_to_stable_group")]
+    datum = Datum.on(difference.design, found.in_datum)
+    if pair.datum == "centroid" and all(pair.in_own_datum):
+        blocks = pair.difference(restore=False).covariance.blocks  # they are in this datum already
+    else:
+        blocks = datum.blocks(difference.covariance)
+    displacements = datum.displacements(difference.values)
+    return Solution(
+        difference, p_moved, found, displacements, blocks, (*filter(None, doubts),), (*notes,)
+    )
+
+
+def _refuse_gross_differences(pair: Pair, displacements: Floats) -> None:
+    if (size := typical_length(displacements)) > GROSS_DIFFERENCE:
+        raise DeformonError(
+            f"{pair.match.files}: most points differ by metres (typically {size:,.1f} m), so the "
+            "files seem to differ in coordinate system, unit or point names. Correct that; or "
+            "give --datum stable if they differ by a shift and a rotation, or --datum given if "
+            "the points really moved so far."
+        )

@@ -1,0 +1,67 @@
+"""Choose the points that carry the datum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.analysis.datum import Datum
+from deformon.analysis.difference import Difference
+from deformon.analysis.hannover import Step, hannover
+from deformon.analysis.iwst import iwst
+from deformon.analysis.settings import Settings
+from deformon.arrays import Floats, Mask
+from deformon.covariance import PointCovariance
+
+_IMPRECISE = 3.0
+_MANY = 2000  # among so many independent points, a datum hardly changes a point's variance
+
+
+@dataclass(frozen=True)
+class StableSet:
+    stable: Mask
+    """The candidates that were found stable."""
+    in_datum: Mask
+    """Those of them that are precise enough to carry the datum."""
+    steps: tuple[Step, ...] = ()
+    """Of a Hannover search, with points numbered among the candidates."""
+
+
+def find_stable(
+    difference: Difference, candidates: Mask, p_moved: Floats, settings: Settings
+) -> StableSet:
+    """Search the candidates by the chosen method."""
+    steps: list[Step] = []
+    stable = np.zeros(len(difference), dtype=bool)
+    suspicion = p_moved.copy()
+    if settings.identify == "hannover":
+        stable[candidates], steps = hannover(difference.select(candidates), settings.alpha)
+    elif settings.identify == "iwst":
+        stable[candidates], suspicion[candidates] = iwst(
+            difference.select(candidates), settings.alpha
+        )
+    else:
+        stable = candidates & (p_moved < 0.5)
+    # Displacements need a datum even where too few points pass: the least suspect complete it.
+    while not difference.defines_datum(stable) and (candidates & ~stable).any():
+        stable[np.where(candidates & ~stable, suspicion, np.inf).argmin()] = True
+    return StableSet(stable, precise_enough(difference, stable), tuple(steps))
+
+
+def precise_enough(difference: Difference, points: Mask) -> Mask:
+    """Leave out those with over 3 times the set's median standard deviation.
+
+    In an unweighted datum an imprecise point blurs the others until it hides among them, so the
+    standard deviations are taken in a datum that the first figures have weighted.
+    """
+    axes = np.maximum(difference.present.sum(axis=1), 1)
+    variances = difference.covariance.variances.sum(axis=1) / axes
+    if points.sum() < _MANY or not isinstance(difference.covariance, PointCovariance):
+        weights = points.astype(float)
+        for _ in range(2):
+            blocks = Datum.on(difference.design, weights).blocks(difference.covariance)
+            variances = np.einsum("nii->n", blocks) / axes
+            if not (typical := np.median(variances[points])):
+                return points
+            weights = points * typical / np.maximum(variances, typical)
+    precise = points & (variances <= _IMPRECISE**2 * np.median(variances[points]))
+    return precise if difference.defines_datum(precise) else points

@@ -1,0 +1,49 @@
+"""The F and t distributions, with infinite degrees of freedom as an ordinary case.
+
+They come from `scipy.special`, which loads in a fraction of the time of `scipy.stats`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+
+def f_critical(alpha: float, rank: ArrayLike, dof: float) -> Any:
+    """F(1 - alpha; rank, dof).
+
+    >>> print(f"{f_critical(0.05, 2, 60):.2f} {f_critical(0.05, 1, math.inf):.2f}")
+    3.15 3.84
+    """
+    rank = np.asarray(rank, dtype=float)
+    if math.isinf(dof):
+        return special.chdtri(rank, alpha) / rank
+    return special.fdtri(rank, dof, 1 - alpha)
+
+
+def f_survival(statistic: ArrayLike, rank: ArrayLike, dof: float) -> Any:
+    """P(F(rank, dof) >= statistic)."""
+    rank, statistic = np.asarray(rank, dtype=float), np.asarray(statistic, dtype=float)
+    if math.isinf(dof):
+        return special.chdtrc(rank, statistic * rank)
+    return special.fdtrc(rank, dof, statistic)
+
+
+def t_critical(alpha: float, dof: float) -> float:
+    """t(1 - alpha/2; dof), for a two-sided test."""
+    return math.sqrt(f_critical(alpha, 1, dof))
+
+
+def detectable_noncentrality(alpha: float, power: float, rank: ArrayLike, dof: float) -> Any:
+    """The λ = uᵀ C⁻¹ u at which an F-test finds a displacement u with this power.
+
+    >>> print(f"{detectable_noncentrality(0.001, 0.8, 1, math.inf):.2f}")  # Baarda's λ0
+    17.07
+    """
+    rank = np.asarray(rank, dtype=float)
+    critical = f_critical(alpha, rank, dof)
+    if dof > 1e7:  # where scipy's search for the noncentral F gives up, and χ² is as good
+        return special.chndtrinc(critical * rank, rank, 1 - power)
+    return special.ncfdtrinc(rank, dof, 1 - power, critical)

@@ -1,0 +1,131 @@
+"""The three rules that judge a point, as array functions over any leading batch axes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.statistics.bayes import bayes_threshold
+from deformon.statistics.distributions import (
+    detectable_noncentrality,
+    f_critical,
+    f_survival,
+    t_critical,
+)
+from deformon.statistics.mahalanobis import RANK_TOLERANCE, Whitening
+
+POWER = 0.8
+"""With which the minimal detectable displacement is found."""
+
+_RANKS = np.array([np.nan, 1, 2, 3])  # tables by rank: a point of rank 0 has no test
+
+
+@dataclass(frozen=True)
+class PointTests:
+    """Statistics of displacements d with covariance blocks C. NaN marks what is not tested."""
+
+    sigmas: Floats
+    """Standard deviation of each component, (..., k)."""
+    t: Floats
+    """d / sd(d), (..., k)."""
+    quadratic_form: Floats
+    """dᵀ C⁻¹ d, (...)."""
+    rank: Integers
+    """m, the number of axes on which each point is tested."""
+    dof: float
+
+    @classmethod
+    def of(
+        cls, displacements: Floats, blocks: Floats, dof: float, tolerance: float = RANK_TOLERANCE
+    ) -> "PointTests":
+        """Test (..., k) displacements against (..., k, k) blocks, which may be broadcast."""
+        whitening = Whitening.of(blocks, tolerance)
+        sigmas = np.sqrt(np.einsum("...ii->...i", blocks))
+        rank = whitening.rank
+        return cls(
+            sigmas=sigmas,
+            t=displacements / np.where(sigmas > 0, sigmas, np.nan),
+            quadratic_form=np.where(rank > 0, whitening.squared_distance(displacements), np.nan),
+            rank=rank,
+            dof=dof,
+        )
+
+    @property
+    def mahalanobis(self) -> Floats:
+        """D = sqrt(dᵀ Σ⁻¹ d), where Σ = C / 2 is the covariance of a single epoch."""
+        return np.sqrt(2 * self.quadratic_form)
+
+    @property
+    def axis_mahalanobis(self) -> Floats:
+        """D of each coordinate on its own: √2 |t|."""
+        return np.asarray(math.sqrt(2) * np.abs(self.t))
+
+    @property
+    def f_statistic(self) -> Floats:
+        """T = dᵀ C⁻¹ d / m."""
+        return self.quadratic_form / _RANKS[self.rank]
+
+    @property
+    def f_p_value(self) -> Floats:
+        return np.asarray(f_survival(self.f_statistic, _RANKS[self.rank], self.dof))
+
+    def bayes_rule(self, error_rate: float) -> Mask:
+        """Unstable where D >= D0."""
+        return self.mahalanobis >= bayes_threshold(error_rate)
+
+    def t_test(self, alpha: float) -> Mask:
+        """Unstable where any axis has |t| > t(1 - alpha/2, f)."""
+        return any_axis(np.abs(self.t) > t_critical(alpha, self.dof))
+
+    def f_test(self, alpha: float) -> Mask:
+        """Unstable where T > F(1 - alpha; m, f)."""
+        return np.asarray(self.f_statistic > f_critical(alpha, _RANKS, self.dof)[self.rank])
+
+
+def minimal_detectable(blocks: Floats, rank: Integers, alpha: float, dof: float) -> Floats:
+    """What the point F-test finds with 80 % power in each point's weakest direction."""
+    noncentrality = detectable_noncentrality(alpha, POWER, _RANKS, dof)
+    return np.asarray(np.sqrt(noncentrality[rank] * largest_variance(blocks)))
+
+
+def largest_variance(blocks: Floats) -> Floats:
+    """The largest eigenvalue of (..., k, k) blocks with k <= 3, in closed form for speed."""
+    k = blocks.shape[-1]
+    mean = np.einsum("...ii->...", blocks) / k
+    rest = blocks - mean[..., None, None] * np.eye(k)
+    squares = np.einsum("...ij,...ij->...", rest, rest)
+    if k < 3:
+        return np.asarray(mean + np.sqrt(squares / 2))
+    # The trigonometric solution of the characteristic cubic.
+    (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(rest, (-2, -1), (0, 1))
+    determinant = a * (d * f - e * e) - b * (b * f - e * c) + c * (b * e - d * c)
+    radius = np.sqrt(squares / 6)
+    cosine = determinant / np.where(radius > 0, 2 * radius**3, 1)
+    return np.asarray(mean + 2 * radius * np.cos(np.arccos(np.clip(cosine, -1, 1)) / 3))
+
+
+def bayes_false_alarm_rate(error_rate: float, rank: Integers, dof: float) -> Floats:
+    """The chance that the Bayes rule flags a stable point: P(F(m, f) >= D0² / 2m).
+
+    >>> bayes_false_alarm_rate(0.05, np.array([1, 2, 3]), math.inf).round(4)
+    array([0.02  , 0.0668, 0.1441])
+    """
+    return np.asarray(
+        f_survival(bayes_threshold(error_rate) ** 2 / (2 * _RANKS), _RANKS, dof)[rank]
+    )
+
+
+def t_false_alarm_rate(alpha: float, axes: Integers, dof: float) -> Floats:
+    """The chance that the t-test flags a stable point on any of its axes.
+
+    Exact for uncorrelated axes, which still share the estimated variance; otherwise an upper
+    bound (Šidák's inequality).
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(48)
+    # Substituting u = v⁴ crowds the nodes where the variance estimate is small and alarms arise.
+    v = (nodes + 1) / 2
+    spread = np.sqrt(special.chdtri(dof, 1 - v**4) / dof) if dof < math.inf else np.ones(len(v))
+    passes = special.erf(t_critical(alpha, dof) * spread / math.sqrt(2))
+    return np.asarray(((1 - passes ** _RANKS[:, None]) @ (2 * weights * v**3))[axes])
