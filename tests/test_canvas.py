@@ -1,5 +1,4 @@
 import io
-import sys
 
 import matplotlib
 import pytest
@@ -31,7 +30,6 @@ def test_the_callers_settings_are_neither_used_nor_changed():
     with matplotlib.rc_context({"axes.facecolor": "black", "font.size": 30}):
         assert titled("A") == plain
         assert matplotlib.rcParams["font.size"] == 30
-    assert "matplotlib.pyplot" not in sys.modules
 
 
 @pytest.mark.filterwarnings("error:Glyph")

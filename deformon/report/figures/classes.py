@@ -1,0 +1,137 @@
+"""The figure of a discriminant analysis: Q-Q plots and, for two features, the boundary."""
+
+import textwrap
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+from scipy import special
+
+from deformon.analysis.classification import Classification
+from deformon.arrays import Floats
+from deformon.errors import DeformonError
+from deformon.language import text
+from deformon.report.classification import rule_words
+from deformon.report.figures.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
+from deformon.statistics.discriminant import Discriminant
+
+MOST_FEATURES = 40
+_BOUNDARY_HEIGHT, _ROW_HEIGHT, _LEGEND_HEIGHT = 4.4, 1.8, 0.2  # inches
+_LEGEND_COLUMNS = 4
+_GRID = 300
+_MOST_QUANTILES = 300
+_MOST_NAMED = 20
+_CROWD = 1000  # samples; past it markers shrink, and vector files hold them as one image
+_RING: dict[str, Any] = {"marker": "o", "mfc": "none", "mec": INK, "mew": 0.8, "ms": 9, "ls": ""}
+_CROSS: dict[str, Any] = {"marker": "x", "mec": INK, "mew": 1.2, "ms": 5, "ls": ""}
+
+
+def classification_figure(result: Classification, kind: str, lang: str) -> bytes:
+    model = result.discriminant
+    if (p := len(model.features)) > MOST_FEATURES:
+        raise DeformonError(
+            f"A figure holds at most {MOST_FEATURES} features, and there are {p}. "
+            "Choose fewer with --features, or leave out the figure."
+        )
+    styles = [_marker(look) for look, _ in zip(looks(), model.classes, strict=False)]
+    legend = dict(zip(map(str, model.classes), styles, strict=True))
+    heights = [ceil(p / 2) * _ROW_HEIGHT]
+    if p == 2:
+        heights.insert(0, _BOUNDARY_HEIGHT)
+        if result.leave_one_out.errors:
+            legend[text("classify_figure.wrong", lang)] = _RING
+        if len(result.new):
+            legend[text("classify_figure.new", lang)] = _CROSS
+
+    def draw(figure: Figure) -> None:
+        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+        if p == 2:
+            _plane(parts[0].subplots(), result, styles, lang)
+        _quantile_plots(parts[-1], model, styles, lang)
+        handles = [Line2D([], [], **style) for style in legend.values()]
+        columns = len(legend) if len(legend) <= 5 else _LEGEND_COLUMNS
+        labels = [textwrap.fill(label, 100 // columns) for label in legend]
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+    height = sum(heights) + ceil(len(legend) / _LEGEND_COLUMNS) * _LEGEND_HEIGHT
+    return render(draw, kind, (PAGE_WIDTH, height))
+
+
+def _marker(look: Look) -> dict[str, Any]:
+    return {"color": look.colour, "marker": look.marker, "ms": 4.5, "mew": 0, "ls": ""}
+
+
+def _plane(axes: Axes, result: Classification, styles: list[dict[str, Any]], lang: str) -> None:
+    """The samples of two features, over the region of each decision."""
+    model, training = result.discriminant, result.discriminant.training
+    new = result.new[model.features].to_numpy(dtype=float)
+
+    def plot(samples: Floats, style: dict[str, Any], among: int) -> None:
+        if among > _CROWD:
+            style = style | {"ms": style["ms"] / 3, "mew": style["mew"] / 3, "rasterized": True}
+        axes.plot(*samples.T, **style)
+
+    for k, style in enumerate(styles):
+        plot(training.values[training.truth == k], style, len(training.values))
+    left_out = result.leave_one_out.samples
+    plot(training.values[left_out["class"] != left_out["decision"]], _RING, len(training.values))
+    plot(new, _CROSS, len(new))
+    if len(new) <= _MOST_NAMED:
+        for name, (x, y) in zip(result.new.index, new, strict=True):
+            offset: dict[str, Any] = {"xytext": (4, 3), "textcoords": "offset points"}
+            axes.annotate(str(name), (x, y), size="small", in_layout=False, **offset)
+    axes.margins(0.08)
+    _regions(axes, model, [style["color"] for style in styles])
+    axes.set_title(text("classify_figure.boundary", lang, **rule_words(model, lang)))
+    axes.set(xlabel=str(model.features[0]), ylabel=str(model.features[1]))
+
+
+def _regions(axes: Axes, model: Discriminant, colours: list[str]) -> None:
+    x, y = np.meshgrid(np.linspace(*axes.get_xlim(), _GRID), np.linspace(*axes.get_ylim(), _GRID))
+    scores = model.scores(np.column_stack([x.ravel(), y.ravel()])).to_numpy()
+    runner_up, highest = np.sort(scores, axis=1)[:, -2:].T
+    for own, colour in zip(scores.T, colours, strict=True):
+        # The lead over the best rival is smooth, so its zero line has no steps.
+        lead = (own - np.where(own == highest, runner_up, highest)).reshape(x.shape)
+        if lead.max() > 0:
+            axes.contourf(x, y, lead, [0, lead.max()], colors=[colour], alpha=0.12, zorder=0)
+        if lead.min() < 0 < lead.max():
+            axes.contour(x, y, lead, [0], colors=[INK], linewidths=0.8, zorder=3)
+
+
+def _quantile_plots(
+    part: SubFigure, model: Discriminant, styles: list[dict[str, Any]], lang: str
+) -> None:
+    """For each feature, one plot of all samples and one of each class in its own scale."""
+    training, p = model.training, len(model.features)
+    panels = part.subplots(ceil(p / 2), 2 * min(p, 2), squeeze=False).reshape(-1, 2)
+    for feature, values, (overall, within) in zip(
+        model.features, training.values.T, panels, strict=False
+    ):
+        _quantiles(overall, values, {"color": GREY, "marker": "o", "mew": 0, "ls": ""})
+        for k, style in enumerate(styles):
+            _quantiles(within, values[training.truth == k], style)
+        for axes, key in ((overall, "overall"), (within, "within")):
+            axes.axline((0, 0), slope=1, color=INK, linewidth=0.6, zorder=1)
+            name = textwrap.fill(str(feature), 20, max_lines=2, placeholder="…")
+            axes.set_title(f"{name}\n{text(f'classify_figure.{key}', lang)}")
+    for axes in panels[p:].ravel():
+        axes.remove()
+    part.supxlabel(text("classify_figure.quantile", lang), size="medium")
+    part.supylabel(text("classify_figure.standardised", lang), size="medium")
+
+
+def _quantiles(axes: Axes, values: Floats, style: dict[str, Any]) -> None:
+    if not np.ptp(values):
+        return
+    scores = np.sort(values - values.mean()) / values.std(ddof=1)
+    expected = special.ndtri(
+        (np.arange(1, len(values) + 1) - 3 / 8) / (len(values) + 1 / 4)
+    )  # Blom
+    # Evenly along the axis, so that thinning a large class keeps all of its tails.
+    kept = np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MOST_QUANTILES))
+    shown = np.unique(kept) if len(values) > _MOST_QUANTILES else slice(None)
+    axes.plot(expected[shown], scores[shown], **style | {"ms": 3})

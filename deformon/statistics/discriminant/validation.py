@@ -1,0 +1,46 @@
+"""How a rule does on samples whose classes are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """`samples` has each one's true `class` beside the columns of `Discriminant.classify`.
+
+    `confusion` counts them by true class (rows) and decision (columns). A sample that could not
+    be left out has no decision: it is in no column, and counts as its class's dearest mistake.
+    """
+
+    samples: pd.DataFrame
+    confusion: pd.DataFrame
+    errors: int
+    error_rate: float
+    mean_cost: float
+
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        truth: Integers,
+        chosen: Integers,
+        classes: pd.Index,
+        costs: Floats,
+    ) -> "Validation":
+        """`truth` and `chosen` are class numbers; `chosen` is -1 where there is no decision."""
+        g = len(classes)
+        counts = np.bincount(truth * (g + 1) + chosen + 1, minlength=g * (g + 1)).reshape(g, g + 1)
+        undecided, confusion = counts[:, 0], counts[:, 1:]
+        errors = len(truth) - int(confusion.trace())
+        cost = float((confusion * costs).sum() + undecided @ costs.max(axis=1))
+        table.insert(0, "class", classes.take(truth))
+        labelled = pd.DataFrame(confusion, classes.rename("class"), classes.rename("decision"))
+        return cls(table, labelled, errors, errors / len(truth), cost / len(truth))
+
+    def __repr__(self) -> str:
+        share = f"{self.errors} of {len(self.samples)} misclassified ({self.error_rate:.2%})"
+        return f"{share}\n{self.confusion}"
