@@ -1,6 +1,7 @@
 """Write a result to a file, in the format that its ending names."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,13 @@ from deformon.report.files import check_output, whole_file
 KINDS = ("csv", "json")
 
 
-def write_report(result: Comparison, path: str | os.PathLike[str], *, lang: str = "en") -> None:
+def write_report(
+    result: Comparison,
+    path: str | os.PathLike[str],
+    *,
+    lang: str = "en",
+    title_block: Mapping[str, str] | None = None,
+) -> None:
     """The file appears whole or not at all, and never replaces an input."""
     path = Path(path)
     kind = check_output(path, KINDS, (file for e in result.epochs for file in e.source.files))
