@@ -8,15 +8,27 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from deformon.errors import DeformonError, check_choice
+from deformon.readers.input_file import read_bytes
 from deformon.readers.options import ReadOptions
 
 if TYPE_CHECKING:
     from deformon.epoch import Epoch
 
-# What marks a program's file near its start, by the module that reads it.
-_SIGNATURES: dict[str, bytes] = {}
-_HEAD = 4096
-_WORTH_A_THREAD = 2_000_000
+# What marks a program's file near its start, by the module whose `read` takes it.
+_SIGNATURES = {
+    "jag3d_matlab": rb"\AMATLAB \d\.\d MAT-file",
+    "gama": rb"\A\W*<[\s\S]*<(?:gama-local|gnu-gama-data)|\A\W*<gama-local",
+    "sinex": rb"(?m)^\W{0,3}%=SNX",
+    "starnet": rb"STAR\*NET Run Mode|Summary of Files Used and Option Settings",
+    "dynadjust": rb"DYNADJUST [A-Z ]{1,40} OUTPUT FILE",
+    "jag3d": rb"\A[^\t\w]*(?:\w[^\t\n]*)?\t *[XYZ]\t *-?\d+\.\d+\t *\d+\t *\d+\s"
+    rb"|\A\W{0,40}[+-]\d+\.\d{25}\s",
+}
+_HEAD = 8192
+# Smaller files are not worth a thread. Larger ones would double the peak memory, and their
+# readers share the work between the cores themselves.
+_SIDE_BY_SIDE = range(1_000_000, 100_000_000)
 
 
 def read_epoch(
@@ -29,25 +41,41 @@ def read_epoch(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> "Epoch":
-    """Read one epoch from a table, or from the output of an adjustment program."""
-    from deformon.readers.input_file import read_bytes
+    """Read one epoch from a table, or from the output of an adjustment program.
 
+    The keywords fill in what the file leaves open.
+
+    axes: "ne" if x is north, "en" if x is east.
+    crs: the coordinate system, as text that pyproj accepts, such as "EPSG:4547".
+    columns: what each column of a table without a header holds, such as "point,east,north,up".
+    sigma_unit: the unit of standard deviations whose header states none, such as "mm".
+    sheet: the worksheet to read.
+    encoding: of the text, where it is detected wrongly.
+    """
+    if axes is not None:
+        check_choice("--axes", axes, ("ne", "en"))
     options = ReadOptions(axes, crs, columns, sigma_unit, sheet, encoding)
     path = Path(path)
     data = read_bytes(path)
-    for module, signature in _SIGNATURES.items():
-        if re.search(signature, data[:_HEAD]):
-            epoch: Epoch = import_module(f"{__name__}.{module}").read(path, data, options)
-            return epoch
-    from deformon.readers.tables import read_table_epoch
+    head = data[:_HEAD].replace(b"\0", b"")  # as UTF-16, which PowerShell writes, is too
+    module = next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
+    if module is None:
+        from deformon.readers.tables import read_table_epoch
 
-    return read_table_epoch(path, data, options)
+        return read_table_epoch(path, data, options)
+    try:
+        epoch: Epoch = import_module(f"{__name__}.{module}").read(path, data, options)
+    except DeformonError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise DeformonError(f"{path}: {error}") from None
+    return epoch
 
 
 def read_epochs(paths: Iterable[str | os.PathLike[str]], **options: Any) -> list["Epoch"]:
     """Read several epochs, in the order given, with the keywords of `read_epoch`."""
     files = [Path(path) for path in paths]
-    if sum(file.is_file() and file.stat().st_size > _WORTH_A_THREAD for file in files) < 2:
+    if not all(os.path.isfile(file) and file.stat().st_size in _SIDE_BY_SIDE for file in files):  # noqa: PTH113
         return [read_epoch(file, **options) for file in files]
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(lambda file: read_epoch(file, **options), files))

@@ -1,0 +1,110 @@
+"""An epoch placed on the Earth, from where it can be given in any system."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
+
+from deformon.arrays import Floats, Mask
+from deformon.coordinate_systems.systems import Cartesian, Geographic, Grid, System, apply, datum_of
+from deformon.covariance import Covariance, PointCovariance
+from deformon.epoch import GEOCENTRIC_AXES, LOCAL_AXES, Epoch
+from deformon.errors import DeformonError, listed
+
+_LARGEST_HEIGHT = 100_000
+
+
+@dataclass(frozen=True)
+class Located:
+    """An epoch, its own system, and its places (n, 3) with a stand-in for what is missing."""
+
+    epoch: Epoch
+    system: System
+    places: Floats
+
+    @property
+    def spatial(self) -> bool:
+        """Whether each point's three coordinates are alike: all there, and none fixed alone.
+
+        Only then can the axes be tilted without mixing a known coordinate with an unknown one.
+        """
+        if len(self.epoch.axes) < 3 or not self.epoch.present.all():
+            return False
+        if self.epoch.covariance is None or isinstance(self.system, Cartesian):
+            return True
+        varying = self.epoch.covariance.variances > 0
+        return bool((varying == varying[:, :1]).all())
+
+    def on_datum(self, datum: CRS, *, with_heights: bool) -> "Located":
+        """Move to another datum. That is good to centimetres or metres, so the network is free."""
+        try:
+            transformer = Transformer.from_crs(self.system.datum.to_3d(), datum.to_3d())
+            places = apply(transformer, self.places)
+        except ProjError:
+            raise DeformonError(
+                f"{self.epoch.source.name}: PROJ cannot convert it to the datum {datum.name}. "
+                "Give both epochs on one datum."
+            ) from None
+        if not with_heights:
+            places[:, 2] = self.places[:, 2]
+        epoch = replace(self.epoch, datum="free", defect=self.epoch.defect or None)
+        return replace(self, epoch=epoch, places=places)
+
+    def given_in(self, target: System) -> Epoch:
+        epoch, k = self.epoch, len(self.epoch.axes)
+        with np.errstate(invalid="ignore"):
+            coordinates = target.coordinates(self.places)[:, :k]
+            jacobian = (target.jacobian(self.places) @ self.system.to_local(self.places))[:, :k, :k]
+        _check_placed(epoch, ~np.isfinite(jacobian.sum(axis=(1, 2))), "outside the other's grid")
+        return replace(
+            epoch,
+            coordinates=np.where(epoch.present, coordinates, np.nan),
+            covariance=epoch.covariance and _turned(epoch.covariance, jacobian),
+            axes=LOCAL_AXES[:k],
+            crs=None,
+        )
+
+
+def locate(epoch: Epoch, crs: CRS) -> Located:
+    """Find an epoch's places. Geocentric and geographic ones take only the datum from `crs`."""
+    system: System
+    needed = 2
+    if epoch.axes[0] in GEOCENTRIC_AXES:
+        system, needed = Cartesian(datum_of(crs)), 3
+    else:
+        system = Grid(crs) if epoch.axes[0] in LOCAL_AXES else Geographic(datum_of(crs))
+    coordinates = np.full((len(epoch), 3), np.nan)
+    coordinates[:, : len(epoch.axes)] = epoch.coordinates
+    known = ~np.isnan(coordinates[:, :needed])
+    if "up" in epoch.axes[:2]:
+        known[:, 1] = False
+    placed = known.sum(axis=1) == needed
+    _check_placed(epoch, ~placed & (known.any(axis=1) | ~placed.any()), "short of a coordinate")
+    # A benchmark with only a height, or a point without one, needs a place all the same.
+    coordinates[~placed, :needed] = coordinates[placed.argmax(), :needed]
+    with np.errstate(invalid="ignore"):
+        places = system.places(np.nan_to_num(coordinates))
+        on_earth = (np.abs(places) <= (360, 90, _LARGEST_HEIGHT)).all(axis=1)
+        _check_placed(epoch, ~on_earth, "not on the Earth's surface")
+        area_scale = np.abs(np.linalg.det(system.jacobian(places)))
+        _check_placed(epoch, ~(area_scale > 0), "outside its grid")
+    return Located(epoch, system, places)
+
+
+def _check_placed(epoch: Epoch, wrong: Mask, cause: str) -> None:
+    if wrong.any():
+        raise DeformonError(
+            f"{epoch.source.name}: point {listed(epoch.names[wrong])} is {cause}. Check the "
+            "columns, their unit, --axes and --crs."
+        )
+
+
+def _turned(covariance: Covariance, jacobian: Floats) -> Covariance:
+    """Turn a covariance; a sigma left blank stays blank and does not spread."""
+    blank = np.isnan(covariance.variances)
+    if not blank.any():
+        return covariance.turned(jacobian)
+    blocks = covariance.only(~blank).turned(jacobian).blocks
+    np.einsum("nii->ni", blocks)[blank] = np.nan
+    return PointCovariance(blocks, covariance.rounding)

@@ -1,0 +1,65 @@
+"""Millions of printed numbers to arrays, without a Python object for each.
+
+Arrow and numpy release the interpreter's lock, so pieces of a file can be read side by side.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deformon.arrays import Floats, Integers
+from deformon.errors import DeformonError
+
+_PIECE = 1 << 20  # fits the processor's cache
+
+
+def number(text: str | None, what: str) -> float:
+    """One finite number, or a refusal that names `what`."""
+    try:
+        value = float(text or "")
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        found = f"is {text.strip()[:40]!r}, not a number" if text else "is missing"
+        raise DeformonError(f"{what} {found}. Export the file again.")
+    return value
+
+
+def pieces(data: bytes, start: int, stop: int, mark: bytes) -> Iterator[memoryview]:
+    """Cut `data[start:stop]` into views of about a megabyte, each ending after a `mark`."""
+    cuts = [start]
+    while (found := data.find(mark, cuts[-1] + _PIECE, stop)) >= 0:
+        cuts.append(found + len(mark))
+    return (memoryview(data)[a:b] for a, b in pairwise([*cuts, stop]) if a < b)
+
+
+def numbers_between(piece: memoryview, starts: Integers, stops: Integers) -> Floats:
+    """The number in each `piece[start:stop]`. The ranges ascend and do not overlap."""
+    if not len(starts):
+        return np.empty(0)
+    edges = np.column_stack([starts, stops]).ravel()
+    # Every second text is the gap between two numbers. Marked as null, it is never looked at.
+    valid = np.full(len(starts) // 4 + 1, 0b01010101, dtype=np.uint8)
+    buffers = [pa.py_buffer(valid), pa.py_buffer(edges), pa.py_buffer(piece)]
+    texts = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+    try:
+        parsed = pc.cast(texts, pa.float64())
+    except (pa.ArrowInvalid, UnicodeError):
+        # Arrow does not say where; Python's reading also allows padding and Fortran's exponent.
+        words = (str(piece[a:b], "latin-1") for a, b in zip(starts, stops, strict=True))
+        return np.array([number(w.replace("D", "E"), "a value of the matrix") for w in words])
+    return np.frombuffer(parsed.buffers()[1], count=len(parsed))[::2]
+
+
+def numbers_by_line(piece: memoryview) -> tuple[Floats, Integers]:
+    """The numbers that white space separates, and how many are on each line that has any."""
+    characters = np.frombuffer(piece, dtype=np.uint8)
+    edges = np.flatnonzero(np.diff(characters > ord(" "), prepend=False, append=False))
+    starts, stops = edges[::2], edges[1::2]
+    before_line_end = np.searchsorted(starts, np.flatnonzero(characters == ord("\n")))
+    counts = np.diff(before_line_end, prepend=0, append=len(starts))
+    return numbers_between(piece, starts, stops), counts[counts > 0]

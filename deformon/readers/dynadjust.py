@@ -1,0 +1,157 @@
+"""The adjustment (.adj) and coordinate (.xyz) listings of DynAdjust."""
+
+import datetime as dt
+import re
+from pathlib import Path
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.coordinate_systems import local_to_geocentric
+from deformon.covariance import PointCovariance
+from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES, Epoch, Source
+from deformon.errors import DeformonError
+from deformon.readers.bulk_numbers import number
+from deformon.readers.input_file import decode
+from deformon.readers.options import ReadOptions
+
+_SIGMAS = ("SD(e)", "SD(n)", "SD(up)")
+# For each reference frame: its geographic system, and its southern UTM zone 0 if it has such zones.
+_FRAMES = {"GDA2020": (7844, 7800), "GDA94": (4283, 28300)}
+_CUT_OFF = "the list of adjusted coordinates is missing or cut off. Copy the whole listing again."
+
+
+def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
+    """Read the last list of adjusted coordinates, and scale its sigmas by the variance factor."""
+    text = "\n".join(decode(data, path, options.encoding).splitlines()) + "\n"
+    if "fail" in _setting(text, "SOLUTION").lower():
+        raise DeformonError("the adjustment did not converge. Correct it, and adjust again.")
+    if _setting(text, "Stations printed in blocks:") == "Yes":
+        raise DeformonError("stations are printed in blocks. Adjust without --output-stn-blocks.")
+    names, columns = _stations(text)
+    frame = _setting(text, "Reference frame:")
+    axes, coordinates, crs = _coordinates(columns, frame, _setting(text, "Command line arguments:"))
+    covariance = PointCovariance.from_sigmas(np.column_stack([columns[c] for c in _SIGMAS]))
+    if axes == GEOCENTRIC_AXES:
+        covariance = covariance.turned(local_to_geocentric(coordinates))
+
+    dof = number(_setting(text, "Degrees of freedom") or "0", "the degrees of freedom")
+    # Despite its name, sigma zero is the variance factor. It does not apply to type B uncertainty.
+    factor = number(_setting(text, "Rigorous Sigma Zero") or "0", "sigma zero") if dof else 0
+    estimated = factor > 0 and "\nType B uncertaint" not in text
+    details = {"version": _setting(text, "Version:"), "reference frame": frame}
+    return Epoch(
+        names,
+        coordinates,
+        covariance.blocks * (factor if estimated else 1),
+        axes=axes,
+        date=_date(text, frame),
+        datum="fixed" if any((columns[c] == 0).any() for c in _SIGMAS) else None,
+        dof=dof if estimated else None,
+        variance_factor=factor if estimated else None,
+        crs=crs or options.crs,
+        gnss="\nAdjusted Measurements" not in text or bool(re.search(r"\n[GXY] \S", text)),
+        source=Source(str(path), (path,), "DynAdjust listing", details),
+    )
+
+
+def _setting(text: str, label: str) -> str:
+    """The last value printed beside a label."""
+    start = text.rfind(f"\n{label} ")
+    return "" if start < 0 else text[start + len(label) + 1 : text.find("\n", start + 1)].strip()
+
+
+def _stations(text: str) -> tuple[list[str], dict[str, Floats]]:
+    """The names, and the columns of numbers by heading."""
+    table = re.match(
+        r"\nAdjusted Coordinates\s+-+\s+(Station +)Const(.*)\s+-+[ \t]*\n",
+        text[text.rfind("\nAdjusted Coordinates") :],
+    )
+    if not table:
+        raise DeformonError(_CUT_OFF)
+    headings = [word for word in table[2].split() if word != "Description"]
+    if not set(_SIGMAS) <= set(headings):
+        raise DeformonError("the coordinates have no SD(e), SD(n) and SD(up). Give the .adj file.")
+    width, lines = len(table[1]), table.string[table.end() :].splitlines()
+    names, constrained, rows = [], [], []
+    for line in filter(str.strip, lines):
+        constraint, *words = line[width:].split(maxsplit=len(headings) + 1) or [""]
+        if not re.fullmatch("[CF]{3}", constraint) or len(words) < len(headings):
+            raise DeformonError(f"the line {line[:60]!r} is cut off or damaged. Copy it again.")
+        names.append(line[:width].strip())
+        constrained.append(constraint.count("C"))
+        rows.append(dict(zip(headings, words, strict=False)))
+    # The list ends with an empty line. Where an editor has removed that, count the unknowns.
+    unknowns = _setting(text, "Number of unknown parameters")
+    if not rows or (lines[-1].strip() and unknowns != str(3 * len(rows) - sum(constrained))):
+        raise DeformonError(_CUT_OFF)
+    decimals = {len(row["SD(up)"].partition(".")[2]) for row in rows}
+    if len(decimals) > 1:
+        raise DeformonError(_CUT_OFF)
+    columns = {
+        heading: np.array(
+            [
+                number(row[heading], f"{heading} of {n!r}")
+                for n, row in zip(names, rows, strict=True)
+            ]
+        )
+        for heading in headings
+    }
+    for heading in _SIGMAS:
+        if not ((columns[heading] >= 0) & (columns[heading] < 1e6)).all():
+            raise DeformonError(f"{heading} has an impossible value. Adjust again.")
+        # A free station's sigma that prints as zero is below half the last digit, not fixed.
+        unprinted = (columns[heading] == 0) & (np.array(constrained) == 0)
+        columns[heading][unprinted] = 0.5 * 10.0 ** -min(decimals)
+    return names, columns
+
+
+def _coordinates(
+    columns: dict[str, Floats], frame: str, command: str
+) -> tuple[tuple[str, ...], Floats, str | None]:
+    """The axes, values and system of the first kind of coordinates that the listing has."""
+    geographic, zone_zero = _FRAMES.get(frame, (None, None))
+    crs = f"EPSG:{geographic}" if geographic else None
+    height = columns.get("h(Ellipse)", columns.get("H(Ortho)"))
+    if columns.keys() >= {"X", "Y", "Z"}:
+        return GEOCENTRIC_AXES, np.column_stack([columns[axis] for axis in "XYZ"]), crs
+    if height is not None and columns.keys() >= {"Latitude", "Longitude"}:
+        angles = np.column_stack([columns["Longitude"], columns["Latitude"]])
+        if not re.search(r"--angular-stn-type[ =]+1", command):
+            angles = _unpacked_degrees(angles)
+        return GEOGRAPHIC_AXES, np.column_stack([angles, height]), crs
+    zones = set(columns.get("Zone", [0]))
+    if height is not None and columns.keys() >= {"Easting", "Northing"} and len(zones) == 1:
+        zone = int(zones.pop())
+        crs = f"EPSG:{zone_zero + zone}" if zone_zero and 48 <= zone <= 58 else None
+        return LOCAL_AXES, np.column_stack([columns["Easting"], columns["Northing"], height]), crs
+    raise DeformonError(
+        "the listed coordinates are incomplete, or lie in several zones. "
+        "Adjust with --stn-coord-types PLHhXYZ."
+    )
+
+
+def _unpacked_degrees(packed: Floats) -> Floats:
+    """Degrees from DDD.MMSSsss.
+
+    >>> _unpacked_degrees(np.array([-36.3036])).round(6)
+    array([-36.51])
+    """
+    degrees, rest = np.divmod(np.round(np.abs(packed).clip(max=1000) * 1e4, 8), 1e4)
+    minutes, seconds = np.divmod(rest, 100)
+    if (minutes >= 60).any() or (seconds > 60).any():
+        raise DeformonError(
+            "latitude and longitude are not packed degrees, minutes and seconds, and the listed "
+            "command does not say otherwise. Adjust with --stn-coord-types PLHhXYZ."
+        )
+    return np.asarray(np.copysign(degrees + minutes / 60 + seconds / 3600, packed))
+
+
+def _date(text: str, frame: str) -> dt.datetime | None:
+    """The epoch of a plate-fixed frame is the same for every survey, and so is no date."""
+    if not frame.startswith(("ITRF", "WGS")) or not (epoch := _setting(text, "Epoch:")):
+        return None
+    try:
+        return dt.datetime.strptime(epoch, "%d.%m.%Y")
+    except ValueError:
+        raise DeformonError(f"the epoch {epoch[:20]!r} is not DD.MM.YYYY. Correct it.") from None

@@ -1,0 +1,79 @@
+"""JAG3D's text export: the coordinates in NAME.info, and their covariance in NAME.cxx."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.covariance_checks import check_matrix_size
+from deformon.epoch import LOCAL_AXES, Epoch, Source
+from deformon.errors import DeformonError
+from deformon.readers.bulk_numbers import numbers_by_line, pieces
+from deformon.readers.input_file import decode, read_bytes
+from deformon.readers.options import ReadOptions
+from deformon.readers.unknowns import Unknown, gather_points
+
+AXES = {"x": "north", "y": "east", "z": "up"}
+_LINE = re.compile(r"([^\t]+)\t *([XYZ])\t *(-?\d+\.\d+)\t *(\d{1,9})\t *\d+\s*")
+
+
+def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
+    """Read the pair, given either of its files."""
+    if b"\t" in data[:1000]:
+        info, cxx = path, _beside(path, ".cxx")
+        info_data, cxx_data = data, read_bytes(cxx)
+    else:
+        info, cxx = _beside(path, ".info"), path
+        info_data, cxx_data = read_bytes(info), data
+    points = gather_points(_unknowns(decode(info_data, info, options.encoding), info), LOCAL_AXES)
+    matrix = _square_matrix(cxx_data, cxx)
+    details = {"axes": "x is north", "matrix": f"{len(matrix)} unknowns, in m², already scaled"}
+    return Epoch(
+        points.names,
+        points.coordinates,
+        points.covariance_from(matrix),
+        axes=points.axes,
+        crs=options.crs,
+        source=Source(str(path), (path, cxx if path is info else info), "JAG3D text", details),
+    )
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    stem = path.with_name(path.name.removesuffix(".gz"))
+    for ending in (suffix, suffix.upper(), suffix + ".gz"):
+        if (other := stem.with_name(stem.stem + ending)).is_file():
+            return other
+    raise DeformonError(
+        f"JAG3D exports a pair of files, and {stem.with_suffix(suffix).name} is missing. "
+        "Put it in the same folder."
+    )
+
+
+def _unknowns(text: str, info: Path) -> Iterator[Unknown]:
+    for line_number, line in enumerate(text.splitlines(), 1):
+        if match := _LINE.fullmatch(line):
+            yield Unknown(match[1].strip(), AXES[match[2].lower()], float(match[3]), int(match[4]))
+        elif line.strip():
+            raise DeformonError(
+                f"line {line_number} of {info.name} is cut off or damaged: it must hold a name, "
+                "an axis, a coordinate and two counts. Export it again."
+            )
+
+
+def _square_matrix(data: bytes, cxx: Path) -> Floats:
+    damaged = DeformonError(
+        f"the matrix in {cxx.name} is cut off, or is not square. Export it again."
+    )
+    # Every number has as many decimals as the first, which shows a cut inside the last one.
+    first, last = re.search(rb"\.\d+", data), re.search(rb"\.\d+(?=\s*\Z)", data[-1000:])
+    if not first or not last or len(first[0]) != len(last[0]):
+        raise damaged
+    line_end = data.find(b"\n", first.end())
+    size = data.count(b".", 0, line_end if line_end > 0 else None)
+    check_matrix_size(size)
+    parts = [numbers_by_line(piece) for piece in pieces(data, 0, len(data), b"\n")]
+    if not np.array_equal(np.concatenate([counts for _, counts in parts]), [size] * size):
+        raise damaged
+    return np.concatenate([values for values, _ in parts]).reshape(size, size)

@@ -1,0 +1,184 @@
+"""SINEX, the exchange format of GNSS and other space geodesy solutions."""
+
+import datetime as dt
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.epoch import GEOCENTRIC_AXES, Epoch, Source
+from deformon.errors import DeformonError, listed
+from deformon.notes import Note
+from deformon.readers.bulk_numbers import number
+from deformon.readers.input_file import decode
+from deformon.readers.options import ReadOptions
+from deformon.readers.sinex_matrix import read_covariance
+from deformon.readers.unknowns import Points, Unknown, gather_points
+
+_AXES = dict(zip(("STAX", "STAY", "STAZ"), GEOCENTRIC_AXES, strict=True))
+_OPENING = re.compile(rb"\n\+(\S+)([^\n]*)")
+_ESTIMATES, _MATRIX = "SOLUTION/ESTIMATE", "SOLUTION/MATRIX_ESTIMATE"
+
+
+@dataclass(frozen=True)
+class _Block:
+    words: list[str]
+    """What follows the title, such as L and COVA."""
+    body: slice
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    unknown: Unknown
+    solution: int
+    epoch: str
+    sigma: float
+
+
+def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
+    """Read the stations' positions, each in its latest solution. Velocities are not applied."""
+    if b"\0" in data[:8]:
+        data = decode(data, path, options.encoding).encode()
+    blocks, ended = _blocks(data)
+    if _ESTIMATES not in blocks:
+        raise DeformonError(f"there is no {_ESTIMATES}. Give a SINEX file with station positions.")
+    estimates, parameters = _estimates(_lines(data, blocks[_ESTIMATES]))
+    estimates, several = _latest_solutions(estimates)
+    points = gather_points((estimate.unknown for estimate in estimates), GEOCENTRIC_AXES)
+    if points.rows.size != 3 * len(points.names) or points.rows.min() < 0:
+        raise DeformonError("a station lacks one of STAX, STAY and STAZ. Write the file again.")
+
+    sigmas = np.zeros(parameters)
+    sigmas[[estimate.unknown.row or 0 for estimate in estimates]] = [e.sigma for e in estimates]
+    covariance, precision = None, "STD_DEV"
+    if matrix := blocks.get(_MATRIX):
+        kind = matrix.words[1] if len(matrix.words) > 1 else ""
+        covariance = read_covariance(data, matrix.body, kind, points, parameters)
+        if covariance is not None:
+            _check_complete(covariance, sigmas[points.rows], points)
+            precision = " ".join(matrix.words)
+
+    dates = _dates(estimates)
+    notes = [] if ended else [Note("sinex_no_end", {"file": path.name})]
+    if several:
+        notes.append(Note.about("sinex_solutions", np.array(several), file=path.name))
+    if dates and (days := (dates[-1] - dates[0]).days) > 0:
+        notes.append(Note("sinex_epochs", {"file": path.name, "days": days}))
+    dof, variance_factor = _statistics(_lines(data, blocks.get("SOLUTION/STATISTICS")))
+    return Epoch(
+        points.names,
+        points.coordinates,
+        covariance,
+        sigmas=sigmas[points.rows] if covariance is None and sigmas.any() else None,
+        axes=GEOCENTRIC_AXES,
+        date=dates[len(dates) // 2] if dates else None,
+        dof=dof,
+        variance_factor=variance_factor,
+        crs=options.crs,
+        gnss=True,
+        source=Source(
+            str(path), (path,), "SINEX", {"estimates": str(parameters), "precision from": precision}
+        ),
+        notes=notes,
+    )
+
+
+def _blocks(data: bytes) -> tuple[dict[str, _Block], bool]:
+    """The blocks by title, and whether the file has its last line."""
+    blocks, position, title = {}, 0, ""
+    while opening := _OPENING.search(data, position):
+        title = opening[1].decode("latin-1")
+        # Programs misspell closing titles, so any will do.
+        position = data.find(b"\n-", opening.end())
+        if position < 0:
+            raise DeformonError(f"the file is cut off inside {title}. Copy or download it again.")
+        words = opening[2].decode("latin-1").split()
+        blocks[title] = _Block(words, slice(opening.end(), position + 1))
+    ended = b"%ENDSNX" in data[position:]
+    # People cut the matrix off a large file on purpose, just after the estimates.
+    if not ended and data[position:].strip() != b"-" + _ESTIMATES.encode():
+        raise DeformonError("the file is cut off before %ENDSNX. Copy or download it again.")
+    return blocks, ended
+
+
+def _lines(data: bytes, block: _Block | None) -> list[str]:
+    lines = data[block.body].decode("latin-1").split("\n") if block else []
+    return [line for line in lines if line.strip() and not line.startswith("*")]
+
+
+def _estimates(lines: list[str]) -> tuple[list[_Estimate], int]:
+    """The stations' coordinates, and the largest index of any parameter."""
+    estimates, parameters = [], 0
+    for line in lines:
+        words = line.split()
+        if not re.fullmatch(r"0*[1-9]\d{0,6}", words[0][:20]) or len(words) < 2:
+            raise _damaged(line)
+        parameters = max(parameters, index := int(words[0][:20]))
+        if words[1] not in _AXES:
+            continue
+        if len(words) < 9 or words[-4] != "m":
+            raise _damaged(line)
+        code, (mark, solution) = words[2], ["", *words[3:-5]][-2:]
+        # A second monument at a site is another point, whichever epoch it turns up in.
+        name = f"{code}_{mark}" if mark.isalpha() and mark != "A" else code
+        value, sigma = (number(w.replace("D", "E"), f"estimate {index}") for w in words[-2:])
+        unknown = Unknown(name, _AXES[words[1]], value, index - 1)
+        order = int(solution) if re.fullmatch(r"\d{1,9}", solution) else 0
+        estimates.append(_Estimate(unknown, order, words[-5], sigma))
+    return estimates, parameters
+
+
+def _damaged(line: str) -> DeformonError:
+    return DeformonError(
+        f"the line {line.strip()[:80]!r} of {_ESTIMATES} is damaged, or is not in metres. "
+        "Write the file again."
+    )
+
+
+def _latest_solutions(estimates: list[_Estimate]) -> tuple[list[_Estimate], list[str]]:
+    """Each station's estimates of its highest solution number, and the stations with several."""
+    solutions = defaultdict(set)
+    for estimate in estimates:
+        solutions[estimate.unknown.point].add(estimate.solution)
+    latest = {name: max(numbers) for name, numbers in solutions.items()}
+    chosen = [each for each in estimates if each.solution == latest[each.unknown.point]]
+    return chosen, [name for name, numbers in solutions.items() if len(numbers) > 1]
+
+
+def _check_complete(covariance: Floats, sigmas: Floats, points: Points) -> None:
+    """A station that the matrix leaves out must not pass for a fixed one."""
+    variances = np.einsum("...ii->...i", covariance).reshape(sigmas.shape)
+    if (missing := ((variances == 0) & (sigmas > 0)).any(axis=1)).any():
+        raise DeformonError(
+            f"{_MATRIX} has no variance for station {listed(np.array(points.names)[missing])}. "
+            "Write the whole matrix, or remove the block to use STD_DEV."
+        )
+
+
+def _dates(estimates: list[_Estimate]) -> list[dt.datetime]:
+    """The reference epochs in order. They are year, day and second; day 0 means none."""
+    dates = {}
+    for text in {estimate.epoch for estimate in estimates}:
+        if not (match := re.fullmatch(r"((?:19|20)?\d\d):([0-3]\d\d):(\d{5})", text)):
+            raise DeformonError(f"the epoch {text[:20]!r} is not YY:DDD:SSSSS. Correct it.")
+        year, day, second = map(int, match.groups())
+        year += 2000 if year <= 50 else 1900 if year < 100 else 0
+        if day:
+            dates[text] = dt.datetime(year, 1, 1) + dt.timedelta(day - 1, second)
+    return sorted(dates[estimate.epoch] for estimate in estimates if estimate.epoch in dates)
+
+
+def _statistics(lines: list[str]) -> tuple[float | None, float | None]:
+    """Degrees of freedom and variance factor. The matrix is already scaled by the latter."""
+    texts = {" ".join(words[:-1]): words[-1] for words in map(str.split, lines)}
+
+    def value(label: str) -> float:
+        return number(texts.get(label, "0").replace("D", "E"), label)
+
+    dof = value("NUMBER OF DEGREES OF FREEDOM")
+    if not dof and (unknowns := value("NUMBER OF UNKNOWNS")):
+        dof = value("NUMBER OF OBSERVATIONS") - unknowns
+    return dof if dof > 0 else None, value("VARIANCE FACTOR") or None

@@ -1,0 +1,171 @@
+"""The listing that STAR*NET writes for an adjustment with error propagation."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from deformon.arrays import Floats
+from deformon.covariance import PointCovariance
+from deformon.epoch import Epoch, Source
+from deformon.errors import DeformonError, listed
+from deformon.readers.input_file import decode
+from deformon.readers.options import ReadOptions
+from deformon.units import METRES_PER_UNIT
+
+_UNITS = {
+    "meters": "m",
+    "centimeters": "cm",
+    "millimeters": "mm",
+    "feetint": "ft",
+    "feetus": "us-ft",
+}
+_AXES = {"N": "north", "E": "east", "Elev": "up"}
+_NUMBER = r"-?\d{1,12}\.\d{1,12}"
+_AZIMUTH = r"\d{1,3}-\d\d|\d{1,3}\.\d{1,12}"  # degrees and minutes, or gons
+_LEVELS = "Adjusted Elevations and Error Propagation"
+_SIGMAS = "Station Coordinate Standard Deviations"
+_ELLIPSES = "Station Coordinate Error Ellipses"
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The lines from a table's header to the end of the listing."""
+
+    title: str
+    unit: str
+    lines: list[str]
+
+    @property
+    def axes(self) -> list[str]:
+        axes = [_AXES[word] for word in self.lines[0].split() if word in _AXES]
+        if sorted(axes) not in (["up"], ["east", "north"], ["east", "north", "up"]):
+            raise DeformonError(
+                f"the columns of '{self.title}' are not N, E and Elev. Label north as N in "
+                "the project's options, and adjust again."
+            )
+        return axes
+
+    def rows(self, *fields: str) -> dict[str, tuple[str, ...]]:
+        """The fields that follow each station's name."""
+        pattern = re.compile(r"(\S.{0,60}?)" + "".join(rf"\s+({f})" for f in fields) + r"(?!\S)")
+        rows: dict[str, tuple[str, ...]] = {}
+        for previous, line in zip(self.lines, self.lines[1:], strict=False):
+            if match := pattern.match(line):
+                if rows.setdefault(match[1], values := match.groups()[1:]) is not values:
+                    raise DeformonError(f"'{self.title}' lists {match[1]!r} twice. Adjust again.")
+            elif line and (rows or re.search(r"\d", line)):
+                if rows and not previous and not re.search(_NUMBER, line):
+                    return rows
+                raise DeformonError(
+                    f"the line {line[:80]!r} of '{self.title}' is cut off or damaged. "
+                    "Copy the whole listing again."
+                )
+        if self.title != _ELLIPSES:  # the only one that can end a listing
+            raise DeformonError(f"the listing is cut off at '{self.title}'. Copy all of it again.")
+        return rows
+
+    def metres(self, columns: int) -> tuple[list[str], Floats]:
+        rows = self.rows(*[_NUMBER] * columns)
+        return list(rows), np.array(list(rows.values()), dtype=float) * METRES_PER_UNIT[self.unit]
+
+
+def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
+    """Read the adjusted stations. Sideshots have no precision, and are left out."""
+    lines = [line.strip() for line in decode(data, path, options.encoding).splitlines()]
+    text = "\n".join(lines)
+    if any(line.startswith(_LEVELS) for line in lines):
+        table = _table(lines, _LEVELS)
+        names, values = table.metres(2)
+        coordinates, blocks = values[:, :1], values[:, 1:, None] ** 2
+    else:
+        table = _table(lines, "Adjusted Coordinates")
+        names, coordinates = table.metres(len(table.axes))
+        blocks = _blocks(lines, names, table.axes)
+
+    dof = float(_find(r"Number of Redundant Obs *= *(\d{1,12})$", text) or 0)
+    squares = float(_find(rf"^Total +\d+ +({_NUMBER}) +{_NUMBER}$", text) or 0)
+    variance_factor = squares / dof if dof and squares else None
+    # STAR*NET applies the error factor itself only when the chi-square test fails on the high side.
+    scaled = re.search(r"Exceeded Upper Bound|Scaled by Total Error Factor", text)
+    if variance_factor and not scaled:
+        blocks *= variance_factor
+    details = {
+        "unit": table.unit,
+        "columns": ", ".join(table.axes),
+        "coordinate system": _find(r"^Coordinate System +: *(.+)", text),
+        "run date": _find(r"^Run Date: *(.+)", text),
+        "error factor": "applied by STAR*NET" if scaled else "applied on reading",
+    }
+    return Epoch(
+        names,
+        coordinates,
+        blocks,
+        axes=table.axes,
+        datum="fixed",
+        dof=dof if variance_factor else None,
+        variance_factor=variance_factor,
+        crs=options.crs,
+        gnss=bool(_find(r"^(GPS Deltas) +\d", text)),
+        source=Source(
+            str(path), (path,), "STAR*NET listing", {k: v for k, v in details.items() if v}
+        ),
+    )
+
+
+def _find(pattern: str, text: str) -> str:
+    match = re.search(pattern, text, re.MULTILINE)
+    return match[1] if match else ""
+
+
+def _table(lines: list[str], title: str) -> _Table:
+    for index, line in enumerate(lines):
+        if heading := re.fullmatch(rf"{title} \((\w+)\)", line):
+            if heading[1].lower() not in _UNITS:
+                raise DeformonError(
+                    f"the unit {heading[1]!r} is not read. Set the project's units to Meters, "
+                    "FeetInt or FeetUS, and adjust again."
+                )
+            for header in range(index + 1, min(index + 12, len(lines))):
+                if re.match(r"Station\s\s", lines[header]):
+                    return _Table(title, _UNITS[heading[1].lower()], lines[header:])
+    raise DeformonError(
+        f"the table '{title}' is missing, or the listing is cut off. Adjust with error "
+        "propagation, with coordinates, standard deviations and ellipses in the listing."
+    )
+
+
+def _blocks(lines: list[str], names: list[str], axes: list[str]) -> Floats:
+    """Each station's covariance. The tables list the stations in different orders."""
+    table = _table(lines, _SIGMAS)
+    if table.axes != axes:
+        raise DeformonError(f"'{_SIGMAS}' has other columns than the coordinates. Adjust again.")
+    sigmas = dict(zip(*table.metres(len(axes)), strict=True))
+    _check_listed(names, sigmas, _SIGMAS)
+    blocks = PointCovariance.from_sigmas(np.array([sigmas[name] for name in names])).blocks
+    ended = any(line.startswith("Elapsed Time") for line in lines)
+    if ended and not any(line.startswith(_ELLIPSES) for line in lines):
+        return blocks
+    ellipses = _table(lines, _ELLIPSES).rows(_NUMBER, _NUMBER, _AZIMUTH)
+    _check_listed(names, ellipses, _ELLIPSES)
+    correlations = np.array([_correlation(*ellipses[name]) for name in names])
+    blocks[:, 0, 1] = blocks[:, 1, 0] = correlations * np.sqrt(blocks[:, 0, 0] * blocks[:, 1, 1])
+    return blocks
+
+
+def _check_listed(names: list[str], rows: Container[str], title: str) -> None:
+    if missing := [name for name in names if name not in rows]:
+        raise DeformonError(
+            f"station {listed(missing)} is missing from '{title}'. Copy the whole listing again."
+        )
+
+
+def _correlation(major: str, minor: str, azimuth: str) -> float:
+    """Between east and north. An ellipse's shape gives it, whatever its confidence level."""
+    degrees, _, minutes = azimuth.partition("-")
+    angle = np.radians(float(degrees) + float(minutes) / 60 if minutes else 0.9 * float(azimuth))
+    a, b, sine, cosine = float(major), float(minor), np.sin(angle), np.cos(angle)
+    product = np.hypot(a * sine, b * cosine) * np.hypot(a * cosine, b * sine)
+    return float((a * a - b * b) * sine * cosine / product) if product else 0.0

@@ -1,0 +1,77 @@
+"""From an adjustment's list of unknowns, in any order, to points and their covariance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.arrays import Floats, Integers
+from deformon.covariance_checks import check_matrix_size
+from deformon.errors import DeformonError
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """One coordinate in metres, and its row of the file's matrix from 0; None if it is fixed."""
+
+    point: str
+    axis: str
+    value: float
+    row: int | None = None
+
+
+@dataclass(frozen=True)
+class Points:
+    """n points on k axes. `rows` (n, k) has each coordinate's row of the file's matrix, or -1."""
+
+    names: list[str]
+    axes: tuple[str, ...]
+    coordinates: Floats
+    rows: Integers
+
+    def covariance_from(self, matrix: Floats) -> Floats:
+        """The points' part of a matrix over all unknowns."""
+        rows = self.rows.ravel()
+        if rows.max() >= len(matrix):
+            raise DeformonError(
+                f"the points need {rows.max() + 1} rows, but the matrix has {len(matrix)}. "
+                "Export both from the same adjustment."
+            )
+        check_matrix_size(len(rows))
+        covariance = matrix[np.ix_(rows, rows)]
+        covariance[rows < 0] = covariance[:, rows < 0] = 0
+        return covariance
+
+    def places(self, size: int) -> Integers:
+        """Where each of the file's `size` rows lies in the points' covariance, or -1."""
+        rows = self.rows.ravel()
+        places = np.full(size, -1)
+        places[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+        return places
+
+
+def gather_points(unknowns: Iterable[Unknown], system: tuple[str, ...]) -> Points:
+    """Points in the order of their first mention, on those axes of `system` that any has."""
+    by_point: dict[str, dict[str, Unknown]] = {}
+    for unknown in unknowns:
+        if by_point.setdefault(unknown.point, {}).setdefault(unknown.axis, unknown) is not unknown:
+            raise DeformonError(
+                f"point {unknown.point!r} is listed twice. Give each point its own name."
+            )
+    if not by_point:
+        raise DeformonError("there are no adjusted points. Export the adjustment's result again.")
+    axes = tuple(axis for axis in system if any(axis in point for point in by_point.values()))
+    coordinates = np.full((len(by_point), len(axes)), np.nan)
+    rows = np.full(coordinates.shape, -1)
+    for index, (name, point) in enumerate(by_point.items()):
+        if (system[0] in point) != (system[1] in point):
+            raise DeformonError(
+                f"point {name!r} lacks a coordinate, so the file is cut off or damaged. "
+                "Export it again."
+            )
+        for axis, unknown in point.items():
+            coordinates[index, axes.index(axis)] = unknown.value
+            rows[index, axes.index(axis)] = -1 if unknown.row is None else unknown.row
+    if len(np.unique(rows[rows >= 0])) < np.count_nonzero(rows >= 0):
+        raise DeformonError("two coordinates have the same row of the matrix. Export it again.")
+    return Points(list(by_point), axes, coordinates, rows)
