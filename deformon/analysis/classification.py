@@ -1,6 +1,6 @@
 """All that `deformon classify` says about a rule: its error rates, checks and new decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -60,17 +60,14 @@ class Classification:
 
 
 def classify(
-    model: Discriminant, new: pd.DataFrame | None, alpha: float, unused: list[str]
+    model: Discriminant, new: pd.DataFrame | None, alpha: float, read: Sequence[Note]
 ) -> Classification:
-    """Judge a fitted rule, and apply it. `unused` are the table's columns that it does not use."""
+    """Judge a fitted rule, and apply it. `read` are the notes of the tables' reader."""
     new = model.means[:0] if new is None else new
     checks, left_out = model.checks(alpha), model.leave_one_out()
-    notes = [*_outsiders(model, new), *_indispensable(left_out), *checks.notes]
-    if unused:
-        notes.append(Note("unused_columns", {"columns": unused, "count": len(unused)}))
-    return Classification(
-        model, model.resubstitution(), left_out, checks, new, model.classify(new), tuple(notes)
-    )
+    predictions = model.classify(new)
+    notes = (*_outsiders(model, new), *_indispensable(left_out), *checks.notes, *read)
+    return Classification(model, model.resubstitution(), left_out, checks, new, predictions, notes)
 
 
 def _rates(validation: Validation) -> dict[str, Any]:

@@ -128,7 +128,7 @@ def _error_rates(result: Classification, lang: str) -> Iterator[str]:
 def _checks(result: Classification, lang: str) -> Iterator[str]:
     checks, model = result.checks, result.discriminant
     tests = [
-        _NONE if pd.isna(w) else f"{w:.4f} ({p:.4f})"
+        _NONE if pd.isna(w) else f"{w:.6f} ({p:.4f})"
         for w, p in checks.normality[["w", "p_value"]].to_numpy()
     ]
     groups = [text("classify.all_samples", lang), *map(str, model.classes)]

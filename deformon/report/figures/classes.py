@@ -1,10 +1,10 @@
 """The figure of a discriminant analysis: Q-Q plots and, for two features, the boundary."""
 
-import textwrap
 from math import ceil
 from typing import Any
 
 import numpy as np
+import wcwidth
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
@@ -16,6 +16,7 @@ from deformon.errors import DeformonError
 from deformon.language import text
 from deformon.report.classification import rule_words
 from deformon.report.figures.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
+from deformon.report.plain_text import printable
 from deformon.statistics.discriminant import Discriminant
 
 MOST_FEATURES = 40
@@ -27,6 +28,13 @@ _MOST_NAMED = 20
 _CROWD = 1000  # samples; past it markers shrink, and vector files hold them as one image
 _RING: dict[str, Any] = {"marker": "o", "mfc": "none", "mec": INK, "mew": 0.8, "ms": 9, "ls": ""}
 _CROSS: dict[str, Any] = {"marker": "x", "mec": INK, "mew": 1.2, "ms": 5, "ls": ""}
+_NAME: dict[str, Any] = {
+    "xytext": (4, 3),
+    "textcoords": "offset points",
+    "size": "small",
+    "in_layout": False,
+    "bbox": {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5},
+}
 
 
 def classification_figure(result: Classification, kind: str, lang: str) -> bytes:
@@ -53,11 +61,16 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
         _quantile_plots(parts[-1], model, styles, lang)
         handles = [Line2D([], [], **style) for style in legend.values()]
         columns = len(legend) if len(legend) <= 5 else _LEGEND_COLUMNS
-        labels = [textwrap.fill(label, 100 // columns) for label in legend]
+        labels = [_wrapped(label, 100 // columns) for label in legend]
         figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
     height = sum(heights) + ceil(len(legend) / _LEGEND_COLUMNS) * _LEGEND_HEIGHT
     return render(draw, kind, (PAGE_WIDTH, height))
+
+
+def _wrapped(name: str, width: int) -> str:
+    lines = wcwidth.wrap(printable(name), width)
+    return "\n".join(lines[:2]) + "…" * (len(lines) > 2)
 
 
 def _marker(look: Look) -> dict[str, Any]:
@@ -81,8 +94,7 @@ def _plane(axes: Axes, result: Classification, styles: list[dict[str, Any]], lan
     plot(new, _CROSS, len(new))
     if len(new) <= _MOST_NAMED:
         for name, (x, y) in zip(result.new.index, new, strict=True):
-            offset: dict[str, Any] = {"xytext": (4, 3), "textcoords": "offset points"}
-            axes.annotate(str(name), (x, y), size="small", in_layout=False, **offset)
+            axes.annotate(str(name), (x, y), **_NAME)
     axes.margins(0.08)
     _regions(axes, model, [style["color"] for style in styles])
     axes.set_title(text("classify_figure.boundary", lang, **rule_words(model, lang)))
@@ -116,8 +128,7 @@ def _quantile_plots(
             _quantiles(within, values[training.truth == k], style)
         for axes, key in ((overall, "overall"), (within, "within")):
             axes.axline((0, 0), slope=1, color=INK, linewidth=0.6, zorder=1)
-            name = textwrap.fill(str(feature), 20, max_lines=2, placeholder="…")
-            axes.set_title(f"{name}\n{text(f'classify_figure.{key}', lang)}")
+            axes.set_title(_wrapped(str(feature), 20) + "\n" + text(f"classify_figure.{key}", lang))
     for axes in panels[p:].ravel():
         axes.remove()
     part.supxlabel(text("classify_figure.quantile", lang), size="medium")
@@ -134,4 +145,4 @@ def _quantiles(axes: Axes, values: Floats, style: dict[str, Any]) -> None:
     # Evenly along the axis, so that thinning a large class keeps all of its tails.
     kept = np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MOST_QUANTILES))
     shown = np.unique(kept) if len(values) > _MOST_QUANTILES else slice(None)
-    axes.plot(expected[shown], scores[shown], **style | {"ms": 3})
+    axes.plot(expected[shown], scores[shown], **dict(style, ms=3))

@@ -209,9 +209,7 @@ class Discriminant:
             for prefix, block in (blocks | {"d2": distances.squared}).items()
             for name, values in zip(self.classes, block, strict=True)
         }
-        decisions = self.classes.take(chosen)
-        if (chosen < 0).any():
-            decisions = decisions.astype(object).where(chosen >= 0, None)
+        decisions = self.classes.take(chosen).where(chosen >= 0)
         return pd.DataFrame({"decision": decisions, **columns}, rows, copy=False)
 
     def _validation(self, distances: Distances) -> Validation:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers
 from deformon.errors import DeformonError, listed
+from deformon.feature_columns import default_features
 from deformon.statistics.discriminant.classes import Moments
-from deformon.statistics.discriminant.columns import default_features
 
 MOST_CLASSES = 100
 _LARGEST = 1e100  # its square, summed over any table, is still a number

@@ -17,13 +17,13 @@ _THING = (
     "point|pt|pnt|station|stn|target|prism|mark|marker|benchmark|sensor|site|sample|specimen|case"
     "|obs|observation|record|row|serial|object|punkt|pkt|lfd"
 )
-_NAME = "id|fid|name|no|nr|num|number|nummer|code|index"
+_NAME = "id|fid|name|no|nr|num|number|nummer|code|index|pid|pnr"
 _POINT = re.compile(
-    rf"({_THING})({_NAME})?|.*(点号|点名|点名称)|(监测|观测|测)?点|测站|样[本品]号?"
+    rf"({_THING})({_NAME})?|.*(点号|点名|点名称)|(监测|观测|测)?点|点位|测站|站名|样[本品]号?"
 )
 _SERIAL = re.compile(rf"{_NAME}|unnamed\d+|.*(编号|序号|名称)|")
 _OCCASION = re.compile(
-    rf"(date|time|datetime|timestamp|year|epoch|campaign|datum|epoche|jahr)({_NAME})?"
+    rf"(date|time|datetime|timestamp|year|epoch|campaign|cycle|datum|epoche|jahr)({_NAME})?"
     r"|.*(日期|期次|期数|期号|年份)|(观测|监测)?时间"
 )
 _FEWEST_SERIALS = 6
@@ -38,11 +38,12 @@ def spelling(title: object) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(title)).casefold())
 
 
-def name_column(titles: list[Any]) -> Any:
-    """The column whose title says that it names the rows, or None."""
+def name_column(titles: list[Any]) -> int | None:
+    """The position of the title which says that its column names the rows."""
     for pattern in (_POINT, _SERIAL):
-        if found := [title for title in titles if pattern.fullmatch(spelling(title))]:
-            return found[0]
+        for position, title in enumerate(titles):
+            if pattern.fullmatch(spelling(title)):
+                return position
     return None
 
 
@@ -65,8 +66,7 @@ def default_features(table: pd.DataFrame) -> list[Any]:
             )
     if not features:
         raise DeformonError(
-            f"none of the columns {listed(table.columns)} holds measurements. Add a column of "
-            "numbers, or name the features with --features."
+            "no column holds measurements. Add one, or name the features with --features."
         )
     return features
 

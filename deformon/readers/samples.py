@@ -1,0 +1,166 @@
+"""Tables of samples for discriminant analysis: the labelled ones, and new ones like them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats
+from deformon.errors import DeformonError
+from deformon.feature_columns import default_features, describes_rows, name_column, spelling
+from deformon.notes import Note
+from deformon.readers.options import ReadOptions
+from deformon.readers.tables import Table, read_table
+from deformon.readers.tables.numbers import matches
+
+# One such cell is enough, so that a typing error or a unit is reported and drops no feature.
+_MEASUREMENT = r"^[-+−]?(\d+|\d*[.,]\d+(\D*|[eE].*))$"
+_NO_CLASS = re.compile(r"[-–—?]*|#?n/?a|nan|null")
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`features` has a column for each, and is indexed by point name or else by row from 1."""
+
+    table: Table
+    features: pd.DataFrame
+    labels: "pd.Series[str]"
+    notes: tuple[Note, ...]
+
+
+def read_training(
+    path: Path, options: ReadOptions, label: str, features: Sequence[str] | None, name: str | None
+) -> Labelled:
+    """Without `features`, they are all the columns of measurements."""
+    table = _titled_table(path, options)
+    labels = table.index(label)
+    chosen = [table.index(title) for title in features or ()]
+    if labels in chosen:
+        raise DeformonError(f"{table.label(labels)} is the --label. Take it out of --features.")
+    others = [column for column in range(len(table.header)) if column not in (labels, *chosen)]
+    names = table.index(name) if name else _name_column(table, others)
+    others = [column for column in others if column != names]
+    values = _frame(table, chosen) if chosen else _measurements(table, others)
+    notes = _skipped(table)
+    unused = [table.header[k] for k in others if table.header[k] not in ("", *values)]
+    if unused and not chosen:
+        notes += (Note("unused_columns", {"columns": unused, "count": len(unused)}),)
+    rows = _rows(table, names)
+    return Labelled(table, values.set_axis(rows), _labels(table, labels).set_axis(rows), notes)
+
+
+def read_new(
+    path: Path, options: ReadOptions, training: Labelled, name: str | None
+) -> tuple[pd.DataFrame, tuple[Note, ...]]:
+    """The training table's features, found by title in any order."""
+    table, titles = _titled_table(path, options), training.features.columns
+    columns = [table.index(title) for title in titles]
+    for title, column in zip(titles, columns, strict=True):
+        units = {table.unit(column), training.table.unit(title)}
+        alike = spelling(title) == spelling(table.header[column])
+        if len(units - {None} if alike else units) > 1:
+            raise DeformonError(
+                f"{table.name}: {table.label(column)} is not in the unit of {title!r} in "
+                f"{training.table.name}. Give both files the same title and unit."
+            )
+    others = [column for column in range(len(table.header)) if column not in columns]
+    names = table.index(name) if name else _name_column(table, others)
+    values = _frame(table, columns).set_axis(titles, axis="columns")
+    return values.set_axis(_rows(table, names)), _skipped(table)
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Put the file before the messages of code that only sees its numbers."""
+    try:
+        yield
+    except DeformonError as error:
+        raise DeformonError(f"{file}: {error}") from None
+
+
+def _titled_table(path: Path, options: ReadOptions) -> Table:
+    table = read_table(path, options)
+    if not any(table.header):
+        raise DeformonError(f"{table.name}: the table has no header. Give each column a title.")
+    # Under a header of two rows, "rate" over "x" is another feature than "tilt" over "x".
+    titles = tuple(
+        f"{group} {title}".strip() if table.header.count(title) > 1 else title
+        for group, title in zip(table.groups, table.header, strict=True)
+    )
+    return replace(table, header=titles)
+
+
+def _name_column(table: Table, columns: list[int]) -> int | None:
+    """The one whose title says so, or else a first column of different words."""
+    filled = [k for k in columns if table.header[k] or table.text(k).is_unique]
+    if (found := name_column([table.header[k] for k in filled])) is not None:
+        return filled[found]
+    words = 0 in columns and 0 not in table.numeric and not describes_rows(table.header[0])
+    return 0 if words and table.text(0).is_unique else None
+
+
+def _rows(table: Table, names: int | None) -> pd.Index:
+    if names is None:
+        return pd.RangeIndex(1, len(table) + 1, name="row")
+    return table.text(names).rename("point")
+
+
+def _measurements(table: Table, columns: list[int]) -> pd.DataFrame:
+    numeric = [
+        k for k in columns if k in table.numeric or matches(table.cells[k], _MEASUREMENT).any()
+    ]
+    if untitled := [k for k in numeric if not table.header[k]]:
+        raise DeformonError(f"{table.name}: {table.label(untitled[0])} has no title. Give it one.")
+    numeric = [column for column in numeric if not describes_rows(table.header[column])]
+    try:
+        values = _frame(table, numeric)
+    except DeformonError as error:
+        raise DeformonError(f"{error} If it is no feature, name those with --features.") from None
+    with naming(table.name):
+        return values[default_features(values)]
+
+
+def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
+    titles = [table.header[column] for column in columns]
+    if repeated := [title for title in titles if titles.count(title) > 1]:
+        raise DeformonError(f"{table.name}: column {repeated[0]!r} occurs twice. Keep one.")
+    return pd.DataFrame({table.header[column]: _complete(table, column) for column in columns})
+
+
+def _complete(table: Table, column: int) -> Floats:
+    values = table.numbers(column)
+    if (missing := np.isnan(values)).any():
+        raise DeformonError(
+            f"{table.place(int(missing.argmax()), column)}: the value is missing. Fill it in, or "
+            "remove the row."
+        )
+    return values
+
+
+def _labels(table: Table, column: int) -> "pd.Series[str]":
+    """The classes keep the order in which the file first has them."""
+    codes, classes = pd.factorize(table.text(column))
+    spellings: dict[str, str] = {}
+    for code, name in enumerate(classes):
+        plain = re.sub(r"^0+(?=\d+$)|(?<=\d)[.,]0+$", "", " ".join(name.casefold().split()))
+        if _NO_CLASS.fullmatch(plain):
+            fault = "the class is missing. Fill it in, or move the row to a file for --predict."
+        elif spellings.setdefault(plain, name) != name:
+            fault = f"class {name!r} is {spellings[plain]!r} elsewhere. Spell each class one way."
+        else:
+            continue
+        raise DeformonError(f"{table.place(int((codes == code).argmax()), column)}: {fault}")
+    return pd.Series(pd.Categorical.from_codes(codes, classes), name=table.header[column])
+
+
+def _skipped(table: Table) -> tuple[Note, ...]:
+    """A row with a name and no values passes for a heading, so every line left out is named."""
+    lines = sorted(
+        {*table.skipped, *(line for note in table.notes for line in note.values["lines"])}
+    )
+    values = {"file": table.name, "lines": lines, "count": len(lines)}
+    return (Note("lines_not_samples", values),) if lines else ()
