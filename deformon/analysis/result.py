@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from deformon.analysis.limits_result import LimitCheck
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats
 from deformon.epoch import Epoch
@@ -15,8 +16,33 @@ DOUBTS = ("no_redundancy", "two_readings", "plate_motion")
 """Codes of the notes that leave verdicts undetermined. A summary starts with these."""
 
 
+class Result:
+    """What a comparison and a series have in common."""
+
+    points: pd.DataFrame
+    summary: dict[str, Any]
+    notes: tuple[Note, ...]
+    limits: LimitCheck | None
+
+    def with_verdict(self, verdict: str) -> list[str]:
+        """The names of the points that are, for example, "unstable"."""
+        return self.points.index[self.points["verdict"] == verdict].tolist()
+
+    def _verdict_counts(self) -> str:
+        return ", ".join(f"{n} {word}" for word, n in self.summary["verdicts"].items() if n)
+
+    def _shown_columns(self) -> list[str]:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        shown = [*self._shown_columns(), "verdict", *["limit"] * bool(self.limits)]
+        table = self.points[shown].to_html(max_rows=60, float_format="{:.3g}".format)
+        notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
+        return f"<p>{escape(repr(self)[1:-1])}</p>{table}<ul>{notes}</ul>"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Result):
     points: pd.DataFrame
     """One row for each compared point, indexed by name."""
     summary: dict[str, Any]
@@ -30,18 +56,12 @@ class Comparison:
     """The coordinate system of `positions`, if known."""
     blocks: Floats = field(repr=False)
     """The covariance of each displacement in the chosen datum, (n, k, k), in m²."""
-
-    def with_verdict(self, verdict: str) -> list[str]:
-        """The names of the points that are, for example, "unstable"."""
-        return self.points.index[self.points["verdict"] == verdict].tolist()
+    limits: LimitCheck | None = None
+    """The check against a project file's limits, groups and pairs, if it has any."""
 
     def __repr__(self) -> str:
-        counts = ", ".join(f"{n} {word}" for word, n in self.summary["verdicts"].items() if n)
-        return f"<Comparison of {len(self.points)} points: {counts}>"
+        return f"<Comparison of {len(self.points)} points: {self._verdict_counts()}>"
 
-    def _repr_html_(self) -> str:
-        shown = [f"d_{axis}_mm" for axis in self.axes]
-        shown += ["mahalanobis", "bayes_error", "bayes", "t_test", "p_moved", "verdict"]
-        table = self.points[shown].to_html(max_rows=60, float_format="{:.3g}".format)
-        notes = "".join(f"<li>{escape(note.message)}</li>" for note in self.notes)
-        return f"<p>{escape(repr(self)[1:-1])}</p>{table}<ul>{notes}</ul>"
+    def _shown_columns(self) -> list[str]:
+        tests = ["mahalanobis", "bayes_error", "bayes", "t_test", "p_moved"]
+        return [f"d_{axis}_mm" for axis in self.axes] + tests
