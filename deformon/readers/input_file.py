@@ -13,6 +13,7 @@ LARGEST_UNPACKED = 300_000_000
 
 _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 22
+_EXAMINED = 4_000_000
 # What Windows, spreadsheets and editors write. A short list gives too little text to choose
 # rightly among all the encodings there are.
 _ENCODINGS = (
@@ -56,13 +57,13 @@ def detect_encoding(data: bytes, path: Path) -> str:
     """The name of the encoding that the bytes are in."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)
+    found = chardet.detect(data, max_bytes=_EXAMINED, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise DeformonError(
             f"{path}: this is not text, nor a format that deformon reads. Export the coordinates "
             "as CSV; if it is text, name its encoding with --encoding."
         )
-    return found["encoding"]
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # ASCII is a part of it
 
 
 def decode_as(data: bytes, path: Path, encoding: str) -> str:

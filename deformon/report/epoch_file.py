@@ -14,9 +14,8 @@ import pandas as pd
 
 from deformon.covariance import FullCovariance
 from deformon.epoch import Epoch
+from deformon.epoch_format import FORMAT_VERSION, matrix_beside, matrix_paths
 from deformon.errors import DeformonError
-from deformon.readers.tables.facts import FORMAT_VERSION
-from deformon.readers.tables.matrix_file import matrix_beside, matrix_paths
 from deformon.report.data import write_csv
 from deformon.report.files import check_output, whole_file
 from deformon.units import MM_PER_METRE
@@ -62,6 +61,8 @@ def write_epoch_table(
     """The `#` lines and the table. Unless a matrix lies beside it, precision is per point."""
     frame, names = epoch_frame(epoch, precision=not matrix_beside), epoch.names
     lines = {"deformon_epoch": FORMAT_VERSION, **epoch_facts(epoch)}
+    if epoch.crs:
+        lines["unit"] = "m"  # whatever the projection's own unit is
     if matrix_beside:
         lines["covariance"] = "m2"
     plain = not names.str.contains(r"[^\x00-\x7f]").any()
@@ -71,7 +72,8 @@ def write_epoch_table(
         odd |= names.str.contains("%")
         frame.index = names.where(~odd, names.map(lambda name: quote(name, safe="")))
     top = "".join(f"# {key}: {text}\n" for key, value in lines.items() if (text := as_text(value)))
-    for note in epoch.notes:
+    # How a table was understood is of no concern once its content is stated plainly.
+    for note in (note for note in epoch.notes if not note.code.startswith("table_")):
         # Percent-encoded, since a spreadsheet would make cells of what follows a comma.
         values = quote(json.dumps(note.values, default=str, separators=(",", ":")), ' :{}[]"/')
         top += f"# reader_note: {note.code} {values}\n"

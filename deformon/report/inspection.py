@@ -40,9 +40,10 @@ def inspection_text(epoch: Epoch, lang: str) -> str:
     lines = _lines(epoch, lang)
     labels = [_label(key, lang) for key in lines]
     # An empty last column pads the labels to one width on screen.
-    padded = plain_text.table(["", ""], [[label, "|"] for label in labels]).splitlines()[2:]
+    _, rule, *padded = plain_text.table(["", ""], [[label, "|"] for label in labels]).split("\n")
+    indent = len(rule) - 1
     top = (
-        plain_text.paragraph(value, label.removesuffix("|"))
+        label.removesuffix("|") + plain_text.paragraph(value, " " * indent)[indent:]
         for label, value in zip(padded, lines.values(), strict=True)
     )
     parts = ["\n".join(top), _points(epoch, lang)]
@@ -96,7 +97,7 @@ def _fixed_points(epoch: Epoch) -> list[str]:
     if epoch.covariance is None:
         return []
     fixed = (epoch.covariance.variances == 0) & epoch.present
-    return epoch.names[fixed.any(axis=1)].tolist()
+    return epoch.names[np.flatnonzero(fixed.any(axis=1))].tolist()
 
 
 def _sigma_range(epoch: Epoch, lang: str) -> str:

@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from deformon.arrays import Integers
 from deformon.errors import DeformonError
 from deformon.readers.tables import vocabulary
+from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import Grid
 from deformon.readers.tables.header import Header
-from deformon.readers.tables.numbers import is_blank, is_cut_short, is_number, matches
+from deformon.readers.tables.numbers import end_bytes, is_blank, is_cut_short, is_number
 from deformon.readers.tables.titles import squeezed
 
-_FOOTERS = frozenset(vocabulary.FOOTERS.split())
+_TOTALS = frozenset(vocabulary.TOTALS.split())
+_SIGNATURES = frozenset(vocabulary.SIGNATURES.split())
 _LAST_ROWS = 40
 
 
@@ -26,7 +28,8 @@ def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dic
     left_out = list(range(header.end + len(rows), len(grid)))
     width, counts = len(header.titles), grid.counts[rows]
     # Only rows that stand out are looked at one by one.
-    odd = ~matches(grid.column(header.numeric[0], rows), r"\d$") | (counts <= max(header.numeric))
+    _, last = end_bytes(grid.column(header.numeric[0], rows))
+    odd = (last < ord("0")) | (last > ord("9")) | (counts <= max(header.numeric))
     if (counts > width).any():
         filled = np.concatenate([[0], np.cumsum(np.asarray(pc.binary_length(grid.cells)) > 0)])
         starts = grid.starts[rows]
@@ -48,29 +51,35 @@ def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dic
 
 
 def _footer_start(grid: Grid, header: Header) -> int:
-    first = max(header.end + 1, len(grid) - _LAST_ROWS)
+    """Go up from the last row to the last point. Between them, a label or a gap opens a footer."""
     start = len(grid)
-    labels: list[str] = []
-    for index in range(len(grid) - 1, first - 1, -1):
+    for index in range(len(grid) - 1, max(header.end, len(grid) - _LAST_ROWS), -1):
         (row,) = grid.rows([index])
+        values = [row[column] for column in header.numeric if column < len(row)]
         label = next(filter(None, row), "")
-        if label in labels:  # a class or point called "max", not a row of maxima
-            return len(grid)
-        if _is_label(label):
-            start, labels = index, [*labels, label]
-        elif any(is_number(row[column]) for column in header.numeric if column < len(row)):
+        complete = sum(map(is_number, values)) == len(header.numeric)
+        if _is_total(label, grid, header) or _is_signature(label, complete=complete):
+            start = index
+        elif any(re.match(r"[-+−]?\d", value) and not is_date(value) for value in values):
             break
         elif grid.lines[index] > grid.lines[index - 1] + 1:
             start = index
     return start
 
 
-def _is_label(cell: str) -> bool:
-    """Whether a row's first cell says that it is no point: "Total", "Checked by", "计算："."""
-    if re.search(r"\D:(\s|$)|：", cell):
+def _is_total(label: str, grid: Grid, header: Header) -> bool:
+    """A row of maxima comes once. Rows that share the label "max" are a class of that name."""
+    if squeezed(label) not in _TOTALS:
+        return False
+    return bool(pc.sum(pc.equal(grid.cells[grid.starts[header.end] :], label)).as_py() <= 1)
+
+
+def _is_signature(label: str, *, complete: bool) -> bool:
+    """Such as "Checked by" or "计算：". With all its numbers, "End" is the name of a point."""
+    if label.endswith((":", "：")):
         return True
-    words = cell.split()
-    return bool(words) and squeezed(words[0]) in _FOOTERS and not re.fullmatch(r"\S+ \d+", cell)
+    first_word = squeezed(label.partition(" ")[0])
+    return not complete and bool(first_word in _SIGNATURES or re.search(r"\D: |：", label))
 
 
 def _is_heading(row: list[str], header: Header) -> bool:

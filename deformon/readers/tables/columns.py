@@ -53,7 +53,7 @@ class Columns:
 
     @property
     def point(self) -> int:
-        """The column of names. A row number is the last resort, since it shifts with lost points."""
+        """The column of names. A row number is the last resort: it shifts with lost points."""
         if named := self.all("point"):
             words = [self.meanings[column].word for column in named]
             ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
@@ -144,7 +144,7 @@ def _is_plain(own: Columns) -> bool:
 
 
 def _contradicts(given: Sequence[Meaning], own: Sequence[Meaning]) -> bool:
-    """Whether `given` calls a column something that its title rules out. A letter rules out little."""
+    """Whether `given` calls a column what its title, of more than a letter, rules out."""
     return any(
         old.kind in ("point", "coordinate", "sigma")
         and new.kind in ("point", "coordinate", "sigma")

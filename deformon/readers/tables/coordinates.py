@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.coordinate_systems import metres_per_unit
+from deformon.covariance_checks import decimal_step
 from deformon.epoch import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice, listed
 from deformon.readers.options import ReadOptions
@@ -46,8 +48,10 @@ def read_coordinates(columns: Columns, options: ReadOptions) -> Coordinates:
         if axis in _PLANS[2]:
             units[column], values[axis] = _degrees(columns, column, axis)
             continue
-        units[column] = unit = stated[axis] or _unstated_unit(columns, column, stated)
+        units[column] = unit = stated[axis] or _unstated_unit(columns, column, stated, options)
         numbers = columns.table.numbers(column, fractional=unit not in ("mm", "µm"))
+        if unit in ("mm", "cm") and not stated[axis]:
+            _check_small_unit(columns, column, unit, numbers)
         values[axis] = numbers if unit == "m" else numbers * metres_per(unit, columns, column)
     if _is_geocentric(columns, chosen, values):
         letters = dict(zip("xyz", GEOCENTRIC_AXES, strict=True))
@@ -95,18 +99,35 @@ def _chosen_columns(columns: Columns) -> dict[str, int]:
     return {axis: column for column, axis in in_order}
 
 
-def _unstated_unit(columns: Columns, column: int, stated: dict[str, str | None]) -> str:
+def _unstated_unit(
+    columns: Columns, column: int, stated: dict[str, str | None], options: ReadOptions
+) -> str:
     if fact := columns.table.facts.get("unit"):
         if (unit := unit_of(fact.text)) not in _METRES:
             raise fact.wrong(f"one of the units {listed(METRES_PER_UNIT)}")
         return unit
-    if others := {unit for unit in stated.values() if unit in _METRES} - {"m"}:
+    crs = columns.table.facts["crs"].text if "crs" in columns.table.facts else options.crs
+    size = metres_per_unit(crs)
+    own = next((unit for unit in _METRES if abs(_METRES[unit] / size - 1) < 1e-9), "another unit")
+    if own in _METRES and own != "m" and not any(stated.values()):
+        return own
+    if others := {own, *(unit for unit in stated.values() if unit in _METRES)} - {"m"}:
         raise DeformonError(
             f"{columns.table.name}: {columns.table.label(column)} has no unit, beside coordinates "
             f"in {min(others)}. Write the unit in its title, or give it as in --columns "
             "point,east_ft,north_ft,up_ft."
         )
     return "m"
+
+
+def _check_small_unit(columns: Columns, column: int, unit: str, numbers: Floats) -> None:
+    """A unit above a table is often meant for its displacements, beside heights in metres."""
+    if decimal_step(np.nan_to_num(numbers)) < 0.01:
+        raise DeformonError(
+            f"{columns.table.facts['unit'].place}: the unit is {unit}, but "
+            f"{columns.table.label(column)} has the decimals of metres. "
+            "Write its unit in its title."
+        )
 
 
 def _degrees(columns: Columns, column: int, axis: str) -> tuple[str, Floats]:

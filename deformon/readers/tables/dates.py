@@ -30,7 +30,7 @@ def parse_dates(cells: Sequence[str]) -> list[dt.datetime]:
     ['2026-01-02T13:30:00', '2026-01-31T00:00:00']
     """
     readings = {cell: _readings(cell) for cell in dict.fromkeys(cells)}
-    orders = {"day first", "month first"}
+    orders = {"day first", "month first", "year first"}
     for cell, found in readings.items():
         if not found:
             raise CellError(cells.index(cell), f"is not a date. {_REMEDY}")
@@ -41,7 +41,9 @@ def parse_dates(cells: Sequence[str]) -> list[dt.datetime]:
     for cell, found in readings.items():
         dates[cell], *others = {found[order] for order in found.keys() & {"plain", *orders}}
         if others:
-            raise CellError(cells.index(cell), f"could be day/month or month/day. {_REMEDY}")
+            raise CellError(
+                cells.index(cell), f"leaves the order of day, month and year open. {_REMEDY}"
+            )
     return [dates[cell] for cell in cells]
 
 
@@ -103,7 +105,10 @@ def _calendar_days(text: str) -> dict[str, tuple[str, str, str]]:
         first, mark, second, year = match.groups()
         if mark == ".":
             return {"plain": (year, second, first)}
-        return {"day first": (year, second, first), "month first": (year, first, second)}
+        orders = {"day first": (year, second, first), "month first": (year, first, second)}
+        if len(first) == len(year):
+            orders["year first"] = (first, second, year)
+        return orders
     words = [squeezed(word) for word in re.findall(r"[^\W\d_]+", text)]
     months = [str(_MONTHS[word]) for word in words if word in _MONTHS]
     numbers = re.findall(r"\d+", text)

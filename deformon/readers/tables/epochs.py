@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Mask
+from deformon.coordinate_systems import local_to_geocentric
+from deformon.covariance_checks import decimal_step
 from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError
 from deformon.notes import Note
@@ -24,8 +26,7 @@ from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_METRE
 
 _ROLES = by_word(vocabulary.ROLES)
 _YES = dict.fromkeys(vocabulary.YES.split(), "yes")
-_SIGMA_TOLERANCE = 0.01
-_POLAR_SQUEEZE = 0.9933056  # 1 - e² of the Earth's ellipsoid
+_SIGMA_TOLERANCE = 0.03
 
 
 def epoch_from_table(
@@ -39,7 +40,7 @@ def epoch_from_table(
     coordinates = read_coordinates(columns, options)
     names = table.text(columns.point)
     notes = [*kept_notes(table.facts), *table.notes, *columns.notes]
-    unmeasured = np.isnan(coordinates.values).all(axis=1)
+    unmeasured: Mask = np.asarray(np.isnan(coordinates.values).all(axis=1))
     if unmeasured.any() and not unmeasured.all() and "version" not in table.facts:
         if len(named := names[unmeasured & (names != "")]):
             notes.append(Note.about("table_no_coordinates", named, file=table.name))
@@ -113,20 +114,11 @@ def _point_precision(
             sigmas[fixed & np.isnan(sigmas)] = 0
     if "east" in precision.axes and "geocentric_x" in coordinates.columns:
         xyz = np.argsort(list(coordinates.columns))
-        rotation = _local_axes(coordinates.values[:, xyz])[:, np.argsort(xyz)]
+        rotation = local_to_geocentric(coordinates.values[:, xyz])[:, np.argsort(xyz)]
         return {"covariance": rotation @ precision.blocks() @ rotation.mT}
     if precision.correlations:
         return {"covariance": precision.blocks()}
     return {"sigmas": np.column_stack([precision.sigmas[axis] for axis in precision.axes])}
-
-
-def _local_axes(positions: Floats) -> Floats:
-    """East, north and up at geocentric positions, as the columns of (n, 3, 3)."""
-    up = positions / [1, 1, _POLAR_SQUEEZE]
-    east = np.cross([0, 0, 1], up)
-    axes = np.stack([east, np.cross(up, east), up], axis=-1)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
 def _has_cofactors(table: Table, precision: Precision | None) -> bool:
@@ -162,8 +154,8 @@ def _check_agreement(epoch: Epoch, axes: list[str], precision: Precision, table:
     for axis, along in zip(axes, precision.axes, strict=True):
         stated, position = precision.sigmas[along], epoch.axes.index(axis)
         actual = np.sqrt(epoch.covariance.variances[:, position])
-        allowed = precision.steps.get(along, np.inf) / 2 + _SIGMA_TOLERANCE * actual
-        allowed = np.where(np.isinf(allowed), 0.1 * actual, allowed)
+        step = decimal_step(np.nan_to_num(stated) * MM_PER_METRE) / MM_PER_METRE
+        allowed = step / 2 + _SIGMA_TOLERANCE * actual
         if (wrong := (np.abs(stated - actual) > allowed) & epoch.present[:, position]).any():
             row = int(wrong.argmax())
             raise DeformonError(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
+from deformon.epoch_format import FORMAT_VERSION
 from deformon.errors import DeformonError, listed
 from deformon.language import LANGUAGES
 from deformon.notes import Note
@@ -15,8 +16,6 @@ from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date, parse_date
 from deformon.readers.tables.grid import Origin
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
-
-FORMAT_VERSION = 1
 
 _KEYS = by_word(vocabulary.FACTS)
 # Without a #, "Date" may be the day of printing, so a title row must say more than that.

@@ -12,7 +12,7 @@ from deformon.arrays import Integers
 from deformon.readers.tables.numbers import Cells
 
 TEXT = pa.large_string()
-SAMPLE_ROWS = 80
+SAMPLE_ROWS = 60
 """How many rows are looked at to find the separator and the header."""
 
 

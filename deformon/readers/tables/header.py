@@ -60,7 +60,7 @@ def find_header(grid: Grid) -> Header:
         titles = groups = ("",) * width[0][0]
     else:
         first, end = _extent(grid, rows, numbers, best)
-        titles, groups = _joined(grid, rows[first:end], first)
+        titles, groups = _joined(grid, rows[first:end], first, numeric)
     above = {int(grid.lines[i]): " ".join(filter(None, rows[i])) for i in range(first)}
     values = [rows[i][j] for i in range(end, len(rows)) for j in numbers[i] if j in numeric]
     return Header(titles, groups, above, rows[first:end], end, numeric, _decimal(grid, values))
@@ -86,7 +86,11 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
         if len(known) > 1 and "coordinate" in known:
             # Of equal headers the first counts; the others head further pages.
             scores[index] = (len(known), 0, -index)
-        elif index < data[0] and 2 * len(words) > usual:
+        elif (
+            2 * len(words) > usual
+            and len(rows[index]) > max(numeric)
+            and not any(sum(map(bool, rows[i])) >= len(words) for i in data if i < index)
+        ):
             scores[index] = (0, len(words), index)
     if not scores:
         # The columns of a wide table may be titled with numbers: years, or epochs 1, 2, 3.
@@ -128,7 +132,7 @@ def _extent(
 
 
 def _joined(
-    grid: Grid, rows: list[list[str]], first: int
+    grid: Grid, rows: list[list[str]], first: int, numeric: tuple[int, ...]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Each column's title with its unit, and the title of its group."""
     width = max(map(len, rows))
@@ -146,20 +150,28 @@ def _joined(
             )
     upper, lower = words[0] if len(words) > 1 else [""] * width, words[-1]
     # A merged cell has its text in the first of its columns.
-    spread = accumulate(upper, lambda left, cell: cell or left)
+    spread: list[str] = list(accumulate(upper, lambda left, cell: cell or left))
     groups = tuple(group if own else "" for group, own in zip(spread, lower, strict=True))
-    titles = tuple(
-        f"{own or top} [{unit.strip('[]()（）')}]" if unit_of(unit) else own or top
-        for top, own, unit in zip(upper, lower, units, strict=True)
-    )
-    return titles, groups
+    titles = [own or top for top, own in zip(upper, lower, strict=True)]
+    for column in numeric:
+        unit = units[column].strip("[]()（） ") if column < width else ""
+        if is_blank(unit) or meaning_of(titles[column]).kind in ("point", "serial"):
+            continue
+        if (stated := meaning_of(titles[column]).unit) is None:
+            titles[column] += f" [{unit}]"
+        elif stated != unit_of(unit):
+            raise DeformonError(
+                f"{grid.origin.name}: column {titles[column]!r} has the unit {unit!r} below its "
+                "title. Keep the one that is right."
+            )
+    return tuple(titles), groups
 
 
 def _decimal(grid: Grid, values: list[str]) -> str | None:
-    if grid.separator is None:
-        return None  # a sheet's own numbers have a point, whatever its text cells have
     commas = [value for value in values if "," in value]
-    if any(map(has_decimal_comma, commas)):
+    # A sheet's own numbers have a point, whatever its text cells have.
+    if grid.separator is not None and any(map(has_decimal_comma, commas)):
         return ","
-    points = any("." in value for value in values)
-    return "," if commas and grid.separator == ";" and not points else None
+    if any("." in value for value in values):
+        return "."
+    return "," if commas and grid.separator == ";" else None

@@ -16,22 +16,6 @@ from deformon.readers.tables.numbers import CellError, is_cut_short, matches, pa
 from deformon.readers.tables.text_file import split_lines
 
 
-def matrix_paths(path: Path) -> tuple[Path, Path]:
-    """Where the covariance of an epoch file may lie: as text, and as an array."""
-    plain = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    return plain.with_suffix(".cov.txt"), plain.with_suffix(".cov.npy")
-
-
-def matrix_beside(path: Path) -> Path | None:
-    """The covariance file of an epoch file, if it has one."""
-    found = [beside for beside in matrix_paths(path) if beside.exists()]
-    if len(found) > 1:
-        raise DeformonError(
-            f"{path}: both {found[0].name} and {found[1].name} lie beside it. Keep one."
-        )
-    return found[0] if found else None
-
-
 def read_matrix(path: Path) -> Floats:
     """A matrix that is stored whole or as a triangle, ragged or padded with zeros."""
     matrix = _from_array(path) if path.suffix == ".npy" else _from_text(path)
@@ -68,7 +52,7 @@ def _from_text(path: Path) -> Floats:
     unfinished = not text[-1:].isspace()
     if "#" in text:
         text = re.sub(r"#[^\r\n]*", "", text)
-    decimal_comma = "." not in text and re.search(r"\d,\d[-+\deE]*[ \t;]", text)
+    decimal_comma = "." not in text and re.search(r"\d,\d[-+\deED]*[ \t;]", text)
     changes = {",": "." if decimal_comma else " ", "D": "e", **dict.fromkeys(';[]"', " ")}
     for old, new in changes.items():
         if old in text:

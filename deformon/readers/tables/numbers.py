@@ -7,12 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from deformon.arrays import Floats, Mask
 
 Cells: TypeAlias = Any
 """An Arrow array of text."""
 
+_FLOAT = pa.float64()
 _BLANK = r"[-–—―－/]*"
 _DIGITS = r"(?:\d+(?:[.,'’ \xa0\u202f\u2009]\d{3})*(?:[.,．]\d*)?|[.,]\d+)"
 _NUMBER = re.compile(rf"[-+−±]?{_DIGITS}(?:[eE][-+]?\d+| ?(?:[cm]?m|ft|gon)|°.*)?")
@@ -45,6 +47,15 @@ def matches(cells: Cells, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(cells, pattern))
 
 
+def end_bytes(cells: Cells) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Each cell's first and last byte, 0 if it is empty: a quick sieve before a pattern."""
+    _, offsets, data = cells.buffers()
+    edges = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    text = np.frombuffer(data or b"\0", np.uint8)
+    filled = edges[1:] > edges[:-1]
+    return text.take(edges[:-1], mode="clip") * filled, text[edges[1:] - 1] * filled
+
+
 def has_decimal_comma(cell: str) -> bool:
     """Whether a number's comma cannot be a thousands separator."""
     return "," in cell and not re.fullmatch(r"\D?[1-9]\d{0,2}(,\d{3})+(\.\d*)?\D*", cell)
@@ -59,7 +70,12 @@ def parse_numbers(cells: Cells, *, decimal: str | None = None, fractional: bool 
     >>> parse_numbers(pa.array(["1.234,5", "---", "−0,25"])).tolist()
     [1234.5, nan, -0.25]
     """
-    values = None if decimal == "," else _cast(cells)
+    if decimal != ",":
+        values = _cast(cells)
+    elif pc.any(pc.match_substring(cells, ".")).as_py():
+        values = None
+    else:
+        values = _cast(pc.replace_substring(cells, ",", "."))
     if values is None:
         plain = _respelled(cells, decimal, fractional)
         if (values := _cast(plain)) is None:
@@ -108,16 +124,18 @@ def is_cut_short(numbers: Sequence[str]) -> bool:
     """Whether numbers are printed to one pattern of several decimals, but the last stops early."""
     *tails, last = (re.sub(r"\d", "0", re.sub(r"^[-+]?\d*", "", n)) for n in numbers)
     patterns = {tail.replace("+", "-") for tail in tails}
-    return len(tails) > 1 and len(patterns) == 1 and len(tails[0]) > max(len(last), 3)
+    # Typed lists drop a final zero, so one or two decimals prove nothing.
+    telling = 1 if last in (".", ",") else max(len(last), 3)
+    return len(tails) > 1 and len(patterns) == 1 and len(tails[0]) > telling
 
 
 def _cast(cells: Cells) -> Floats | None:
     empty = None
-    if not (lengths := np.asarray(pc.binary_length(cells))).all():
+    if not (lengths := pc.binary_length(cells).to_numpy()).all():
         empty = lengths == 0
         cells = pc.if_else(empty, "0", cells)
     try:
-        values = np.array(cells.cast(pa.float64()))
+        values = cells.cast(_FLOAT).to_numpy().copy()
     except pa.ArrowInvalid:
         return None
     if not (finite := np.isfinite(values)).all():
@@ -146,7 +164,7 @@ def _respelled(cells: Cells, decimal: str | None, fractional: bool) -> Cells:
             cells = pc.if_else(certain | unclear, pc.replace_substring(cells, mark, ""), cells)
         elif unclear.any() and not (~unclear & matches(cells, rf"\{mark}")).any():
             contradicted = decimal == other or matches(cells, rf"\{other}").any()
-            if contradicted or not (mark in (".", decimal) or fractional):
+            if mark != decimal and (contradicted or not (mark == "." or fractional)):
                 raise CellError(
                     unclear.argmax().item(),
                     f"could have a decimal mark or a thousands separator in its {mark!r}. "

@@ -1,12 +1,12 @@
 """Per-point precision from a table: standard deviations, covariances, cofactors or ellipses."""
 
 from dataclasses import dataclass, field
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from deformon.arrays import Floats
-from deformon.covariance_checks import decimal_step
+from deformon.epoch import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
@@ -27,14 +27,12 @@ class Precision:
 
     sigmas: (n,) in metres, by axis.
     correlations: (n,) by pair of axes.
-    steps: the last printed digit of an axis's sigmas, in metres.
     units: what each column that was used was taken to be in.
     """
 
     axes: list[str]
     sigmas: dict[str, Floats] = field(default_factory=dict)
     correlations: dict[tuple[str, str], Floats] = field(default_factory=dict)
-    steps: dict[str, float] = field(default_factory=dict)
     units: dict[int, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
 
@@ -78,7 +76,7 @@ class _Reader:
         self.coordinates, self.sigma_unit = coordinates, sigma_unit
         axes = [_ALONG.get(axis, axis) for axis in coordinates.columns]
         # Lists of geocentric coordinates often give the precision in east, north and up.
-        if axes[0].startswith("geocentric") and not columns.all("sigma", "x"):
+        if set(axes) == set(GEOCENTRIC_AXES) and not columns.all("sigma", "x"):
             axes = ["east", "north", "up"] if columns.all("sigma", "east", "longitude") else axes
         self.found = Precision(axes)
         self.plan = [axis for axis in axes if axis in _PLAN]
@@ -90,12 +88,10 @@ class _Reader:
                 if (column := entries.get((kind, frozenset([axis])))) is not None:
                     self._take_sigma(axis, kind, column)
                     break
+        self._take_pairs(entries)
         if len(self.plan) == 2:
-            self._take_pairs(entries)
             self._take_ellipse()
             self._take_point_error()
-        elif len(found.axes) > 1:
-            self._take_pairs(entries)
         self._take_common_sigma(entries.get(("sigma", frozenset())))
         if found.sigmas and (lacking := [a for a in found.axes if a not in found.sigmas]):
             raise self.columns.unclear(f"some axes have a precision, but {lacking[0]} has none")
@@ -131,8 +127,6 @@ class _Reader:
         if kind == "sigma":
             values, scale = self._lengths(column, dimensions=1)
             self.found.sigmas[axis] = values * scale
-            sample = values[:200]
-            self.found.steps[axis] = decimal_step(sample[~np.isnan(sample)]) * scale
         else:
             squares = self._squares(kind, column)
             self.found.sigmas[axis] = np.copysign(np.sqrt(np.abs(squares)), squares)
@@ -225,7 +219,7 @@ class _Reader:
             return values, scale
         if dimensions == 2:
             return values, scale / np.sqrt(-2 * np.log(1 - level))
-        return values, scale / NormalDist().inv_cdf((1 + level) / 2)
+        return values, scale / float(ndtri((1 + level) / 2))
 
     def _squares(self, kind: str, column: int) -> Floats:
         values = self._numbers(column)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,11 @@ from deformon.errors import DeformonError
 from deformon.readers.input_file import decode_as, detect_encoding
 from deformon.readers.tables.alignment import WIDE_GAP, aligned
 from deformon.readers.tables.grid import SAMPLE_ROWS, TEXT, Grid, Origin
-from deformon.readers.tables.numbers import Cells, is_number, matches
+from deformon.readers.tables.numbers import Cells, end_bytes, is_number, matches
 from deformon.readers.tables.titles import meaning_of
+
+LARGEST_TEXT = 20_000_000
+"""Lines in a text file."""
 
 # Each separator's name, and its weight where no header decides: commas and spaces also occur
 # inside numbers and names, so they must explain more of the text to be chosen.
@@ -31,6 +35,7 @@ _SEPARATORS = {
 }
 _NO_CONTENT = r"^([\s\-=_|+:*,;]*|```\w*\s*|sep=.\s*)$"
 _COMMENT = r'^\s*(#|"# )'
+_MAY_BE_NO_ROW = np.isin(np.arange(256), list(b'\0\t\f #"-=_|+:*,;`s'))
 _LONGEST_SAMPLE = 2000
 
 
@@ -48,15 +53,18 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
     text = decode_as(data, path, encoding)
     quoted, unfinished = '"' in text, not text.endswith(("\n", "\r"))
     padded = " " in text or "\t" in text or not text.isascii()
+    if len(text) > LARGEST_TEXT and max(map(text.count, "\r\n")) > LARGEST_TEXT:
+        raise DeformonError(
+            f"{path}: the file is past the limit of {LARGEST_TEXT:,} lines. Split it."
+        )
     lines = split_lines(text)
     del text
 
-    others = np.flatnonzero(matches(lines, f"{_COMMENT}|{_NO_CONTENT}"))
-    comments = {
-        index + 1: line.strip()
-        for index, line in zip(others.tolist(), lines.take(others).to_pylist(), strict=True)
-        if "#" in line
-    }
+    others = np.flatnonzero(_MAY_BE_NO_ROW[end_bytes(lines)[0]])
+    others = others[matches(lines.take(others), f"{_COMMENT}|{_NO_CONTENT}")]
+    remarks = others[matches(lines.take(others), "#")]
+    texts = map(str.strip, lines.take(remarks).to_pylist())
+    comments = dict(zip((remarks + 1).tolist(), texts, strict=True))
     kept = np.delete(np.arange(len(lines)), others)
     sample = [line[:_LONGEST_SAMPLE] for line in lines.take(kept[:SAMPLE_ROWS]).to_pylist()]
     above = [line for line in comments if len(kept) and line <= kept[0]]
@@ -95,11 +103,12 @@ def _separator(sample: Sequence[str]) -> str:
     for separator, (_, weight) in _SEPARATORS.items():
         if separator not in text and not (separator == " " and "\t" in text):
             continue
-        rows = [_cells(line, separator) for line in sample]
-        if separator == "  " and rows == [_cells(line, " ") for line in sample]:
+        if separator == "  " and all(_cells(line, "  ") == line.split() for line in sample):
             continue
+        rows: list[list[str]] = []
         digits: list[int] = []
-        for index, row in enumerate(rows):
+        for index, line in enumerate(sample):
+            rows.append(row := _cells(line, separator))
             digits.append(sum(len(cell) for cell in row if is_number(cell)) * (len(row) > 1))
             for above in range(index - 1, max(index - 3, -1), -1) if digits[-1] else ():
                 if digits[above] or len(rows[above]) == 1:
@@ -118,7 +127,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(_reader([line], separator), [])]
 
 
-def _reader(lines: Sequence[str], separator: str, strict: bool = False) -> "csv.Reader":
+def _reader(lines: Sequence[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator[0], skipinitialspace=True, strict=strict)
 
 
@@ -135,12 +144,13 @@ def _split(origin: Origin, lines: Cells, numbers: Integers, separator: str, padd
 
 def _unquoted(grid: Grid, lines: Cells, separator: str) -> Grid:
     """Take the quotes off. Only if some hide a separator or a line end are the lines split anew."""
-    opened = grid.cells.filter(pc.starts_with(grid.cells, '"'))
+    quoted = pa.array(end_bytes(grid.cells)[0] == ord('"'))
+    opened = grid.cells.filter(quoted)
     if not len(opened):
         return grid
     if matches(opened, '^"[^"]*"$').all():
-        inner = pc.utf8_trim_whitespace(pc.utf8_trim(grid.cells, '"'))
-        return replace(grid, cells=pc.if_else(pc.starts_with(grid.cells, '"'), inner, grid.cells))
+        inner = pc.utf8_trim_whitespace(pc.utf8_trim(opened, '"'))
+        return replace(grid, cells=pc.replace_with_mask(grid.cells, quoted, inner))
     if separator[0] == " ":
         lines = pc.utf8_trim_whitespace(lines)
     reader = _reader([line + "\n" for line in lines.to_pylist()], separator, strict=True)

@@ -44,6 +44,7 @@ class Meaning:
     geocentric: bool = False
 
 
+@lru_cache(maxsize=4096)
 def squeezed(text: str) -> str:
     """Text as the vocabulary spells it.
 
@@ -56,10 +57,10 @@ def squeezed(text: str) -> str:
 @lru_cache(maxsize=4096)
 def unit_of(text: str) -> str | None:
     """The unit that a cell such as "[mm]" or "m²" consists of. A square is left out."""
-    word = squeezed(text).removeprefix("in") if len(text) > 4 else squeezed(text)
     if re.fullmatch(r"\W*°\s*['′].*", text):
         return "dms"
-    return _UNITS.get(squeezed(text).removesuffix("2")) or _UNITS.get(word.removesuffix("2"))
+    word = squeezed(text).removesuffix("2")
+    return _UNITS.get(word) or _UNITS.get(word.removeprefix("in"))
 
 
 @lru_cache(maxsize=4096)
@@ -71,17 +72,15 @@ def meaning_of(title: str, group: str = "") -> Meaning:
     ('sigma', ('east',), 'mm')
     """
     own = _meaning(title[:100])
-    if not group:
+    if not group or own.kind not in ("", "coordinate", *vocabulary.PRECISION):
         return own
     above = _meaning(group[:100])
-    for words in (above.word + own.word, own.word + above.word):
-        if (joined := _meaning(words)).kind:
-            break
-    else:
-        joined = own
+    joined = _meaning(above.word + own.word) if above.kind or not own.kind else Meaning()
+    # Metres from a neighbour's group would pass by the check on sigmas that state no unit.
+    unit = above.unit if joined.kind or above.unit != "m" or own.kind == "coordinate" else None
     return replace(
-        joined,
-        unit=own.unit or above.unit,
+        joined if joined.kind else own,
+        unit=own.unit or unit,
         confidence=own.confidence or above.confidence,
         geocentric=own.geocentric or above.geocentric,
     )

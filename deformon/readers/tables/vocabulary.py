@@ -70,13 +70,13 @@ TITLES = {
 FILLERS = (
     "coordinates coordinate coords coord koordinaten koordinate koord adjusted adj final "
     "ausgeglichene ausgeglichen grid local orthometric ellipsoidal ellipsoidische geodetic "
-    "reduced value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 座標 平差后 平差值 "
-    "平差 本次 本期 实测 方向 向 值"
+    "reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 座標 "
+    "平差后 平差值 平差 本次 本期 实测 方向 向 值"
 )
 GEOCENTRIC = "geocentric ecef geozentrisch 地心 空间直角"
 
 UNITS = {
-    "m": "m metre metres meter meters 米",
+    "m": "m metre metres meter meters 米 masl maod mnn mnhn muem muenn muenhn",
     "dm": "dm",
     "cm": "cm centimetres centimeters zentimeter 厘米",
     "mm": "mm millimetre millimetres millimeter millimeters 毫米",
@@ -100,12 +100,15 @@ ROLES = {
 }
 YES = "yes y true 1 x ja 是"
 
-# How a row below the points may begin.
-FOOTERS = (
-    "total totals sum mean average max maximum min minimum count note notes remarks page end "
-    "checked computed surveyed signed signature approved prepared summe gesamt mittel mittelwert "
-    "geprueft bearbeiter aufgestellt unterschrift seite 合计 总计 平均 平均值 最大值 最小值 备注 "
-    "说明 注 计算 计算者 校核 复核 审核 检查 观测 记录 制表 精度指标"
+# How a row below the points may begin: with numbers under the points' own, or without.
+TOTALS = (
+    "total totals sum mean average max maximum min minimum count summe gesamt mittel mittelwert "
+    "合计 总计 平均 平均值 最大值 最小值"
+)
+SIGNATURES = (
+    "note notes remarks page end checked computed surveyed signed signature approved prepared "
+    "geprueft bearbeiter aufgestellt unterschrift seite 备注 说明 注 计算 计算者 校核 复核 审核 "
+    "检查 观测 记录 制表 精度指标"
 )
 
 # The keys of `#` lines.
@@ -122,7 +125,6 @@ FACTS = {
     "unit": "unit units einheit 单位",
     "gnss": "gnss",
     "covariance": "covariance",
-    "rounding": "covariancerounding",
     "names": "nameencoding",
     "note": "readernote",
 }

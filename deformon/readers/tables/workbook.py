@@ -13,10 +13,13 @@ from deformon.errors import DeformonError, listed
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.tables.grid import Grid, Origin
 
-LARGEST_SHEET = 20_000_000
+LARGEST_SHEET = 10_000_000
 """Cells in the rectangle from A1 to the last row and column in use."""
 
 _ZIP_MARK = b"PK\x03\x04"
+_SHEET_XML = r"xl/worksheets/[^/]+\.xml"
+# Programs that write formulas do not calculate them, and the reader would give an empty cell.
+_UNCALCULATED = rb'<c (r="\w+")(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 _XLS_MARK = b"\xd0\xcf\x11\xe0"
 
 
@@ -29,7 +32,7 @@ def workbook_grids(path: Path, data: bytes, sheet: str | None) -> list[Grid]:
     import python_calamine as calamine
 
     with _damage_reported(path):
-        kind = _checked_archive(path, data) if data.startswith(_ZIP_MARK) else "XLS"
+        kind, data = _checked_archive(path, data) if data.startswith(_ZIP_MARK) else ("XLS", data)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [
             entry.name
@@ -60,26 +63,36 @@ def _damage_reported(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _checked_archive(path: Path, data: bytes) -> str:
-    """Refuse what would exhaust the memory, before the reader makes room for it."""
+def _checked_archive(path: Path, data: bytes) -> tuple[str, bytes]:
+    """The kind of workbook, and its bytes. What would exhaust the memory is refused first."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
             raise DeformonError(
                 f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} MB. "
                 "Save the sheet as CSV."
             )
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                xml = archive.read(name)
-                rows = re.findall(rb'row [^>]*?\br="(\d{1,9})"[^>]*(?<!/)>', xml)
-                letters = set(re.findall(rb' r="([A-Z]{2,3})\d+"[^>]*(?<!/)>', xml)) or {b"Z"}
-                columns = max(
-                    sum((letter - 64) * 26**place for place, letter in enumerate(word[::-1]))
-                    for word in letters
-                )
-                if columns > 26:
-                    _check_size(path, max(map(int, rows), default=0), columns)
-        return "ODS" if "content.xml" in archive.namelist() else "XLSX"
+        names, marked = archive.namelist(), {}
+        for name in (name for name in names if re.fullmatch(_SHEET_XML, name)):
+            xml = archive.read(name)
+            _check_size(path, *_extent(xml))
+            if b"</f>" in xml and re.search(_UNCALCULATED, xml):
+                cell = rb'<c \1 t="str"><v>formula never calculated</v></c>'
+                marked[name] = re.sub(_UNCALCULATED, cell, xml)
+        if marked:
+            with zipfile.ZipFile(stream := io.BytesIO(), "w") as copy:
+                for name in names:
+                    copy.writestr(name, marked.get(name) or archive.read(name))
+            data = stream.getvalue()
+    return "ODS" if "content.xml" in names else "XLSX", data
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The last row and column of an XLSX sheet that hold a value."""
+    rows = set(re.findall(rb' r="[A-Z]+(\d{1,12})"[^<>]*(?<!/)>', xml))
+    letters = set(re.findall(rb' r="([A-Z]{1,9})\d+"[^<>]*(?<!/)>', xml))
+    last = max(letters, key=lambda word: (len(word), word), default=b"")
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+    return max(map(int, rows), default=0), columns
 
 
 def _check_size(path: Path, rows: int, columns: int) -> None:
