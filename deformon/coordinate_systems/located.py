@@ -85,7 +85,7 @@ def locate(epoch: Epoch, crs: CRS) -> Located:
     coordinates[~placed, :needed] = coordinates[placed.argmax(), :needed]
     with np.errstate(invalid="ignore"):
         places = system.places(np.nan_to_num(coordinates))
-        on_earth = (np.abs(places) <= (360, 90, _LARGEST_HEIGHT)).all(axis=1)
+        on_earth = np.asarray((np.abs(places) <= (360, 90, _LARGEST_HEIGHT)).all(axis=1))
         _check_placed(epoch, ~on_earth, "not on the Earth's surface")
         area_scale = np.abs(np.linalg.det(system.jacobian(places)))
         _check_placed(epoch, ~(area_scale > 0), "outside its grid")

@@ -14,6 +14,7 @@ from deformon.errors import DeformonError
 from deformon.readers.bulk_numbers import number
 from deformon.readers.input_file import decode
 from deformon.readers.options import ReadOptions
+from deformon.readers.tables.numbers import unpacked_angles
 
 _SIGMAS = ("SD(e)", "SD(n)", "SD(up)")
 # For each reference frame: its geographic system, and its southern UTM zone 0 if it has such zones.
@@ -118,7 +119,12 @@ def _coordinates(
     if height is not None and columns.keys() >= {"Latitude", "Longitude"}:
         angles = np.column_stack([columns["Longitude"], columns["Latitude"]])
         if not re.search(r"--angular-stn-type[ =]+1", command):
-            angles = _unpacked_degrees(angles)
+            angles = unpacked_angles(angles)
+        if np.isinf(angles).any():
+            raise DeformonError(
+                "latitude and longitude are not packed degrees, minutes and seconds, and the "
+                "listed command does not say otherwise. Adjust with --stn-coord-types PLHhXYZ."
+            )
         return GEOGRAPHIC_AXES, np.column_stack([angles, height]), crs
     zones = set(columns.get("Zone", [0]))
     if height is not None and columns.keys() >= {"Easting", "Northing"} and len(zones) == 1:
@@ -129,22 +135,6 @@ def _coordinates(
         "the listed coordinates are incomplete, or lie in several zones. "
         "Adjust with --stn-coord-types PLHhXYZ."
     )
-
-
-def _unpacked_degrees(packed: Floats) -> Floats:
-    """Degrees from DDD.MMSSsss.
-
-    >>> _unpacked_degrees(np.array([-36.3036])).round(6)
-    array([-36.51])
-    """
-    degrees, rest = np.divmod(np.round(np.abs(packed).clip(max=1000) * 1e4, 8), 1e4)
-    minutes, seconds = np.divmod(rest, 100)
-    if (minutes >= 60).any() or (seconds > 60).any():
-        raise DeformonError(
-            "latitude and longitude are not packed degrees, minutes and seconds, and the listed "
-            "command does not say otherwise. Adjust with --stn-coord-types PLHhXYZ."
-        )
-    return np.asarray(np.copysign(degrees + minutes / 60 + seconds / 3600, packed))
 
 
 def _date(text: str, frame: str) -> dt.datetime | None:
