@@ -1,0 +1,72 @@
+"""What the datum rests on: the precision check, the congruence tests and the search."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from deformon.report.content.model import Block, Facts
+from deformon.report.content.table import Column, Table
+from deformon.report.content.wording import Wording
+
+_MOST_STEPS = 30
+_MOST_NAMES = 60
+
+
+def datum_facts(summary: Mapping[str, Any], say: Wording) -> Facts:
+    """The datum, and how it was found."""
+    search = summary.get("identify") or summary["datum"]
+    parameters = [say(f"datum_parameter.{name}") for name in summary.get("datum_parameters", ())]
+    if "x" in summary["axes"]:
+        bare = {say("datum_parameter.shift_east"): "x", say("datum_parameter.shift_north"): "y"}
+        parameters = [
+            say(f"datum_parameter.shift_{bare[p]}") if p in bare else p for p in parameters
+        ]
+    rows = {
+        "reference_points": _names(summary["reference_points"], say) or say("none_named"),
+        "datum_found": say(f"datum_search.{search}"),
+        "datum_points": _names(summary["datum_points"], say),
+        "datum_parameters": say.listed(parameters) if summary["datum"] != "given" else "",
+    }
+    if "variance" in summary:
+        rows["precision"] = say(f"variance.{summary['variance']}")
+    return Facts([(say(label), value) for label, value in rows.items() if value])
+
+
+def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
+    checks = []
+    if test := summary["variance_test"]:
+        outcome = say("precision_differs" if test["rejected"] else "precision_equal")
+        limits = (test["lower"], test["upper"])
+        checks.append((say("variance_test"), None, test["statistic"], *limits, outcome))
+    for name in ("global_test", "reference_test"):
+        if (test := summary[name]) and test["rank"]:
+            checks.append((say(name), test["rank"], test["statistic"], None, *_outcome(test, say)))
+    steps = summary["hannover_steps"]
+    for number, step in enumerate(steps[:_MOST_STEPS], 1):
+        label = say("hannover_step", number=number, points=step["points"])
+        checks.append((label, step["rank"], step["statistic"], None, *_outcome(step, say)))
+    if not checks:
+        return []
+    label, rank, statistic, lower, upper, outcomes = map(pd.Series, zip(*checks, strict=True))
+    accepted = say("report_column.critical")
+    columns = [
+        Column(say("report_column.check"), label),
+        Column(say("report_column.rank"), rank, "number", 0),
+        Column(say("report_column.statistic"), statistic, "number", 3),
+        Column(say("report_column.lower"), lower, "number", 3, group=accepted),
+        Column(say("report_column.upper"), upper, "number", 3, group=accepted),
+        Column(say("report_column.outcome"), outcomes),
+    ]
+    notes = [say("steps_left_out", count=len(steps) - _MOST_STEPS)] * (len(steps) > _MOST_STEPS)
+    caption = say("checks_caption", alpha=summary["alpha"])
+    return [Table(say("checks_sheet"), caption, [c for c in columns if any(c.cells)], notes)]
+
+
+def _outcome(test: Mapping[str, Any], say: Wording) -> tuple[float, str]:
+    return test["critical"], say("changed" if test["rejected"] else "unchanged")
+
+
+def _names(names: list[str], say: Wording) -> str:
+    shown, rest = say.listed(names[:_MOST_NAMES]), len(names) - _MOST_NAMES
+    return say("list.more", names=shown, count=rest) if rest > 0 else shown

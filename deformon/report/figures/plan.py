@@ -1,0 +1,231 @@
+"""The displacement map: vectors with confidence ellipses, and a scale for plan and vectors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from deformon.language import text
+from deformon.report.figures import labels, sheet, site
+from deformon.report.figures.canvas import BLUE, GREY, INK
+from deformon.report.figures.drawing import Spots
+from deformon.report.figures.sheet import MOVED, Panel
+from deformon.report.movements import Movements, round_down
+
+_TALLEST, _ALL_STRIPS = 5.0, 7.4  # inches
+_SCALES_HEIGHT = 0.4
+_MARGIN = 0.28  # around what is drawn, for the names
+
+
+@dataclass
+class _View:
+    """A panel and the points in it."""
+
+    panel: Panel
+    movements: Movements
+    places: Any
+    turn: complex = 1
+
+
+def draw_plan(figure: Figure, movements: Movements, lang: str) -> Spots:
+    """Every point of `movements` must be on the plan."""
+    strips, reach = site.strips(movements.places), movements.reach()
+    longest = float(np.clip(4.2 / np.sqrt(min(len(movements), sheet.CROWD)), 0.24, 0.7))
+    if strips:
+        longest = 0.5 if len(strips) == 1 else 0.3
+        views, stretch = _strip_views(movements, strips, longest)
+    else:
+        views, stretch = [_whole_view(movements, longest / reach, reach)], 1.0
+    scale = longest / reach  # inches for a millimetre
+    shown = [_thinned(view) for view in views]
+    names = [_names(view, scale, reach, len(views)) for view in shown]
+
+    drawn = sum(len(view.movements) for view in shown)
+    notes = [text("report_figure.stretched", lang, factor=stretch)] * (stretch > 1)
+    notes += [text("report_figure.no_north", lang)] * (not movements.has_north)
+    notes += sheet.left_out(len(movements), drawn, sum(map(len, names)), lang)
+    views[-1].panel.below = 0.45 + _SCALES_HEIGHT
+    sheet.lay_out(figure, [view.panel for view in views], _legend(movements, reach, lang), notes)
+
+    spots: Spots = {}
+    size = sheet.mark_size(len(movements) if len(views) == 1 else len(movements) // 2)
+    for whole, view, placed in zip(views, shown, names, strict=True):
+        panel = view.panel
+        if len(view.movements) < len(whole.movements):
+            panel.dust(whole.movements, whole.places)
+        _draw_vectors(view, scale, reach, size / 5)
+        panel.mark(view.movements, view.places, size)
+        panel.write(placed)
+        if movements.has_north:
+            _draw_north(view, lang)
+        panel.axes.grid(color="#ececec")
+        panel.axes.yaxis.set_major_locator(MaxNLocator(3 if strips else 5, steps=[1, 2, 5, 10]))
+        panel.axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        panel.axes.ticklabel_format(style="plain")
+        spots |= panel.spots(view.movements, view.places)
+    _draw_axes(views, movements, bool(strips), lang)
+    _draw_scales(views[-1].panel, scale, lang)
+    return spots
+
+
+def _whole_view(movements: Movements, scale: float, reach: float) -> _View:
+    """North up, as large as leaves room for the vectors and ellipses."""
+    places = movements.places - site.middle(movements.places)
+    tips = _clipped(movements.vectors, reach) * scale
+    radii = np.minimum(movements.ellipses().major, reach) * scale
+    room = complex(sheet.WIDTH, _TALLEST) - 2 * _MARGIN * (1 + 1j)
+    per_metre = room.real / (abs(site.extent(places)) or 1) * 2
+    while True:
+        ends = places * per_metre + tips
+        drawn = np.concatenate(
+            [places * per_metre, ends + radii * (1 + 1j), ends - radii * (1 + 1j)]
+        )
+        size = site.extent(drawn)
+        if (excess := max(size.real / room.real, size.imag / room.imag)) <= 1:
+            break
+        per_metre /= excess * 1.01
+    height = max(size.imag + 2 * _MARGIN, 2.4)
+    centre = site.middle(movements.places) + site.middle(drawn) / per_metre
+    half = complex(sheet.WIDTH, height) / 2 / per_metre
+    panel = Panel(centre - half, centre + half, height)
+    return _View(panel, movements, panel.inches(movements.places))
+
+
+def _strip_views(
+    movements: Movements, strips: list[site.Strip], longest: float
+) -> tuple[list[_View], float]:
+    """One scale for all strips, and the factor by which it is larger across than along."""
+    sizes = np.array([site.extent(strip.places) for strip in strips])
+    margin = longest + (0.22 if len(strips) == 1 else 0.06)
+    per_metre = (sheet.WIDTH - 2 * margin - 0.3) / (sizes.real.max() or 1)
+    band = min(_ALL_STRIPS / len(strips) - 0.3 - 2 * margin, 2.2)
+    width = sizes.imag.max() * per_metre
+    per_metre *= min(1, band / (width or band))
+    # Points in one line differ across it by chance, which is not worth enlarging.
+    stretch = round_down(max(1, min(band, 1.3) / width)) if sizes.imag.max() > 0.5 else 1.0
+    height = sizes.imag.max() * per_metre * stretch + 2 * margin
+    views = []
+    for strip in strips:
+        span = complex(sheet.WIDTH, height / stretch) / per_metre
+        low = complex(
+            strip.places.real.min() - margin / per_metre,
+            site.middle(strip.places).imag - span.imag / 2,
+        )
+        panel = Panel(low, low + span, height, below=0.22)
+        views.append(
+            _View(panel, movements.select(strip.rows), panel.inches(strip.places), strip.turn)
+        )
+    return views, stretch
+
+
+def _thinned(view: _View) -> _View:
+    rows = sheet.thinned(view.movements, view.places, 0.17)
+    return _View(view.panel, view.movements.select(rows), view.places[rows], view.turn)
+
+
+def _clipped(vectors: Any, reach: float) -> Any:
+    return vectors * reach / np.maximum(abs(vectors), reach)
+
+
+def _shapes(view: _View, scale: float, reach: float) -> tuple[Any, Any]:
+    """The tips of the arrows, and the ellipses around them."""
+    tips = view.places + _clipped(view.movements.vectors, reach) * scale * view.turn
+    return tips, tips[:, None] + view.movements.ellipses().outlines() * scale * view.turn
+
+
+def _names(view: _View, scale: float, reach: float, panels: int) -> list[labels.Label]:
+    tips, outlines = _shapes(view, scale, reach)
+    room = labels.Room(view.panel.width, view.panel.height)
+    room.take_spots(view.places, 0.04)
+    room.take_lines(view.places, tips, 0.015)
+    room.take_spots(np.array(_compass(view.panel)), 0.24)
+    if len(view.movements) <= 60 and panels == 1:
+        room.take_spots(outlines)
+    rows = sheet.worth_naming(view.movements, sheet.MOST_LABELS if panels < 3 else 30)
+    lengths = abs(view.movements.vectors[rows])
+    texts = [
+        labels.shortened(name) + (f" ({length:.0f} mm)" if length > reach else "")
+        for name, length in zip(view.movements.points.index[rows], lengths, strict=True)
+    ]
+    return room.place(texts, view.places[rows])
+
+
+def _draw_vectors(view: _View, scale: float, reach: float, weight: float) -> None:
+    panel, (tips, outlines) = view.panel, _shapes(view, scale, reach)
+    moved, cut = view.movements.verdicts == "unstable", abs(view.movements.vectors) > reach
+    for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
+        ellipses = PolyCollection(list(sheet.pairs(outlines[rows & ~cut])), transform=panel.paper)
+        ellipses.set(
+            facecolor="none", edgecolor=colour, linewidth=0.5 * weight, alpha=0.6, zorder=2
+        )
+        panel.axes.add_collection(ellipses, autolim=False)
+        for part, dash in ((rows & ~cut, "-"), (rows & cut, (0, (2, 1.5)))):
+            _draw_arrows(panel, view.places[part], tips[part], colour, width, linestyle=dash)
+
+
+def _draw_arrows(
+    panel: Panel, starts: Any, tips: Any, colour: str, width: float, **style: Any
+) -> None:
+    shafts = tips - starts
+    heads = _clipped(shafts * 0.6, 0.045 + 0.035 * width)
+    panel.lines(
+        np.stack([starts, tips - 0.8 * heads], 1), color=colour, lw=width, zorder=3, **style
+    )
+    corners = tips[:, None] - heads[:, None] * np.array([0, 1 + 0.33j, 1 - 0.33j])
+    triangles = PolyCollection(list(sheet.pairs(corners)), transform=panel.paper, zorder=3)
+    triangles.set(facecolor=colour, linewidth=0, clip_on=style.get("clip_on", True))
+    panel.axes.add_collection(triangles, autolim=False)
+
+
+def _compass(panel: Panel) -> complex:
+    return complex(panel.width - 0.26, panel.height - 0.28)
+
+
+def _draw_north(view: _View, lang: str) -> None:
+    north, centre = 1j * view.turn, np.array([_compass(view.panel)])
+    _draw_arrows(view.panel, centre - 0.19 * north, centre + 0.08 * north, INK, 0.9)
+    x, y = sheet.pairs(centre + 0.16 * north)[0]
+    letter = text("report_figure.north", lang)
+    view.panel.axes.text(x, y, letter, ha="center", va="center", transform=view.panel.paper)
+
+
+def _draw_axes(views: list[_View], movements: Movements, turned: bool, lang: str) -> None:
+    first, second = ("along", "across") if turned else movements.axes[:2]
+    views[-1].panel.axes.set_xlabel(text(f"report_figure.{first}_m", lang))
+    for view in views:
+        view.panel.axes.set_ylabel(text(f"report_figure.{second}_m", lang))
+    if not turned:  # seven digits would take a tenth of the page
+        for label in views[0].panel.axes.get_yticklabels():
+            label.set(rotation=90, va="center")
+
+
+def _draw_scales(panel: Panel, scale: float, lang: str) -> None:
+    per_metre = panel.width / (panel.high - panel.low).real
+    metres, millimetres = round_down(1.5 / per_metre), round_down(0.9 / scale)
+    level = -0.45 - _SCALES_HEIGHT / 2
+    bar = np.array([0.04j, 0, metres * per_metre, metres * per_metre + 0.04j]) + 1j * level
+    panel.lines(bar[None], color=INK, linewidth=0.9, clip_on=False)
+    start = panel.width / 2
+    ends = np.array([[start], [start + millimetres * scale]]) + 1j * (level + 0.02)
+    _draw_arrows(panel, ends[0], ends[1], INK, 1.1, clip_on=False)
+    for x, key, length in ((bar[2].real, "plan", metres), (ends[1, 0].real, "vector", millimetres)):
+        words = text(f"report_figure.{key}_scale", lang, length=length)
+        panel.axes.text(x + 0.08, level - 0.015, words, size=7.5, transform=panel.paper)
+
+
+def _legend(movements: Movements, reach: float, lang: str) -> dict[str, Artist]:
+    legend = sheet.verdict_legend(movements, lang)
+    if movements.ellipses().major.any():
+        oval = MarkerStyle("o", transform=Affine2D().scale(1.5, 0.9))
+        words = text("report_figure.ellipse", lang, percent=100 * (1 - movements.alpha))
+        legend[words] = Line2D([], [], marker=oval, ms=8, mfc="none", mec=GREY, mew=0.6, ls="")
+    if (abs(movements.vectors) > reach).any():
+        legend[text("report_figure.shortened", lang)] = Line2D([], [], color=MOVED, dashes=(2, 1.5))
+    return legend

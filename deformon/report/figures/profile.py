@@ -1,0 +1,76 @@
+"""The changes along one axis, usually the heights, with their confidence intervals."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from deformon.language import text
+from deformon.report.figures import labels, sheet, site
+from deformon.report.figures.canvas import BLUE, GREY, INK
+from deformon.report.figures.drawing import Spots
+from deformon.report.figures.sheet import MOVED, Panel
+from deformon.report.movements import Movements
+
+_MOST_TICKS = 45
+_HEIGHT = 2.5  # inches
+
+
+def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> Spots:
+    """Every point of `movements` must have the axis. A few are named below the frame."""
+    few, distances = len(movements) <= _MOST_TICKS, _distances(movements)
+    by_distance = distances is not None and not few
+    x = np.arange(1.0, len(movements) + 1) if distances is None else distances
+    if few:
+        movements, x = movements.select(np.argsort(x, kind="stable")), np.arange(float(len(x)))
+    y, bars = movements.along(axis), movements.half_widths(axis)
+    low, high = min((y - bars).min(), 0), max((y + bars).max(), 0)
+    margin = complex(0.6 if few else 0.03 * np.ptp(x), 0.12 * (high - low) or 1)
+    panel = Panel(complex(x.min(), low) - margin, complex(x.max(), high) + margin, _HEIGHT)
+    everywhere = panel.inches(x + 1j * y)
+    rows = sheet.thinned(movements, everywhere, 0.09)
+    shown, places = movements.select(rows), everywhere[rows]
+    ends = panel.inches((x + 1j * y)[rows, None] + 1j * bars[rows, None] * np.array([-1, 1]))
+
+    if few:
+        names, placed = list(map(labels.shortened, movements.points.index)), []
+        widest = max(labels.text_widths(names, 7.5))
+        upright = widest + 0.05 > panel.width / (len(names) + 0.2)
+        panel.below = 0.2 + (widest if upright else 0.12)
+    else:
+        placed = sheet.name_points(panel, shown, places, ends if len(rows) < 150 else None)
+    legend = sheet.verdict_legend(movements, lang)
+    if bars.any():
+        words = text("report_figure.interval", lang, percent=100 * (1 - movements.alpha))
+        legend[words] = Line2D([], [], marker="|", ms=9, color=GREY, ls="")
+    notes = [] if few else sheet.left_out(len(movements), len(rows), len(placed), lang)
+    sheet.lay_out(figure, [panel], legend, notes)
+
+    size = sheet.mark_size(len(movements))
+    colours = np.where(shown.verdicts == "unstable", MOVED, BLUE).tolist()
+    if len(rows) < len(movements):
+        panel.dust(movements, everywhere)
+    panel.lines(ends, colors=colours, linewidth=size**2 / 30, alpha=1 if few else 0.5, zorder=3)
+    panel.mark(shown, places, size)
+    panel.write(placed)
+    panel.axes.axhline(0, color=INK, linewidth=0.6)
+    panel.axes.grid(color="#ececec")
+    panel.axes.set_ylabel(sheet.change_title(axis, lang))
+    if few:
+        caps = ends[bars[rows] > 0].reshape(-1, 1) + np.array([-0.03, 0.03])
+        panel.lines(caps, colors=np.repeat(colours, 2 * (bars[rows] > 0)).tolist(), linewidth=0.8)
+        panel.axes.set_xticks(x, names, rotation=90 * upright)
+    else:
+        panel.axes.set_xlabel(text(f"report_figure.{'along_m' if by_distance else 'row'}", lang))
+    return panel.spots(shown, places)
+
+
+def _distances(movements: Movements) -> Any:
+    """Along the site, if it is a corridor."""
+    if not movements.on_plan.all() or not (strips := site.strips(movements.places)):
+        return None
+    distances = np.empty(len(movements))
+    for strip in strips:
+        distances[strip.rows] = strip.places.real
+    return distances

@@ -1,0 +1,154 @@
+"""The displacements as geometry, from which the figures, GeoJSON and DXF are all drawn."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from deformon.analysis.result import Comparison
+from deformon.arrays import Floats, Integers, Mask
+from deformon.statistics.distributions import f_critical, t_critical
+from deformon.units import MM_PER_METRE
+
+if TYPE_CHECKING:
+    from deformon.analysis.series.result import Series
+
+_URGENCY = {"unstable": 0, "marginal": 1, "undetermined": 2}
+_OUTLIER = 4.0  # times the usual movement
+
+
+class Ellipses(NamedTuple):
+    """Semi-axes in millimetres, and the major axis's angle in radians from the first axis."""
+
+    major: Floats
+    minor: Floats
+    angle: Floats
+
+    def outlines(self, corners: int = 36) -> Any:
+        """(n, corners) complex numbers around the origin."""
+        turn = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+        upright = np.outer(self.major, np.cos(turn)) + 1j * np.outer(self.minor, np.sin(turn))
+        return upright * np.exp(1j * self.angle)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Movements:
+    """Each point's place, displacement and verdict. Plan vectors are complex: east + i north."""
+
+    points: pd.DataFrame
+    """The result's table, by name."""
+    pattern: str
+    """Of the names of its displacement columns, with {} for the axis."""
+    axes: tuple[str, ...]
+    positions: Floats
+    """(n, k) in metres."""
+    blocks: Floats
+    """The displacements' covariance, (n, k, k) in m²."""
+    reference: Mask
+    alpha: float
+    dof: float = math.inf
+    crs: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def select(self, rows: Mask | Integers) -> "Movements":
+        return replace(
+            self,
+            points=self.points.iloc[rows],
+            positions=self.positions[rows],
+            blocks=self.blocks[rows],
+            reference=self.reference[rows],
+        )
+
+    @property
+    def has_north(self) -> bool:
+        return self.axes[:2] == ("east", "north")
+
+    @property
+    def on_plan(self) -> Mask:
+        """The points that have both plan coordinates. In levelling there are none."""
+        if not self.has_north and self.axes[:2] != ("x", "y"):
+            return np.zeros(len(self), dtype=bool)
+        return np.asarray(~np.isnan(self.positions[:, :2]).any(axis=1))
+
+    @property
+    def places(self) -> Any:
+        return self.positions[:, 0] + 1j * self.positions[:, 1]
+
+    @property
+    def vectors(self) -> Any:
+        """In millimetres."""
+        first, second = (np.nan_to_num(self.along(axis)) for axis in self.axes[:2])
+        return first + 1j * second
+
+    @property
+    def verdicts(self) -> Any:
+        return self.points["verdict"].to_numpy(dtype=object)
+
+    def along(self, axis: str) -> Floats:
+        return self.points[self.pattern.format(axis)].to_numpy(dtype=float)
+
+    def by_urgency(self) -> Integers:
+        """Rows in the order in which they get scarce room: moved, doubtful, reference, others."""
+        rank = np.where(self.reference, 3, 4)
+        for verdict, urgency in _URGENCY.items():
+            rank[(self.points["verdict"] == verdict).to_numpy()] = urgency
+        sizes = np.nansum([self.along(axis) ** 2 for axis in self.axes], axis=0)
+        return np.lexsort((-sizes, ~self.reference, rank))
+
+    def half_widths(self, axis: str) -> Floats:
+        """Of the confidence intervals along one axis, in millimetres."""
+        index = self.axes.index(axis)
+        sigmas = np.sqrt(np.nan_to_num(self.blocks[:, index, index]).clip(0)) * MM_PER_METRE
+        return np.asarray(sigmas * t_critical(self.alpha, self.dof))
+
+    def ellipses(self) -> Ellipses:
+        """Confidence ellipses at 1 - alpha: the standard ones times √(m F(1 - alpha; m, f))."""
+        plan = np.nan_to_num(self.blocks[:, :2, :2]) * MM_PER_METRE**2
+        mean = (plan[:, 0, 0] + plan[:, 1, 1]) / 2
+        excess = (plan[:, 0, 0] - plan[:, 1, 1]) / 2 + 1j * plan[:, 0, 1]
+        major, minor = mean + abs(excess), (mean - abs(excess)).clip(0)
+        flat, full = (m * f_critical(self.alpha, m, self.dof) for m in (1, 2))
+        factor = np.where(minor > 1e-9 * major, full, flat)
+        return Ellipses(np.sqrt(factor * major), np.sqrt(factor * minor), np.angle(excess) / 2)
+
+    def reach(self) -> float:
+        """The length in millimetres that a vector scale must hold.
+
+        A point knocked by half a metre is left beyond it, or the others would be invisible.
+        """
+        lengths, majors = abs(self.vectors), self.ellipses().major
+        noise = float(np.median(majors[majors > 0])) if majors.any() else 0.0
+        moved = lengths[(self.verdicts == "unstable") & (lengths > noise)]
+        usual = np.quantile(moved, 0.5, method="lower") if len(moved) else lengths.max()
+        within = lengths[lengths <= _OUTLIER * max(usual, noise)]
+        return float(max(within.max(), 2 * noise)) or 1.0
+
+
+def movements_of(result: "Comparison | Series") -> Movements:
+    """Of a series, these are the cumulative changes at each point's last observation."""
+    points = result.points
+    return Movements(
+        points,
+        "d_{}_mm" if isinstance(result, Comparison) else "cumulative_{}_mm",
+        result.axes,
+        result.positions,
+        result.blocks,
+        points.index.isin(result.summary["reference_points"]),
+        result.settings.alpha,
+        result.summary.get("dof") or math.inf,
+        result.crs,
+    )
+
+
+def round_down(value: float) -> float:
+    """The nearest of 1, 2, 5, 10, ... that is not larger.
+
+    >>> round_down(0.37), round_down(640)
+    (0.2, 500.0)
+    """
+    power = 10.0 ** math.floor(math.log10(value))
+    return max(step for step in (1, 2, 5) if step * power <= value * 1.000001) * power

@@ -1,0 +1,174 @@
+"""A Word document that can be edited: styles, real tables, numbered captions, page numbers."""
+
+import datetime as dt
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO
+from xml.sax.saxutils import escape
+
+from docx.document import Document as Word
+from docx.oxml import parse_xml
+
+from deformon.report.content import model
+from deformon.report.content.table import Table
+from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, styled_document
+
+_PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert"}
+_KEEP = "<w:keepNext/>"
+_SHORT = 12  # rows; such a table is not broken across pages
+
+
+def write(document: model.Document, stream: BinaryIO) -> None:
+    word = styled_document(document.lang)
+    facts = word.core_properties
+    facts.title, facts.author, facts.comments = document.title[:255], "", ""
+    facts.created = facts.modified = dt.datetime.now(dt.UTC)
+    footer = word.sections[0].footer.paragraphs[0]
+    footer.add_run(f"{document.footer}\t")
+    _add_field(footer, "PAGE", "1")
+    footer.add_run(" / ")
+    _add_field(footer, "NUMPAGES", "1")
+    word.add_paragraph(document.subtitle, "Subtitle")
+    word.add_paragraph(document.title, "Title")
+    for block in document.blocks:
+        _add(word, block, document.lang)
+    word.save(stream)
+
+
+def _add(word: Word, block: model.Block, lang: str) -> None:
+    match block:
+        case model.Heading():
+            word.add_heading(block.text, block.level)
+        case model.Paragraph():
+            word.add_paragraph(block.text, _PARAGRAPH_STYLES[block.style])
+        case model.Bullets():
+            for item in block.items:
+                word.add_paragraph(item, "List Bullet")
+        case model.Facts():
+            style = "Checksum" if block.code else "Fact"
+            rows = [_cell(_run(a), "FactLabel") + _cell(_run(b), style) for a, b in block.rows]
+            _add_grid(word, "Facts", [27, 73], rows)
+        case model.Signatures():
+            rows = ["".join(_cell(_run(title), "FactLabel") for title in block.header)]
+            for role, name in block.rows:
+                cells = _cell(_run(role), "FactLabel", bottom=True)
+                cells += "".join(
+                    _cell(_run(words), "Fact", bottom=True) for words in (name, "", "")
+                )
+                rows.append(cells)
+            _add_grid(word, "Signatures", [27, 28.5, 28.5, 16], rows, height=400)
+        case model.Formulas():
+            rows = [
+                _cell("".join(map(_formula_run, runs)), "Fact") + _cell(_run(meaning), "Fact")
+                for runs, meaning in block.rows
+            ]
+            _add_grid(word, "Facts", [27, 73], rows)
+        case model.Picture():
+            run = word.add_paragraph(style="Figure").add_run()
+            picture = run.add_picture(io.BytesIO(block.drawing.file("png")), TEXT_WIDTH)
+            picture._inline.docPr.set("descr", block.caption)
+            _add_caption(word, block, "Caption")
+        case Table():
+            _add_table(word, block.bounded(lang))
+
+
+def _add_table(word: Word, table: Table) -> None:
+    _add_caption(word, table, "Table Caption")
+    groups = "".join(
+        _cell(_run(title), "TableHeading", "center", span=span, ruled=bool(title), bottom=True)
+        for title, span in table.groups
+    )
+    titles = "".join(
+        _cell(
+            _run(column.title) + _unit(column.unit),
+            "TableHeading",
+            "right" if column.numeric else "",
+            ruled=True,
+            bottom=True,
+        )
+        for column in table.columns
+    )
+    styles = ["TableNumber" if column.numeric else "TableText" for column in table.columns]
+    rows = [
+        "".join(
+            _cell(_run(words, f'<w:rStyle w:val="{tone.title()}"/>' * bool(tone)), style)
+            for (words, tone), style in zip(row, styles, strict=True)
+        )
+        for row in table.rows
+    ]
+    share = 0.45 if len(table.columns) < 4 else 1
+    _add_grid(word, "Results", table.widths, rows, filter(None, [groups, titles]), share=share)
+    for note in table.notes:
+        word.add_paragraph(note, "Table Note")
+
+
+def _add_grid(
+    word: Word,
+    style: str,
+    widths: Sequence[float],
+    rows: Sequence[str],
+    header: Iterable[str] = (),
+    *,
+    share: float = 1,
+    height: int = 0,
+) -> None:
+    """A table from its XML, for python-docx takes a millisecond or more for each cell."""
+    total = round(TEXT_WIDTH.twips * share)
+    grid = "".join(f'<w:gridCol w:w="{round(total * width / sum(widths))}"/>' for width in widths)
+    if len(rows) <= _SHORT:
+        rows = [re.sub("(<w:pStyle [^>]*>)", rf"\1{_KEEP}", row) for row in rows[:-1]] + [rows[-1]]
+    form = "<w:cantSplit/>" + f'<w:trHeight w:val="{height}"/>' * bool(height)
+    lines = [f"<w:tr><w:trPr>{form}<w:tblHeader/></w:trPr>{row}</w:tr>" for row in header]
+    lines += [f"<w:tr><w:trPr>{form}</w:trPr>{row}</w:tr>" for row in rows]
+    properties = (
+        f'<w:tblStyle w:val="{style}"/><w:tblW w:w="{total}" w:type="dxa"/>'
+        '<w:tblLayout w:type="fixed"/><w:tblLook w:val="0420" w:firstRow="1" w:noVBand="1"/>'
+    )
+    table = f"<w:tblPr>{properties}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(lines)}"
+    # Word joins tables that nothing separates.
+    word.add_paragraph(style="Table End")._p.addprevious(parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
+
+
+def _cell(
+    runs: str,
+    style: str,
+    align: str = "",
+    *,
+    span: int = 1,
+    ruled: bool = False,
+    bottom: bool = False,
+) -> str:
+    form = f'<w:gridSpan w:val="{span}"/>' * (span > 1) + UNDERLINED_CELL * ruled
+    form += '<w:vAlign w:val="bottom"/>' * bottom
+    paragraph = f'<w:pStyle w:val="{style}"/>' + f'<w:jc w:val="{align}"/>' * bool(align)
+    return f"<w:tc><w:tcPr>{form}</w:tcPr><w:p><w:pPr>{paragraph}</w:pPr>{runs}</w:p></w:tc>"
+
+
+def _run(words: str, form: str = "") -> str:
+    return f'<w:r><w:rPr>{form}</w:rPr><w:t xml:space="preserve">{escape(words)}</w:t></w:r>'
+
+
+def _unit(unit: str) -> str:
+    form = '<w:rStyle w:val="Unit"/><w:b w:val="0"/>'
+    return f"<w:r><w:br/></w:r>{_run(unit, form)}" if unit else ""
+
+
+def _formula_run(run: model.Run) -> str:
+    shift = f'<w:vertAlign w:val="{run.shift}script"/>' if run.shift else ""
+    return _run(run.text, "<w:i/>" * run.italic + shift)
+
+
+def _add_caption(word: Word, block: model.Picture | Table, style: str) -> None:
+    """The number is a field, so that Word renumbers when a figure or table is added."""
+    before, number, after = re.split(r"(\d+)", block.label, maxsplit=1)
+    paragraph = word.add_paragraph(style=style)
+    paragraph.add_run(before, "Strong")
+    sequence = "Table" if isinstance(block, Table) else "Figure"
+    _add_field(paragraph, f"SEQ {sequence}", number, '<w:rStyle w:val="Strong"/>')
+    paragraph.add_run(f"{after}\u2002{block.caption}")
+
+
+def _add_field(paragraph: Any, code: str, value: str, form: str = "") -> None:
+    field = f'<w:fldSimple {W} w:instr="{code}">{_run(value, form)}</w:fldSimple>'
+    paragraph._p.append(parse_xml(field))

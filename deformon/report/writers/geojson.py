@@ -1,0 +1,78 @@
+"""GeoJSON (RFC 7946) in WGS 84: a point, a vector and an ellipse for each monitored point."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyproj
+
+from deformon.errors import DeformonError
+from deformon.report.movements import Movements
+from deformon.report.writers.plan_export import PlanExport
+
+_DECIMALS = 9  # of a degree, which is 0.1 mm
+_CORNERS = 24
+
+
+def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None:
+    export = PlanExport.of(movements, path)
+    head = {
+        "type": "FeatureCollection",
+        "exaggeration": export.exaggeration,
+        "confidence": 1 - movements.alpha,
+        "description": export.scale_sentence(lang),
+        "points_without_position": export.left_out,
+    }
+    stream.write(orjson.dumps(head)[:-1] + b',"features":[\n')
+    for position, (shape, coordinates, properties) in enumerate(_features(export, path)):
+        geometry = {"type": shape, "coordinates": coordinates}
+        feature = {"type": "Feature", "geometry": geometry, "properties": properties}
+        stream.write(
+            b",\n" * bool(position) + orjson.dumps(feature, option=orjson.OPT_SERIALIZE_NUMPY)
+        )
+    stream.write(b"\n]}\n")
+
+
+def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    movements, ellipses = export.movements, export.movements.ellipses()
+    outlines = export.tips[:, None] + ellipses.outlines(_CORNERS) * export.metres_per_mm
+    places = np.column_stack([movements.places, export.tips, outlines, outlines[:, 0]])
+    degrees = _in_degrees(places, movements.crs, path)
+    frame = movements.points.assign(reference=movements.reference).reset_index()
+    rows = pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
+    for row, place in zip(rows, degrees, strict=True):
+        yield "Point", place[0], {"layer": "points", **row}
+    shared = [
+        {"point": row["point"], "verdict": row["verdict"], "exaggeration": export.exaggeration}
+        for row in rows
+    ]
+    lengths = abs(movements.vectors)
+    for i in np.flatnonzero(lengths):
+        yield (
+            "LineString",
+            degrees[i, :2],
+            {"layer": "vectors", **shared[i], "horizontal_mm": lengths[i]},
+        )
+    for i in np.flatnonzero(ellipses.minor):
+        sizes = {"semi_major_mm": ellipses.major[i], "semi_minor_mm": ellipses.minor[i]}
+        yield "Polygon", [degrees[i, 2:]], {"layer": "ellipses", **shared[i], **sizes}
+
+
+def _in_degrees(places: Any, crs: str | None, path: Path) -> Any:
+    if crs is None:
+        raise DeformonError(
+            f"{path}: GeoJSON needs longitude and latitude, and the epochs name no coordinate "
+            "system. Give it, such as --crs EPSG:4547, or write .dxf for a local grid."
+        )
+    try:
+        to_wgs84 = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+        degrees = to_wgs84.transform(places.real, places.imag, errcheck=True)
+    except pyproj.exceptions.ProjError:
+        raise DeformonError(
+            f"{path}: the points cannot be taken from their coordinate system to WGS 84. "
+            "Check --crs, or write .dxf for a local grid."
+        ) from None
+    return np.stack(degrees, axis=-1).round(_DECIMALS)

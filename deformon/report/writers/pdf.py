@@ -1,0 +1,41 @@
+"""PDF, set by Typst. The content goes in as data, so no text is ever read as markup."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import matplotlib
+import typst
+
+from deformon.report.content.model import Block, Document, Picture
+from deformon.report.content.table import Table
+from deformon.report.figures.canvas import fonts_for
+
+_TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
+
+
+def write(document: Document, stream: BinaryIO) -> None:
+    blocks = [
+        {"kind": type(block).__name__, **_as_data(block, document.lang)}
+        for block in document.blocks
+    ]
+    content = json.dumps({**vars(document), "blocks": blocks}, ensure_ascii=False)
+    inputs = {"document": content, "fonts": json.dumps(fonts_for(content))}
+    fonts = [str(Path(matplotlib.get_data_path()) / "fonts" / "ttf")]
+    stream.write(typst.compile(_TEMPLATE.read_bytes(), font_paths=fonts, sys_inputs=inputs))
+
+
+def _as_data(block: Block, lang: str) -> dict[str, Any]:
+    if isinstance(block, Picture):
+        svg = block.drawing.file("svg").decode()
+        return {"label": block.label, "caption": block.caption, "svg": svg}
+    if not isinstance(block, Table):
+        return asdict(block)
+    table = block.bounded(lang)
+    columns = [
+        {"title": column.title, "unit": column.unit, "numeric": column.numeric}
+        for column in table.columns
+    ]
+    shown = {name: getattr(table, name) for name in ("label", "caption", "notes", "groups", "rows")}
+    return {**shown, "columns": columns, "widths": table.widths}

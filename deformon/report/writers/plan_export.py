@@ -1,0 +1,54 @@
+"""What GeoJSON and DXF share: the points that have a place, and vectors enlarged to be seen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deformon.errors import DeformonError
+from deformon.language import text
+from deformon.report.movements import Movements, round_down
+from deformon.units import MM_PER_METRE
+
+
+@dataclass(frozen=True)
+class PlanExport:
+    """Places are complex numbers, in metres on the ground."""
+
+    movements: Movements
+    exaggeration: float
+    """How many times their true size the vectors and ellipses are drawn."""
+    spacing: float
+    """A usual distance between points, from which sizes follow."""
+    left_out: list[str]
+
+    @classmethod
+    def of(cls, movements: Movements, path: Path) -> "PlanExport":
+        if not (on_plan := movements.on_plan).any():
+            raise DeformonError(
+                f"{path}: the points have no plan coordinates, so there is no map to export. "
+                "Write .xlsx or .csv instead."
+            )
+        if not movements.has_north:
+            raise DeformonError(
+                f"{path}: the files do not say which of x and y is north, so the map could come "
+                "out mirrored. Give --axes ne or --axes en."
+            )
+        mapped = movements.select(on_plan)
+        sides = np.ptp(mapped.positions[:, :2], axis=0)
+        spacing = max(np.sqrt(sides.prod() / len(mapped)), sides.max() / len(mapped)) or 1.0
+        exaggeration = max(1.0, round_down(spacing / mapped.reach() * MM_PER_METRE))
+        return cls(mapped, exaggeration, spacing, movements.points.index[~on_plan].tolist())
+
+    def scale_sentence(self, lang: str) -> str:
+        percent = 100 * (1 - self.movements.alpha)
+        return text("report.export_scale", lang, factor=self.exaggeration, percent=percent)
+
+    @property
+    def metres_per_mm(self) -> float:
+        return self.exaggeration / MM_PER_METRE
+
+    @property
+    def tips(self) -> Any:
+        return self.movements.places + self.movements.vectors * self.metres_per_mm

@@ -1,0 +1,159 @@
+"""A workbook: the report's text on the first sheet, each table on its own, and the figures."""
+
+import io
+import math
+from typing import Any, BinaryIO
+
+import pandas as pd
+import xlsxwriter
+from wcwidth import wcswidth
+
+from deformon.language import text
+from deformon.report.content import model
+from deformon.report.content.table import Column, Table, dates_as_text
+from deformon.report.plain_text import printable
+
+_MOST_ROWS = 100_000
+_LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
+_A4, _LINE, _ROW_INCHES = 9, 15, 15 / 72
+_TONES = {"alarm": {"font_color": "#a4162c", "bold": True}, "caution": {"bg_color": "#fff0bd"}}
+_TEXT = {"text_wrap": True, "valign": "top"}
+_ACCENT = {"font_color": "#004488", "bold": True}
+_STYLES: dict[Any, dict[str, Any]] = {
+    "title": {**_ACCENT, "font_size": 16},
+    1: {**_ACCENT, "font_size": 13, "valign": "bottom"},
+    2: _ACCENT,
+    "body": {},
+    "lead": {"bold": True},
+    "alert": {"bg_color": "#f9eeee", "bold": True},
+    "label": {"font_color": "#5c5c5c"},
+}
+
+
+def write(document: model.Document, stream: BinaryIO) -> None:
+    # Every text goes through write_string, which never makes a formula, number or link of it.
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"title": document.title})
+        _add_text(book, document)
+        for block in document.blocks:
+            if isinstance(block, Table):
+                _add_table(book, block.bounded(document.lang, _MOST_ROWS, details=True))
+        _add_pictures(book, document)
+    stream.write(content.getvalue())
+
+
+def _new_sheet(book: Any, name: str) -> Any:
+    sheet = book.add_worksheet(name)
+    sheet.set_paper(_A4)
+    sheet.fit_to_pages(1, 0)
+    sheet.set_footer("&L&A&R&P / &N")
+    return sheet
+
+
+def _add_text(book: Any, document: model.Document) -> None:
+    sheet = _new_sheet(book, text("report.text_sheet", document.lang))
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, _LABEL)
+    sheet.set_column(1, 1, _VALUE)
+    forms = {name: book.add_format(_TEXT | style) for name, style in _STYLES.items()}
+    lines = [("label", document.subtitle), ("title", document.title)]
+    lines += [line for block in document.blocks for line in _lines(block, document.lang)]
+    for row, (style, words) in enumerate(lines):
+        if isinstance(words, tuple):
+            sheet.write_string(row, 0, words[0], forms["label"])
+            sheet.write_string(row, 1, words[1], forms[style])
+            depth = max(wcswidth(words[0]) / _LABEL, wcswidth(words[1]) / _VALUE)
+        else:
+            sheet.merge_range(row, 0, row, 1, "", forms[style])
+            sheet.write_string(row, 0, words, forms[style])
+            depth = wcswidth(words) / (_LABEL + _VALUE) * (1.7 if style == "title" else 1)
+        # Excel does not fit the height of merged cells by itself.
+        factor = {"title": 1.7, 1: 2}.get(style, 1)
+        sheet.set_row(row, _LINE * factor * max(1, math.ceil(depth)))
+
+
+def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
+    """Styles, each with a text or with a label and a value."""
+    match block:
+        case model.Heading():
+            return [(block.level, block.text)]
+        case model.Paragraph():
+            return [(block.style, block.text)]
+        case model.Bullets():
+            return [("body", f"• {item}") for item in block.items]
+        case model.Facts() | model.Signatures():
+            return [("body", row) for row in block.rows]
+        case model.Formulas():
+            return [("body", (_linear(runs), meaning)) for runs, meaning in block.rows]
+    tab = block.sheet if isinstance(block, Table) else text("report.figures_sheet", lang)
+    return [
+        ("body", (block.label, text("report.on_sheet", lang, caption=block.caption, sheet=tab)))
+    ]
+
+
+def _linear(runs: Any) -> str:
+    marks = {"": "{}", "sub": "_{}", "super": "^({})"}
+    return "".join(marks[run.shift].format(run.text) for run in runs)
+
+
+def _add_table(book: Any, table: Table) -> None:
+    """One header row and nothing above it, so that sorting, filters and imports work."""
+    sheet = _new_sheet(book, table.sheet)
+    heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}
+    for position, column in enumerate(table.columns):
+        title = f"{column.group}: {column.title}" if column.group else column.title
+        title += f" ({column.unit})" * bool(column.unit)
+        sheet.write_string(0, position, title, book.add_format(heading))
+        sheet.set_column(position, position, _width(column, title))
+        _add_cells(book, sheet, position, column)
+    sheet.set_row(0, 3 * _LINE)
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+    sheet.repeat_rows(0)
+    sheet.set_landscape()
+    for row, note in enumerate(table.notes):
+        box = {"width": 720, "height": 64, "line": {"none": True}, "font": {"size": 9}}
+        sheet.insert_textbox(len(table) + 2 + 4 * row, 0, note, box)
+
+
+def _width(column: Column, title: str) -> float:
+    sample = column.take(pd.RangeIndex(min(len(column.values), 500)).to_numpy())
+    words = (wcswidth(word) for word in title.split() if word.isascii())
+    return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 2)
+
+
+def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
+    form: dict[str, Any]
+    if column.numeric:
+        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}"}
+    elif column.kind == "date":
+        timed = any(" " in date for date in dates_as_text(column.values.unique()))
+        put, form = sheet.write_datetime, {"num_format": "yyyy-mm-dd" + " hh:mm" * timed}
+    else:
+        put, form = sheet.write_string, {"num_format": "@", "indent": int(position > 0)}
+    forms = {tone: book.add_format(form | look) for tone, look in {"": {}, **_TONES}.items()}
+    known, values = column.values.notna().tolist(), column.values.tolist()
+    for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
+        if known[row]:
+            shown = (
+                printable(value) if isinstance(value, str) and not value.isprintable() else value
+            )
+            put(row + 1, position, shown, forms[tone])
+
+
+def _add_pictures(book: Any, document: model.Document) -> None:
+    sheet = _new_sheet(book, text("report.figures_sheet", document.lang))
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, 95)
+    row, breaks, form = 0, [], book.add_format(_TEXT)
+    for picture in document.pictures:
+        sheet.write_string(row, 0, f"{picture.label}  {picture.caption}", form)
+        image = {
+            "image_data": io.BytesIO(picture.drawing.file("png")),
+            "description": picture.caption,
+        }
+        sheet.insert_image(row + 1, 0, f"{picture.name}.png", image)
+        row += math.ceil(picture.drawing.height / _ROW_INCHES) + 3
+        breaks.append(row)
+    sheet.set_h_pagebreaks(breaks[:-1])
