@@ -13,6 +13,9 @@ import pandas as pd
 
 from deformon.errors import DeformonError, listed
 
+MOST_CLASSES = 100
+"""A column with more different labels than this holds names or measurements."""
+
 _THING = (
     "point|pt|pnt|station|stn|target|prism|mark|marker|benchmark|sensor|site|sample|specimen|case"
     "|obs|observation|record|row|serial|object|punkt|pkt|lfd"

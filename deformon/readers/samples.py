@@ -1,9 +1,11 @@
 """Tables of samples for discriminant analysis: the labelled ones, and new ones like them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,13 @@ import pandas as pd
 
 from deformon.arrays import Floats
 from deformon.errors import DeformonError
-from deformon.feature_columns import default_features, describes_rows, name_column, spelling
+from deformon.feature_columns import (
+    MOST_CLASSES,
+    default_features,
+    describes_rows,
+    name_column,
+    spelling,
+)
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
 from deformon.readers.tables import Table, read_table
@@ -19,7 +27,9 @@ from deformon.readers.tables.numbers import matches
 
 # One such cell is enough, so that a typing error or a unit is reported and drops no feature.
 _MEASUREMENT = r"^[-+−]?(\d+|\d*[.,]\d+(\D*|[eE].*))$"
+_UNIT_SIGNS = re.compile("[%％‰′″'\"]")
 _NO_CLASS = re.compile(r"[-–—?]*|#?n/?a|nan|null")
+_PADDING = re.compile(r"[\s_]|[.,;。]$|^0+(?=\d+$)|(?<=\d)[.,]0+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +70,7 @@ def read_new(
     table, titles = _titled_table(path, options), training.features.columns
     columns = [table.index(title) for title in titles]
     for title, column in zip(titles, columns, strict=True):
-        units = {table.unit(column), training.table.unit(title)}
-        alike = spelling(title) == spelling(table.header[column])
-        if len(units - {None} if alike else units) > 1:
+        if not _same_unit(training.table, title, table, table.header[column]):
             raise DeformonError(
                 f"{table.name}: {table.label(column)} is not in the unit of {title!r} in "
                 f"{training.table.name}. Give both files the same title and unit."
@@ -71,6 +79,14 @@ def read_new(
     names = table.index(name) if name else _name_column(table, others)
     values = _frame(table, columns).set_axis(titles, axis="columns")
     return values.set_axis(_rows(table, names)), _skipped(table)
+
+
+def _same_unit(table: Table, title: str, other_table: Table, other: str) -> bool:
+    """Titles match without their units and signs, and so would a tilt in % and one in ‰."""
+    units = {table.unit(title), other_table.unit(other)}
+    if spelling(title) == spelling(other):  # a unit beside the numbers of one table only
+        units.discard(None)
+    return len(units) <= 1 and _UNIT_SIGNS.findall(title) == _UNIT_SIGNS.findall(other)
 
 
 @contextmanager
@@ -132,7 +148,10 @@ def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
 
 
 def _complete(table: Table, column: int) -> Floats:
-    values = table.numbers(column)
+    try:
+        values = table.numbers(column)
+    except DeformonError as error:  # the remedy that suits a coordinate does not suit a feature
+        raise DeformonError(str(error).replace("leave the cell empty", "remove the row")) from None
     if (missing := np.isnan(values)).any():
         raise DeformonError(
             f"{table.place(int(missing.argmax()), column)}: the value is missing. Fill it in, or "
@@ -144,17 +163,34 @@ def _complete(table: Table, column: int) -> Floats:
 def _labels(table: Table, column: int) -> "pd.Series[str]":
     """The classes keep the order in which the file first has them."""
     codes, classes = pd.factorize(table.text(column))
-    spellings: dict[str, str] = {}
-    for code, name in enumerate(classes):
-        plain = re.sub(r"^0+(?=\d+$)|(?<=\d)[.,]0+$", "", " ".join(name.casefold().split()))
-        if _NO_CLASS.fullmatch(plain):
+    counts = np.bincount(codes)
+    # With more classes the column is no label at all, which the fit will say.
+    names = classes.tolist() if len(classes) <= MOST_CLASSES else []
+    for code, name in enumerate(names):
+        rivals = [other for k, other in enumerate(names) if k != code and counts[k] >= counts[code]]
+        if _NO_CLASS.fullmatch(name.casefold()):
             fault = "the class is missing. Fill it in, or move the row to a file for --predict."
-        elif spellings.setdefault(plain, name) != name:
-            fault = f"class {name!r} is {spellings[plain]!r} elsewhere. Spell each class one way."
+        elif meant := [other for other in rivals if _misspells(name, other, counts[code] == 1)]:
+            fault = (
+                f"class {name!r} looks like a spelling of {meant[0]!r}. Spell each class one way, "
+                "and different classes differently."
+            )
         else:
             continue
         raise DeformonError(f"{table.place(int((codes == code).argmax()), column)}: {fault}")
     return pd.Series(pd.Categorical.from_codes(codes, classes), name=table.header[column])
+
+
+def _misspells(name: str, other: str, alone: bool) -> bool:
+    """Alike but for case, spaces or zeros, or for a slip of the finger if it occurs `alone`.
+
+    >>> [_misspells(name, "stable", True) for name in ("Stable.", "stabel", "unstable")]
+    [True, True, False]
+    """
+    a, b = (_PADDING.sub("", unicodedata.normalize("NFKC", n).casefold()) for n in (name, other))
+    words = all(re.fullmatch(r"[^\W\d]{5,}", each) for each in (name, other))
+    slip = words and abs(len(a) - len(b)) <= 1 and SequenceMatcher(None, a, b).ratio() > 0.8
+    return a == b or (alone and slip)
 
 
 def _skipped(table: Table) -> tuple[Note, ...]:

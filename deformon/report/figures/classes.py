@@ -21,11 +21,11 @@ from deformon.statistics.discriminant import Discriminant
 
 MOST_FEATURES = 40
 _BOUNDARY_HEIGHT, _ROW_HEIGHT, _LEGEND_HEIGHT = 4.4, 1.8, 0.2  # inches
-_LEGEND_COLUMNS = 4
+_LEGEND_WIDTH, _HANDLE_WIDTH = 100, 7  # characters
 _GRID = 300
 _MOST_QUANTILES = 300
-_MOST_NAMED = 20
-_CROWD = 1000  # samples; past it markers shrink, and vector files hold them as one image
+_MOST_NAMED, _MOST_RINGED = 20, 200
+_CROWD = 1000  # samples; past it markers shrink and fade, and vector files hold them as one image
 _RING: dict[str, Any] = {"marker": "o", "mfc": "none", "mec": INK, "mew": 0.8, "ms": 9, "ls": ""}
 _CROSS: dict[str, Any] = {"marker": "x", "mec": INK, "mew": 1.2, "ms": 5, "ls": ""}
 _NAME: dict[str, Any] = {
@@ -49,10 +49,15 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
     heights = [ceil(p / 2) * _ROW_HEIGHT]
     if p == 2:
         heights.insert(0, _BOUNDARY_HEIGHT)
-        if result.leave_one_out.errors:
+        if 0 < result.leave_one_out.errors <= _MOST_RINGED:
             legend[text("classify_figure.wrong", lang)] = _RING
         if len(result.new):
             legend[text("classify_figure.new", lang)] = _CROSS
+
+    labels = [_wrapped(label, 40) for label in legend]
+    widest = max(wcwidth.wcswidth(line) for label in labels for line in label.split("\n"))
+    in_one_row = sum(map(wcwidth.wcswidth, legend)) + _HANDLE_WIDTH * len(legend) <= _LEGEND_WIDTH
+    columns = len(legend) if in_one_row else _LEGEND_WIDTH // (widest + _HANDLE_WIDTH)
 
     def draw(figure: Figure) -> None:
         parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -60,11 +65,9 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
             _plane(parts[0].subplots(), result, styles, lang)
         _quantile_plots(parts[-1], model, styles, lang)
         handles = [Line2D([], [], **style) for style in legend.values()]
-        columns = len(legend) if len(legend) <= 5 else _LEGEND_COLUMNS
-        labels = [_wrapped(label, 100 // columns) for label in legend]
         figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
-    height = sum(heights) + ceil(len(legend) / _LEGEND_COLUMNS) * _LEGEND_HEIGHT
+    height = sum(heights) + ceil(len(legend) / columns) * _LEGEND_HEIGHT
     return render(draw, kind, (PAGE_WIDTH, height))
 
 
@@ -85,12 +88,14 @@ def _plane(axes: Axes, result: Classification, styles: list[dict[str, Any]], lan
     def plot(samples: Floats, style: dict[str, Any], among: int) -> None:
         if among > _CROWD:
             style = style | {"ms": style["ms"] / 3, "mew": style["mew"] / 3, "rasterized": True}
+            style["alpha"] = (_CROWD / among) ** 0.35
         axes.plot(*samples.T, **style)
 
     for k, style in enumerate(styles):
         plot(training.values[training.truth == k], style, len(training.values))
-    left_out = result.leave_one_out.samples
-    plot(training.values[left_out["class"] != left_out["decision"]], _RING, len(training.values))
+    if (left_out := result.leave_one_out).errors <= _MOST_RINGED:
+        wrong = left_out.samples["class"] != left_out.samples["decision"]
+        plot(training.values[wrong], _RING, left_out.errors)
     plot(new, _CROSS, len(new))
     if len(new) <= _MOST_NAMED:
         for name, (x, y) in zip(result.new.index, new, strict=True):

@@ -10,10 +10,9 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers
 from deformon.errors import DeformonError, listed
-from deformon.feature_columns import default_features
+from deformon.feature_columns import MOST_CLASSES, default_features
 from deformon.statistics.discriminant.classes import Moments
 
-MOST_CLASSES = 100
 _LARGEST = 1e100  # its square, summed over any table, is still a number
 
 
