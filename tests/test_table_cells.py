@@ -191,6 +191,22 @@ def test_other_workbook_formats(request, kind):
     assert epoch.source.format == f"{kind.upper()} workbook"
 
 
+def test_an_ods_sheet_that_repeats_a_cell_past_the_limit(request, tmp_path):
+    row = (
+        b'<table:table-row table:number-rows-repeated="1000000"><table:table-cell office:value="1" '
+        b'office:value-type="float" table:number-columns-repeated="90"/></table:table-row>'
+    )
+    with (
+        zipfile.ZipFile(request.path.parent / "data" / "lists" / "sheet.ods") as sound,
+        zipfile.ZipFile(tmp_path / "a.ods", "w") as swollen,
+    ):
+        for name in sound.namelist():
+            end = b"</table:table>"
+            swollen.writestr(name, sound.read(name).replace(end, row + end))
+    with pytest.raises(DeformonError, match="90 columns, past the limit"):
+        read_epoch(tmp_path / "a.ods")
+
+
 def test_files_that_are_missing_empty_or_no_text(tmp_path):
     (tmp_path / "empty.csv").write_text("\n")
     (tmp_path / "picture.csv").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))

@@ -163,6 +163,9 @@ REFUSED = [
     (CLEAN.replace("sd_east", "sx").replace("sd_north", "sy"), "--axes ne"),
     ("单位：mm\n点号,高程\nA,10.1234\n", "line 1: the unit is mm.*decimals of metres"),
     ("point,up\nA,1.5\n\nB,2.5x\n", "line 4, column 'up'"),
+    ("pt,e,n,Height NAP\nA,1.5,2.5,3.5\n", "'Height NAP' may or may not be a coordinate"),
+    ("pt,Easting (yd),Northing (yd),h\nA,1.5,2.5,3.5\n", "may or may not be a coordinate"),
+    ("No.,Ponto,h\n1,A,1.5\n2,B,2.5\n", "'No.' and column 'Ponto' could both hold the names"),
     (A + B, "no header.*--columns"),
     (A + B + CLEAN, "line 3: a header follows other rows of numbers"),
     ("pt,h,date\nA,1.5,2026-01-01\nA,1.6,2026-02-01\n", "deformon series"),
@@ -231,6 +234,11 @@ def test_rows_that_are_left_out_are_noted(read):
     assert values["table_no_coordinates"]["points"] == ["C"]
 
 
+def test_an_unknown_column_where_heights_belong_is_noted(read):
+    (note,) = read("pt,e,n,Cota\nA,1.5,2.5,3.5\n").notes
+    assert '--columns "Cota=up"' in note.message
+
+
 def test_points_may_have_the_names_of_footers_and_titles(read):
     names = ["Max", "E", "N", "End 2", "Max-1", "12:30", "Note: 3", "End"]
     epoch = read("point,up\n" + "".join(f"{name},1.5\n" for name in names))
@@ -279,6 +287,7 @@ def test_units(read):
     [
         ("sd_east_mm,sd_north_mm,corr_east_north", f"{3**0.5},{7**0.5},{12**0.5 / 21**0.5}"),
         ("Cee (mm2),Cnn (mm2),Cen (mm2)", f"3,7,{12**0.5}"),
+        ("se_mm,sn_mm,rho", f"{3**0.5},{7**0.5},{12**0.5 / 21**0.5}"),
         ("Qee,Qnn,Qen", f"0.75,1.75,{12**0.5 / 4}"),
         ("Semi-major (mm),Semi-minor (mm),Azimuth (deg)", "3,1,30"),
         ("a [mm],b [mm],phi [gon]", "3,1,33.333333"),
@@ -306,6 +315,7 @@ def test_roles_blank_sigmas_and_dates(read):
     )
     assert (epoch.reference, epoch.date) == (("B",), dt.datetime(2026, 3, 14))
     assert_allclose(sigmas_mm(epoch).ravel(), [0, 0.3, NAN])
+    assert read("pt,h,reference\nA,1.5,no\nB,2.5,Yes\n").reference == ("B",)
     assert read("pt,h,role\nA,1.5,refrence\n").notes[0].values["roles"] == ["refrence"]
 
 

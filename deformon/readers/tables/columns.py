@@ -14,6 +14,7 @@ from deformon.readers.tables.titles import Meaning, meaning_of
 
 _EXAMPLE = "--columns point,east,north,up (with - for a column to leave out)"
 _LEFT_OUT = ("", "-", "_", "skip", "ignore")
+_VAGUE_NAMES = vocabulary.NAME_OR_SERIAL.split()
 _NAME_WORDS = vocabulary.TITLES["point"].split()
 
 
@@ -37,13 +38,11 @@ class Columns:
         """The column of a kind, if there is one. Two are refused."""
         found = self.all(kind, *axes)
         if len(found) > 1:
-            raise self.rivals(*found[:2])
+            raise self.rivals(found[0], found[1])
         return found[0] if found else None
 
-    def rivals(self, first: int, second: int) -> DeformonError:
-        return self.unclear(
-            f"{self.table.label(first)} and {self.table.label(second)} mean the same"
-        )
+    def rivals(self, first: int, second: int, cause: str = "mean the same") -> DeformonError:
+        return self.unclear(f"{self.table.label(first)} and {self.table.label(second)} {cause}")
 
     def unclear(self, cause: str) -> DeformonError:
         return DeformonError(f"{self.table.name}: {cause}. Name the columns, as in {_EXAMPLE}.")
@@ -57,7 +56,10 @@ class Columns:
         if named := self.all("point"):
             words = [self.meanings[column].word for column in named]
             ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
-            return named[ranks.index(min(ranks))]
+            best = named[ranks.index(min(ranks))]
+            if self._may_only_count(best):
+                raise self.rivals(best, best + 1, "could both hold the names")
+            return best
         first = int(self.meanings[0].kind == "serial")
         if first < len(self.meanings) and not self.meanings[first].kind:
             cells = self.table.cells[first][:20].to_pylist()
@@ -77,6 +79,16 @@ class Columns:
             return dates[0], next((c for c in times if not self._holds_dates(c)), None)
         dated = [column for column in times + self.all("epoch") if self._holds_dates(column)]
         return (dated[0], None) if dated else None
+
+    def _may_only_count(self, column: int) -> bool:
+        """Whether a column such as "No." runs 1, 2, 3 before one of unknown, distinct words."""
+        following = self.meanings[column + 1 : column + 2]
+        if self.meanings[column].word not in _VAGUE_NAMES or not following or following[0].kind:
+            return False
+        counted, words = (self.table.cells[c][:20].to_pylist() for c in (column, column + 1))
+        in_order = counted == [str(row + 1) for row in range(len(counted))]
+        distinct = all(words) and len(set(words)) == len(words) > 1
+        return in_order and distinct and column + 1 not in self.table.numeric
 
     def _holds_dates(self, column: int) -> bool:
         return is_date(self.table.cells[column][0].as_py())

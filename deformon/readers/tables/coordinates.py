@@ -12,7 +12,7 @@ from deformon.errors import DeformonError, check_choice, listed
 from deformon.readers.options import ReadOptions
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import matches, unpacked_angles
-from deformon.readers.tables.titles import unit_of
+from deformon.readers.tables.titles import hints_at, unit_of
 from deformon.units import METRES_PER_UNIT
 
 DEGREES_PER_UNIT = {"deg": 1.0, "gon": 0.9, "rad": 180 / np.pi}
@@ -42,6 +42,7 @@ class Coordinates:
 def read_coordinates(columns: Columns, options: ReadOptions) -> Coordinates:
     """Read the coordinate columns, and name their axes as `Epoch` does."""
     chosen = _chosen_columns(columns)
+    _check_none_overlooked(columns, chosen)
     stated = {axis: columns.unit(column) for axis, column in chosen.items()}
     units, values = {}, {}
     for axis, column in chosen.items():
@@ -91,12 +92,21 @@ def _chosen_columns(columns: Columns) -> dict[str, int]:
     elif len(heights) == 2 and len(plans) > 1:
         heights = ["z"]
     elif len(heights) == 2:
-        raise columns.rivals(*columns.all("coordinate", *heights)[:2])
+        raise columns.rivals(columns.all("coordinate", "up")[0], columns.all("coordinate", "z")[0])
     found = {axis: columns.one("coordinate", axis) for axis in axes + heights}
     if not found:
         raise columns.unclear(f"no coordinate is among the columns {listed(columns.table.header)}")
     in_order = sorted((column, axis) for axis, column in found.items() if column is not None)
     return {axis: column for column, axis in in_order}
+
+
+def _check_none_overlooked(columns: Columns, chosen: dict[str, int]) -> None:
+    """An axis that is passed over hides its movement, so a title that hints at one is queried."""
+    lacking = [] if {"up", "z"} & chosen.keys() else ["up"]
+    lacking += [] if len(chosen.keys() - {"up", "z"}) == 2 else ["east", "north"]
+    for column in columns.table.numeric.intersection(columns.all("")):
+        if any(hints_at(columns.meanings[column].word, axis) for axis in lacking):
+            raise columns.unclear(f"{columns.table.label(column)} may or may not be a coordinate")
 
 
 def _unstated_unit(

@@ -47,8 +47,7 @@ def epoch_from_table(
         table, names = table.take(~unmeasured), names[~unmeasured]
         columns = replace(columns, table=table)
         coordinates = replace(coordinates, values=coordinates.values[~unmeasured])
-    if len(set(coordinates.columns) - {"up"}) == 1:
-        notes.append(Note("table_one_plan_axis", {"file": table.name}))
+    notes += _notes_on_axes(columns, coordinates)
 
     precision = read_precision(columns, coordinates, options)
     notes += precision.notes if precision else []
@@ -56,8 +55,9 @@ def epoch_from_table(
     keywords: dict[str, Any] = {"crs": options.crs, **epoch_keywords(table.facts)}
     if "reference" in roles:
         keywords["reference"] = names[roles["reference"]]
-    if in_datum := _marks(columns, columns.all("in_datum"), _YES):
-        keywords["datum_points"] = names[in_datum["yes"]]
+    for keyword, kind in (("reference", "is_reference"), ("datum_points", "in_datum")):
+        if marked := _marks(columns, columns.all(kind), _YES):
+            keywords[keyword] = names[marked["yes"]]
     if "date" not in keywords | facts:
         keywords["date"] = _date(columns, names)
     if matrix_file:
@@ -74,6 +74,17 @@ def epoch_from_table(
     if matrix_file and precision:
         _check_agreement(epoch, axes, precision, table)
     return epoch
+
+
+def _notes_on_axes(columns: Columns, coordinates: Coordinates) -> list[Note]:
+    table, plan = columns.table, len(coordinates.columns.keys() - {"up"})
+    if plan == 1:
+        return [Note("table_one_plan_axis", {"file": table.name})]
+    after = max(coordinates.columns.values()) + 1
+    if plan == len(coordinates.columns) == 2 and after in table.numeric & set(columns.all("")):
+        title = table.header[after] or str(after + 1)
+        return [Note("table_no_height", {"file": table.name, "column": title})]
+    return []
 
 
 def _marks(
@@ -175,8 +186,9 @@ def _source(
     for column in units.keys() - uses.keys():
         meaning = columns.meanings[column]
         axes = (coordinates.letters.get(axis, axis) for axis in meaning.axes)
-        uses[column] = " ".join([meaning.kind, *axes])
-    marks = [*(columns.all("role") or columns.all("type")), *columns.all("in_datum")]
+        uses[column] = " ".join([meaning.kind, *dict.fromkeys(axes)])
+    marks = columns.all("role") or columns.all("type")
+    marks += columns.all("is_reference") + columns.all("in_datum")
     for column in (*marks, *(c for c in columns.when or () if c is not None)):
         uses[column] = columns.meanings[column].kind
     uses[columns.point] = "point"

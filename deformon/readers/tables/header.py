@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -150,7 +149,9 @@ def _joined(
             )
     upper, lower = words[0] if len(words) > 1 else [""] * width, words[-1]
     # A merged cell has its text in the first of its columns.
-    spread: list[str] = list(accumulate(upper, lambda left, cell: cell or left))
+    spread = upper.copy()
+    for column in range(1, width):
+        spread[column] = upper[column] or spread[column - 1]
     groups = tuple(group if own else "" for group, own in zip(spread, lower, strict=True))
     titles = [own or top for top, own in zip(upper, lower, strict=True)]
     for column in numeric:

@@ -5,15 +5,14 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers
 from deformon.covariance import strips
 from deformon.covariance_checks import check_matrix_size
 from deformon.errors import DeformonError
+from deformon.readers.bulk_numbers import numbers_by_line, pieces
 from deformon.readers.input_file import decode, read_bytes
-from deformon.readers.tables.numbers import CellError, is_cut_short, matches, parse_numbers
-from deformon.readers.tables.text_file import split_lines
+from deformon.readers.tables.numbers import is_cut_short
 
 
 def read_matrix(path: Path) -> Floats:
@@ -48,43 +47,36 @@ def _from_array(path: Path) -> Floats:
 
 
 def _from_text(path: Path) -> Floats:
-    text = decode(read_bytes(path), path)
-    unfinished = not text[-1:].isspace()
-    if "#" in text:
-        text = re.sub(r"#[^\r\n]*", "", text)
-    decimal_comma = "." not in text and re.search(r"\d,\d[-+\deED]*[ \t;]", text)
-    changes = {",": "." if decimal_comma else " ", "D": "e", **dict.fromkeys(';[]"', " ")}
-    for old, new in changes.items():
-        if old in text:
-            text = text.replace(old, new)
-    lines = pc.utf8_trim_whitespace(split_lines(text))
-    del text
-    numbers = np.flatnonzero(np.asarray(pc.binary_length(lines))) + 1
-    if not len(numbers):
-        raise DeformonError(f"{path}: there are no numbers. Export the matrix again.")
-    rows = pc.utf8_split_whitespace(lines.take(numbers - 1))
-    del lines
-    offsets = np.asarray(rows.offsets, dtype=np.intp)
+    data = _plain(decode(read_bytes(path), path)).encode()
     try:
-        values = parse_numbers(rows.values, fractional=True)
-    except CellError as error:
-        line = numbers[np.searchsorted(offsets, error.row, side="right") - 1]
-        raise DeformonError(
-            f"{path}, line {line}: {rows.values[error.row].as_py()[:60]!r} is not a finite number. "
-            "The file must hold the matrix alone, without names or a header."
-        ) from None
-    if unfinished and is_cut_short(rows.values[-12:].to_pylist()):
+        parts = [numbers_by_line(piece) for piece in pieces(data, 0, len(data), b"\n")]
+    except DeformonError as error:
+        raise DeformonError(f"{path}: {error} It must hold no names and no header.") from None
+    if not any(len(values) for values, _ in parts):
+        raise DeformonError(f"{path}: there are no numbers. Export the matrix again.")
+    if not data[-1:].isspace() and is_cut_short(data[-1000:].decode("latin-1").split()[-12:]):
         raise DeformonError(
             f"{path}: the file seems cut off in its last number. Export it again; "
             "if the number is whole, end the line."
         )
+    del data
+    values, lengths = map(np.concatenate, zip(*parts, strict=True))
+    return _square(path, values, lengths)
+
+
+def _plain(text: str) -> str:
+    """Numbers with a decimal point, between spaces."""
+    if "#" in text:
+        text = re.sub(r"#[^\r\n]*", "", text)
+    decimal_comma = "." not in text and re.search(r"\d,\d[-+\deED]*[ \t;]", text)
+    changes = {",": "." if decimal_comma else " ", "D": "e", "−": "-", "\r": "\n"}
+    for old, new in (changes | dict.fromkeys(';[]"\t', " ")).items():
+        text = text.replace(old, new)
     # Dashes stand for the half that is left out.
-    if np.isnan(values).any():
-        values[matches(rows.values, r"^\D+$")] = 0
-    return _square(path, values, np.diff(offsets), numbers)
+    return re.sub(r"(?<!\S)-+(?=\s)", "0", text) if "- " in text or "-\n" in text else text
 
 
-def _square(path: Path, values: Floats, lengths: Integers, lines: Integers) -> Floats:
+def _square(path: Path, values: Floats, lengths: Integers) -> Floats:
     size = len(lengths)
     if (lengths == lengths[0]).all():
         _check_size(path, size)
@@ -101,7 +93,7 @@ def _square(path: Path, values: Floats, lengths: Integers, lines: Integers) -> F
     irregular = np.flatnonzero(steps != np.clip(steps[0], -1, 1))
     row = irregular[0] + 1 if len(irregular) else size - 1
     raise DeformonError(
-        f"{path}, line {lines[row]}: a row of {lengths[row]} numbers fits neither a square matrix "
+        f"{path}: row {row + 1}, of {lengths[row]} numbers, fits neither a square matrix "
         "nor a whole triangle. Give one row on each line; if the file is cut off, export it again."
     )
 

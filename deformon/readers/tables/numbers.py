@@ -135,7 +135,7 @@ def _cast(cells: Cells) -> Floats | None:
         empty = lengths == 0
         cells = pc.if_else(empty, "0", cells)
     try:
-        values = cells.cast(_FLOAT).to_numpy().copy()
+        values: Floats = cells.cast(_FLOAT).to_numpy().copy()
     except pa.ArrowInvalid:
         return None
     if not (finite := np.isfinite(values)).all():

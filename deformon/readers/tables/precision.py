@@ -11,8 +11,8 @@ from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
 from deformon.readers.tables.columns import Columns
-from deformon.readers.tables.coordinates import DEGREES_PER_UNIT, Coordinates, metres_per
-from deformon.readers.tables.numbers import unpacked_angles
+from deformon.readers.tables.coordinates import Coordinates, metres_per
+from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
 from deformon.readers.tables.table import Table
 from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
 
@@ -109,6 +109,8 @@ class _Reader:
             about = meaning.axes
             if not about and len(self.found.axes) == 1:
                 about = (self.found.axes[0],)
+            elif not about and meaning.kind == "correlation" and len(self.found.axes) == 2:
+                about = tuple(self.found.axes)
             elif column in unlabelled and len(unlabelled) > 1 and column in before:
                 about = (before[column],)  # east, sd, north, sd
             axes = frozenset(names.get(axis, axis) for axis in about)
@@ -145,7 +147,7 @@ class _Reader:
             self.found.correlations[a, b] = np.where(np.isnan(values), 0, values.clip(-9, 9))
 
     def _take_ellipse(self) -> None:
-        """The major axis's azimuth runs clockwise from north."""
+        """An ellipse gives the correlation, and the sigmas too if no column does."""
         parts = [self.columns.all(kind) for kind in ("major", "minor", "azimuth")]
         pair = (min(self.plan), max(self.plan))
         if not all(parts) or pair in self.found.correlations:
@@ -156,12 +158,10 @@ class _Reader:
                 f"{self.table.place(int(wrong.argmax()))}: the ellipse's minor axis is negative "
                 "or longer than its major axis. Correct them."
             )
-        azimuth = self._azimuths(min(parts[2], key=lambda column: abs(column - parts[1][0])))
-        sine, cosine = np.sin(azimuth), np.cos(azimuth)
-        east, north = np.hypot(major * sine, minor * cosine), np.hypot(major * cosine, minor * sine)
-        with np.errstate(invalid="ignore"):
-            correlation = (major**2 - minor**2) * sine * cosine / (east * north)
-        self.found.correlations[pair] = np.nan_to_num(correlation)
+        # A traverse lists the azimuths of its legs too; the ellipse's stands beside its axes.
+        column = min(parts[2], key=lambda column: abs(column - parts[1][0]))
+        self.found.units[column], azimuth = read_azimuths(self.columns, column)
+        east, north, self.found.correlations[pair] = sigmas_and_correlation(major, minor, azimuth)
         if self.found.sigmas.keys() >= set(pair):
             return
         if "x" in pair:
@@ -170,27 +170,6 @@ class _Reader:
                 "Give --axes ne if x is north, or --axes en."
             )
         self.found.sigmas |= {"east": east, "north": north}
-
-    def _azimuths(self, column: int) -> Floats:
-        unit, cells = self.columns.unit(column), self.table.cells[column].to_pylist()
-        if any(mark in cell.rstrip("°") for cell in cells for mark in "°度:") or any(
-            cell.count(" ") + cell.count("-", 1) == 2 for cell in cells if cell[:1].isdigit()
-        ):
-            unit, degrees = "degrees, minutes, seconds", self.table.angles(column)
-        elif unit == "dms":
-            degrees = unpacked_angles(self.table.numbers(column, fractional=True))
-        elif unit in DEGREES_PER_UNIT or any(cell.endswith("°") for cell in cells):
-            unit = unit or "deg"
-            degrees = self.table.numbers(column, fractional=True) * DEGREES_PER_UNIT.get(unit, 1)
-        else:
-            degrees = np.array([np.inf])
-        if unit is None or np.isinf(degrees).any():
-            raise DeformonError(
-                f"{self.table.name}: the unit of {self.table.label(column)} is unclear. Write "
-                "(deg), (gon) or (dms) in its title, or use azimuth_deg in --columns."
-            )
-        self.found.units[column] = unit
-        return np.radians(degrees)
 
     def _take_point_error(self) -> None:
         """Mp = √(sx² + sy²), shared equally for want of anything better."""

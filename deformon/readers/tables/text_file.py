@@ -39,7 +39,7 @@ _MAY_BE_NO_ROW = np.isin(np.arange(256), list(b'\0\t\f #"-=_|+:*,;`s'))
 _LONGEST_SAMPLE = 2000
 
 
-def split_lines(text: str) -> Cells:
+def _split_lines(text: str) -> Cells:
     """The lines of a text, whichever way they end."""
     for old, new in (("\r", "\n"), ("\0", ""), ("\x1a", "")):
         if old in text:
@@ -57,7 +57,7 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
         raise DeformonError(
             f"{path}: the file is past the limit of {LARGEST_TEXT:,} lines. Split it."
         )
-    lines = split_lines(text)
+    lines = _split_lines(text)
     del text
 
     others = np.flatnonzero(_MAY_BE_NO_ROW[end_bytes(lines)[0]])

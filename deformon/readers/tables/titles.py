@@ -86,6 +86,12 @@ def meaning_of(title: str, group: str = "") -> Meaning:
     )
 
 
+def hints_at(word: str, axis: str) -> bool:
+    """Whether a title that is not understood holds a word for an axis, as "Height NAP" does."""
+    words = vocabulary.AXES[axis].split()
+    return any(known in word for known in words if len(known) > (3 if known.isascii() else 1))
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_UMLAUTS)
 
@@ -143,7 +149,7 @@ def _axis(word: str) -> tuple[str, str | None] | None:
 
 
 def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
-    if _PRECISION.get(word) in ("sigma", "variance", "cofactor") and word not in ("s", "m"):
+    if _PRECISION.get(word) not in (None, "covariance") and word not in ("s", "m", "r"):
         return _PRECISION[word], ()
     for first, second in _halves(word):
         # One letter counts only in front: "sx" is a sigma, but "xs" may be anything.

@@ -33,12 +33,14 @@ LETTER_SETS = (
 PRECISION = {
     "sigma": "sd s m σ sigma sig std stdev stddev sdev standarddeviation standarddeviations "
     "stddeviation standarderror stderr stderror rms rmse standardabweichung standardabw stdabw "
-    "stabw mittlererfehler 中误差 中誤差 标准差 标准偏差",
+    "stabw mittlererfehler precision accuracy genauigkeit 精度 中误差 中誤差 标准差 标准偏差",
     "variance": "var variance varianz 方差",
     "correlation": "corr correlation rho ρ r korr korrelation 相关系数",
     "covariance": "cov covariance c kov kovarianz 协方差",
     "cofactor": "q cofactor kofaktor 协因数 权倒数",
 }
+
+NAME_OR_SERIAL = "id 编号 no nr number nummer"
 
 # Whole titles. Of several columns that could hold the names, the one listed first here does.
 TITLES = {
@@ -46,11 +48,12 @@ TITLES = {
     "pointno pointnr pointnumber pointnum pt ptid ptno ptname pnt pid punkt punktnummer punktnr "
     "punktid pkt pktnr pktnummer pnr 点号 點號 点位编号 测点编号 测点号 测点 监测点 监测点号 "
     "监测点编号 观测点 观测点号 观测点编号 点编号 点位 target targetid prism marker mark "
-    "benchmark station stationid stn sta site 站名 测站 name names 名称 bezeichnung label id 编号 "
-    "no nr number nummer",
+    "benchmark bm bolt monument station stationid stn sta site 站名 测站 name names 名称 "
+    f"bezeichnung label {NAME_OR_SERIAL}",
     "serial": "序号 序號 lfdnr index row serial serialno",
     "role": "role rolle",
     "type": "type pointtype kind typ art punktart 类型 点类型 类别 点位类型 性质 角色",
+    "is_reference": "reference isreference ref referenz 基准点 是否基准点",
     "in_datum": "indatum datumpoint datumspunkt",
     "date": "date datetime timestamp surveydate observationdate observed datum messdatum "
     "zeitpunkt 日期 观测日期 测量日期 监测日期 日期时间",
@@ -69,9 +72,9 @@ TITLES = {
 # Words that add nothing to a title.
 FILLERS = (
     "coordinates coordinate coords coord koordinaten koordinate koord adjusted adj final "
-    "ausgeglichene ausgeglichen grid local orthometric ellipsoidal ellipsoidische geodetic "
-    "reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 座標 "
-    "平差后 平差值 平差 本次 本期 实测 方向 向 值"
+    "ausgeglichene ausgeglichen grid local orthometric ortho ellipsoidal ellip ellipsoidische "
+    "geodetic reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 "
+    "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值"
 )
 GEOCENTRIC = "geocentric ecef geozentrisch 地心 空间直角"
 

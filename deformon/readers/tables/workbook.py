@@ -72,9 +72,12 @@ def _checked_archive(path: Path, data: bytes) -> tuple[str, bytes]:
                 "Save the sheet as CSV."
             )
         names, marked = archive.namelist(), {}
+        if "content.xml" in names:
+            for sheet in archive.read("content.xml").split(b"</table:table>"):
+                _check_size(path, *_ods_extent(sheet))
         for name in (name for name in names if re.fullmatch(_SHEET_XML, name)):
             xml = archive.read(name)
-            _check_size(path, *_extent(xml))
+            _check_size(path, *_xlsx_extent(xml))
             if b"</f>" in xml and re.search(_UNCALCULATED, xml):
                 cell = rb'<c \1 t="str"><v>formula never calculated</v></c>'
                 marked[name] = re.sub(_UNCALCULATED, cell, xml)
@@ -86,13 +89,27 @@ def _checked_archive(path: Path, data: bytes) -> tuple[str, bytes]:
     return "ODS" if "content.xml" in names else "XLSX", data
 
 
-def _extent(xml: bytes) -> tuple[int, int]:
+def _xlsx_extent(xml: bytes) -> tuple[int, int]:
     """The last row and column of an XLSX sheet that hold a value."""
     rows = set(re.findall(rb' r="[A-Z]+(\d{1,12})"[^<>]*(?<!/)>', xml))
     letters = set(re.findall(rb' r="([A-Z]{1,9})\d+"[^<>]*(?<!/)>', xml))
     last = max(letters, key=lambda word: (len(word), word), default=b"")
     columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
     return max(map(int, rows), default=0), columns
+
+
+def _ods_extent(xml: bytes) -> tuple[int, int]:
+    """The same for ODS, which repeats a row or a cell by a count."""
+    row_number = last_row = last_column = 0
+    for row in xml.split(b"<table:table-row")[1:]:
+        repeated = re.match(rb'[^>]*rows-repeated="(\d{1,12})"', row)
+        row_number += int(repeated[1]) if repeated else 1
+        if (last_value := row.rfind(b"office:value-type")) >= 0:
+            used = row[: row.find(b">", last_value)]
+            repeats = re.findall(rb'columns-repeated="(\d{1,12})"', used)
+            cells = used.count(b"<table:table-cell") + sum(int(count) - 1 for count in repeats)
+            last_row, last_column = row_number, max(last_column, cells)
+    return last_row, last_column
 
 
 def _check_size(path: Path, rows: int, columns: int) -> None:
