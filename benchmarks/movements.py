@@ -8,7 +8,10 @@ from deformon import Epoch
 from survey_examples.simulate.networks import Network, error_source, random_network
 
 PATTERNS = ("none", "15 % scattered", "40 % scattered", "40 % block", "30 % bowl", "60 % scattered")
-OTHER_PATTERNS = ("one point", "two blocks", "tilting block", "block and strays", "wide sizes")
+OTHER_PATTERNS = (
+    *("one point", "two blocks", "tilting block", "rigid block", "loose block"),
+    *("block and strays", "one motion anywhere", "wide sizes", "small sizes"),
+)
 """Not in the totals. They show how the methods do on movements that were not designed for."""
 
 SMALLEST, LARGEST = 3.0, 10.0
@@ -33,22 +36,25 @@ def simulate(seed: int, index: int, patterns: tuple[str, ...] = PATTERNS) -> Cas
     covariance = network.free_covariance()
     sigma = np.median(np.sqrt(2 * covariance.diagonal()))
     movement = sigma * pattern_of_movement(rng, patterns[pattern], network)
-    earlier, later = observe(rng, network, covariance, movement, network.dof)
+    earlier, later = observe(rng, network, error_source(covariance), movement, network.dof)
     return Case(patterns[pattern], corridor, earlier, later, movement.any(axis=1))
 
 
 def observe(
     rng: np.random.Generator,
     network: Network,
-    covariance: np.ndarray,
+    root: np.ndarray,
     movement: np.ndarray,
     dof: int | None = None,
     *,
     per_point: bool = False,
 ) -> tuple[Epoch, Epoch]:
-    """Two free adjustments, each with its own errors and its own estimate of the variance."""
+    """Two free adjustments, each with its own errors and its own estimate of the variance.
+
+    `root` is the `error_source` of their covariance.
+    """
     n, k = movement.shape
-    root, epochs = error_source(covariance), []
+    covariance, epochs = root @ root.T, []
     for shown in (0 * movement, network.in_centroid_datum(movement)):
         factor = rng.chisquare(dof) / dof if dof else 1.0
         errors = (root @ rng.standard_normal(n * k)).reshape(n, k)
@@ -118,6 +124,19 @@ def pattern_of_movement(rng: np.random.Generator, pattern: str, network: Network
         case ["block", "and", "strays"]:
             block(round(0.3 * n))
             scatter(round(0.1 * n))
+        case ["rigid", "block"]:
+            points = around(plan[rng.integers(n)], round(0.4 * n))
+            movement[points] = rng.uniform(SMALLEST, LARGEST) * directions(1)
+        case ["loose", "block"]:
+            points = around(plan[rng.integers(n)], round(0.4 * n))
+            headings = directions(1) + (k > 1) * 0.3 * rng.standard_normal((len(points), k))
+            sizes = rng.uniform(SMALLEST, LARGEST, len(points)) / np.linalg.norm(headings, axis=1)
+            movement[points] = sizes[:, None] * headings
+        case ["one", "motion", "anywhere"]:
+            block(round(0.4 * n))
+            rng.shuffle(movement)
+        case ["small", "sizes"]:
+            scatter(round(0.3 * n), rng.uniform(1.5, 4, round(0.3 * n)))
         case ["wide", "sizes"]:
             scatter(round(0.3 * n), np.exp(rng.uniform(np.log(2), np.log(300), round(0.3 * n))))
     return movement

@@ -7,13 +7,17 @@ from typing import TypedDict
 
 import numpy as np
 
-from deformon.analysis.datum import design_rank
+from deformon.analysis.datum import Datum, design_rank
 from deformon.analysis.factorisation import rank_tolerance
 from deformon.analysis.weight import Weight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import Covariance
+from deformon.covariance import Covariance, PointCovariance
 from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import RANK_TOLERANCE
+from deformon.statistics.point_tests import PointTests
+
+MANY = 2000
+"""Among more independent points than this, no one of them matters to the datum."""
 
 
 class CongruenceTest(TypedDict):
@@ -57,6 +61,22 @@ class Difference:
         """For the rank of a point's block."""
         return max(RANK_TOLERANCE, rank_tolerance(self.covariance.rounding, 10))
 
+    @property
+    def many_independent(self) -> bool:
+        return isinstance(self.covariance, PointCovariance) and len(self) > MANY
+
+    @cached_property
+    def typical_sigma(self) -> float:
+        """The median standard deviation of a coordinate; in the centroid datum if that is open."""
+        blocks = self.covariance.blocks
+        if not self.many_independent:
+            blocks = Datum.on(self.design, np.ones(len(self))).blocks(self.covariance)
+        variances = np.einsum("nii->in", blocks)
+        axes = sum(along > 0 for along in variances)
+        if not np.any(axes):
+            return float(np.sqrt(self.covariance.variances.max())) or 1.0
+        return float(np.sqrt(np.median(sum(variances)[axes > 0] / axes[axes > 0])))
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -76,12 +96,16 @@ class Difference:
     def with_values(self, values: Floats) -> "Difference":
         """Other displacements on the same network, without factorising it again."""
         other = replace(self, values=values)
-        vars(other)["weight"] = self.weight
+        vars(other).update(weight=self.weight, typical_sigma=self.typical_sigma)
         return other
 
     def defines_datum(self, points: Mask) -> bool:
         """Whether these points determine every datum parameter that all of them do."""
         return design_rank(self.design[points]) == design_rank(self.design)
+
+    def tests_in(self, datum: Datum) -> PointTests:
+        blocks = datum.blocks(self.covariance)
+        return PointTests.of(datum.displacements(self.values), blocks, self.dof, self.tolerance)
 
     def global_test(self, alpha: float) -> CongruenceTest:
         quadratic_form = np.vdot(self.values, self.weight.times(self.values))

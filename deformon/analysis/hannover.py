@@ -6,13 +6,9 @@ import numpy as np
 
 from deformon.analysis.datum import without_dust
 from deformon.analysis.difference import CongruenceTest, Difference, congruence_test
-from deformon.analysis.weight import PointWeight
 from deformon.arrays import Floats, Integers, Mask
 from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import Whitening
-
-# Among more independent points than this, taking one out hardly changes the others' shares.
-_ONE_AT_A_TIME = 2000
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,6 @@ def hannover(difference: Difference, alpha: float, fewest: int = 0) -> tuple[Mas
     The search gives up once fewer than `fewest` are left.
     """
     weight, values = difference.weight, difference.values
-    in_batches = isinstance(weight, PointWeight) and len(difference) > _ONE_AT_A_TIME
     stable = np.ones(len(difference), dtype=bool)
     steps: list[Step] = []
     pull, test = weight.times(values), difference.global_test(alpha)
@@ -39,7 +34,7 @@ def hannover(difference: Difference, alpha: float, fewest: int = 0) -> tuple[Mas
         shares = Whitening.of(without_dust(weight.blocks, difference.weight.blocks))
         drops = np.where(stable, shares.squared_distance(pull), -1)
         points = np.array([drops.argmax()])
-        if in_batches:
+        if difference.many_independent:
             points = _half_of_those_needed(drops, shares.rank, test, difference.dof, alpha)
         rest = stable.copy()
         rest[points] = False

@@ -5,36 +5,29 @@ import numpy as np
 from deformon.analysis.datum import Datum
 from deformon.analysis.difference import Difference
 from deformon.arrays import Floats, Mask
-from deformon.statistics.point_tests import PointTests
 
 
-def iwst(difference: Difference, alpha: float, iterations: int = 200) -> tuple[Mask, Floats]:
+def iwst(difference: Difference, alpha: float) -> tuple[Mask, Floats]:
     """The points that pass the F-test in the L1 datum, and every point's test statistic."""
-    datum = least_absolute_datum(difference, iterations)
-    tests = PointTests.of(
-        datum.displacements(difference.values),
-        datum.blocks(difference.covariance),
-        difference.dof,
-        difference.tolerance,
-    )
+    tests = difference.tests_in(least_absolute_datum(difference))
     return ~tests.f_test(alpha), np.nan_to_num(tests.f_statistic)
 
 
-def least_absolute_datum(difference: Difference, iterations: int) -> Datum:
-    """The datum in which the displacements' lengths have the least sum.
+def least_absolute_datum(
+    difference: Difference, iterations: int = 100, *, by_axis: bool = True
+) -> Datum:
+    """The datum in which the displacements' components have the least absolute sum.
 
-    Lengths rather than components, so that the result does not depend on how the axes lie.
-    Weights are 1 / (|d| + c). A constant c of the order of the noise, as is usual, keeps one
-    point from taking all the weight, and with it a variance of nearly zero.
+    Weights are 1 / (|d| + c), with c a hundredth of the typical standard deviation. The sum of
+    components is the textbook's, and depends on how the axes lie; that of lengths does not.
     """
-    k = difference.values.shape[1]
-    spread = np.einsum("nii->n", difference.weight.blocks)
-    constant = 0.5 * np.sqrt(k / np.median(spread[spread > 0])) if spread.any() else 1.0
-    weights, previous = np.ones(len(difference)), np.inf * np.ones(len(difference))
+    constant = 0.01 * difference.typical_sigma
+    weights, previous = np.ones(len(difference)), np.full((), np.inf)
     for _ in range(iterations):
         datum = Datum.on(difference.design, weights)
-        lengths = np.linalg.norm(datum.displacements(difference.values), axis=1)
-        if np.abs(lengths - previous).max() < 1e-3 * constant:
+        left = datum.displacements(difference.values)
+        sizes = np.abs(left) if by_axis else np.sqrt(np.einsum("ni,ni->n", left, left))
+        if np.abs(sizes - previous).max() < 0.1 * constant:
             break
-        weights, previous = 1 / (lengths + constant), lengths
+        weights, previous = 1 / (sizes + constant), sizes
     return datum

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from deformon.analysis.datum import align
 from deformon.arrays import Floats, Integers, Mask, any_axis
 from deformon.covariance import Covariance
 from deformon.epoch import Epoch
@@ -68,7 +69,7 @@ def match_epochs(earlier: Epoch, later: Epoch, exclude: str | Sequence[str] = ()
     paired = np.zeros(len(later), dtype=bool)
     paired[partner[partner >= 0]] = True
     lost, new = earlier.names[partner < 0], later.names[~paired]
-    similar = _similar_names(lost, new)
+    similar = similar_names(lost, new)
     if not paired.any():
         hint = f" Some differ only in case or leading zeros: {listed(similar)}." if similar else ""
         raise DeformonError(
@@ -170,7 +171,8 @@ def _common_axes(earlier: Epoch, later: Epoch, files: str) -> tuple[str, ...]:
     )
 
 
-def _similar_names(lost: pd.Index, new: pd.Index) -> list[str]:
+def similar_names(lost: pd.Index, new: pd.Index) -> list[str]:
+    """Pairs that differ only in case or leading zeros."""
     if not len(lost) or not len(new):
         return []
     keys = [
@@ -190,7 +192,12 @@ def _refuse_swapped_axes(match: Match) -> None:
         return
     before, after = (match.coordinates(which)[plane, :2] for which in (0, 1))
     as_given = typical_length(after - before)
-    if as_given > GROSS_DIFFERENCE and typical_length(after[:, ::-1] - before) < as_given / 20:
+    swapped = typical_length(after[:, ::-1] - before)
+    if as_given <= GROSS_DIFFERENCE or swapped > as_given / 20:
+        return
+    # A straight line of points that was merely turned looks much like its mirror image.
+    everyone, rigid = np.ones(len(before), dtype=bool), ("shift_east", "shift_north", "rotation")
+    if swapped < 0.1 + typical_length(align(before, after, match.axes[:2], rigid, everyone)[0]):
         raise DeformonError(
             f"{match.files}: {match.axes[0]} and {match.axes[1]} are swapped between the epochs. "
             "Correct the header of one file, or name the columns with --columns or --axes."

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.analysis.datum import Datum
-from deformon.analysis.difference import Difference
+from deformon.analysis.difference import MANY, Difference
 from deformon.analysis.hannover import Step, hannover
 from deformon.analysis.iwst import iwst
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask
-from deformon.covariance import PointCovariance
 
 _IMPRECISE = 3.0
-_MANY = 2000  # among so many independent points, a datum hardly changes a point's variance
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def precise_enough(difference: Difference, points: Mask) -> Mask:
     """
     axes = np.maximum(difference.present.sum(axis=1), 1)
     variances = difference.covariance.variances.sum(axis=1) / axes
-    if points.sum() < _MANY or not isinstance(difference.covariance, PointCovariance):
+    if points.sum() <= MANY or not difference.many_independent:
         weights = points.astype(float)
         for _ in range(2):
             blocks = Datum.on(difference.design, weights).blocks(difference.covariance)

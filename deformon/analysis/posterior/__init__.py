@@ -1,25 +1,22 @@
 """Each point's probability of having moved, given the whole network.
 
 The model is d = G t + u + e. The datum t is integrated out by working on W; u is zero at a
-stable point. `regions` says which points tend to move, `sizes` how far, `evidence` weighs a set
+stable point. `prior` says which points tend to move, `sizes` how far, `evidence` weighs a set
 of moved points, and `search` sums over the sets.
 """
 
 import numpy as np
 
-from deformon.analysis.datum import Datum
 from deformon.analysis.difference import Difference
 from deformon.analysis.posterior.evidence import Likelihood
 from deformon.analysis.posterior.mixture import any_moved, fit_mixture
-from deformon.analysis.posterior.regions import SetPrior, regions
+from deformon.analysis.posterior.places import places, regions
+from deformon.analysis.posterior.prior import SetPrior
 from deformon.analysis.posterior.search import sum_over_sets
 from deformon.analysis.posterior.sizes import Measurement, SizePrior
 from deformon.analysis.posterior.starts import starting_sets
 from deformon.arrays import Floats, Mask
 from deformon.covariance import PointCovariance
-
-MOST_IN_SETS = 2000
-"""Beyond this many independent points, the sum over sets gives way to a mixture."""
 
 
 def moved_probability(difference: Difference, reference: Mask) -> Floats:
@@ -30,7 +27,7 @@ def moved_probability(difference: Difference, reference: Mask) -> Floats:
     """
     judged = (difference.covariance.variances > 0).any(axis=1) | bool(difference.design.size)
     probability = np.full(len(difference), np.nan)
-    sizes = SizePrior.of(typical_sigma(difference), difference.values.shape[1])
+    sizes = SizePrior.of(difference.typical_sigma, difference.values.shape[1])
     reference = reference & judged
     if reference.any() and difference.defines_datum(reference):
         among = difference.select(reference)
@@ -42,30 +39,18 @@ def moved_probability(difference: Difference, reference: Mask) -> Floats:
     return probability
 
 
-def typical_sigma(difference: Difference) -> float:
-    """The median standard deviation of a coordinate difference; in the centroid datum if open."""
-    blocks = difference.covariance.blocks
-    if len(difference) <= MOST_IN_SETS or not isinstance(difference.covariance, PointCovariance):
-        blocks = Datum.on(difference.design, np.ones(len(difference))).blocks(difference.covariance)
-    variances = np.einsum("nii->ni", blocks)
-    axes = np.count_nonzero(variances, axis=1)
-    if not axes.any():
-        return float(np.sqrt(difference.covariance.variances.max())) or 1.0
-    return float(np.sqrt(np.median(variances.sum(axis=1)[axes > 0] / axes[axes > 0])))
-
-
 def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, references: bool) -> Floats:
     """p_moved of the points whose `known` probability is NaN, with the others taken as settled."""
     judged, settled = np.isnan(known), known >= 0.5
     n, k, p = difference.design.shape
     independent = isinstance(difference.covariance, PointCovariance)
-    if independent and n > MOST_IN_SETS:
+    if difference.many_independent:
         return fit_mixture(difference, sizes, judged, known < 0.5)
 
     weight = difference.weight
-    likelihood = Likelihood(difference, sizes, weight.times(difference.values))
+    likelihood = Likelihood(difference, sizes, places(difference), weight.times(difference.values))
     alone = sizes.log_factor(Measurement(weight.blocks, likelihood.pull))
-    areas = regions(difference, judged, np.log1p(np.maximum(alone - alone.min(), 0)))
+    areas = regions(likelihood.places[judged], np.log1p(alone - alone.min())[judged])
     must_stay = -(-p // k) if judged.all() else 0
     prior = SetPrior.of(areas, int(judged.sum()) - must_stay, references=references)
 
@@ -76,19 +61,17 @@ def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, reference
 
     def score(sets: Mask) -> tuple[Floats, Floats]:
         evidence = likelihood(whole(sets))
-        logs = np.array([way.log_likelihood for way in evidence])
-        factors = np.array([way.log_factors[:, judged] for way in evidence])
         own, switched = prior(sets)
-        switched += logs[..., None] + np.where(sets, -factors, factors)
-        return np.logaddexp(*(logs + own)), np.logaddexp(*switched)
+        own += [way.own for way in evidence]
+        switched += [way.switched[:, judged] for way in evidence]
+        return np.logaddexp.reduce(own), np.logaddexp.reduce(switched)
 
-    batch = int(np.clip(2000 // n, 2, BATCH))
+    # In a large network a few good sets do: there, each point is judged given the rest.
+    batch = int(np.clip(2000 // n, 2, 40))
     starts = starting_sets(difference, whole(areas) & judged, sizes.unit, max(1, batch // 4))
-    total = sum_over_sets(score, starts[:, judged], batch, rounds=ROUNDS if n <= 200 else 1)
+    total = sum_over_sets(score, starts[:, judged], batch, rounds=4 if n <= 200 else 1)
     if not independent or total.none_moved > 0.999:
         return total.probabilities
-    single = likelihood(settled[None])[0].log_factors[0, judged]
+    weight, pull = weight.without(np.flatnonzero(settled), difference.values, likelihood.pull)
+    single = sizes.log_factor(Measurement(weight.blocks, pull).uncertain(difference.dof))[judged]
     return total.probabilities * min(1, any_moved(single) / (1 - total.none_moved))
-
-
-BATCH, ROUNDS = 40, 4

@@ -12,33 +12,44 @@ import numpy as np
 
 from deformon.analysis.difference import Difference
 from deformon.analysis.posterior.adjustment import MovedSets
+from deformon.analysis.posterior.places import shapes
 from deformon.analysis.posterior.sizes import Measurement, SizePrior
 from deformon.arrays import Floats, Mask
+from deformon.covariance import diagonal_blocks
 from deformon.statistics.mahalanobis import Whitening
 
 # Points that move together, in a slide, a block or a bowl, differ from their common motion by
 # these shares of its length: along it, and across it.
 _ALONG, _ACROSS = 0.27, 0.12
+_SMOOTH = 0.25  # what a smooth field leaves of that scatter
 _STRAYS = 0.05  # the share of moved points that go their own way all the same
 
 
 @dataclass(frozen=True)
 class Evidence:
-    log_likelihood: Floats
-    """Of each set, up to a constant, (S,)."""
-    log_factors: Floats
-    """For each point, of "moved" against "stable" with the rest of the set as it is, (S, n)."""
+    own: Floats
+    """The log likelihood of each set, up to a constant, (S,)."""
+    switched: Floats
+    """Roughly that of each set with each point switched, (S, n)."""
+
+    @classmethod
+    def of(cls, moved: Mask, base: Floats, log_priors: Floats, factors: Floats) -> "Evidence":
+        """Give the moved points their log Bayes `factors`, (V, S, n), under V priors."""
+        variants = base + log_priors[:, None] + (factors * moved).sum(axis=2)
+        switched = variants[..., None] + np.where(moved, -factors, factors)
+        return cls(np.logaddexp.reduce(variants), np.logaddexp.reduce(switched))
 
 
 @dataclass(frozen=True)
 class Likelihood:
     difference: Difference
     sizes: SizePrior
+    places: Floats
     pull: Floats
     """W d."""
 
-    def __call__(self, moved: Mask) -> tuple[Evidence, Evidence]:
-        """If the points of each set moved on their own, and if they moved together."""
+    def __call__(self, moved: Mask) -> list[Evidence]:
+        """If the points of each set moved on their own, together, or in a smooth field."""
         sets = MovedSets.of(self.difference.weight, moved)
         values, unit = self.difference.values, self.sizes.unit
         shape = (len(moved), *values.shape)
@@ -46,7 +57,12 @@ class Likelihood:
         vague = np.broadcast_to(np.eye(shape[2]) / widest, (*shape, shape[2]))
         pulls = np.broadcast_to(self.pull, shape)[:, None]
         first = sets.estimate(vague, pulls)[:, 0]
-        return self._on_their_own(sets, first, pulls), self._together(sets, first, pulls)
+        motion, terms = _CommonMotion.of(first, moved, self.sizes), shapes(self.places, moved)
+        return [
+            self._on_their_own(sets, first, pulls),
+            self._together(sets, motion, pulls, terms[:, :1], 1),
+            self._together(sets, motion, pulls, terms, _SMOOTH),
+        ]
 
     def _on_their_own(self, sets: MovedSets, first: Floats, pulls: Floats) -> Evidence:
         k = first.shape[2]
@@ -56,60 +72,57 @@ class Likelihood:
         movement = estimates[:, 0]
         log_fit, sigma, rest = self._fit(movement, _total(movement**2 / variance[..., None]))
         points = self._measure(sets.moved, precision, movement, rest, sigma, *blocks)
-        factors = self.sizes.log_factor(points)
-        exchange = factors - points.log_factors(variance) - k * np.log(variance) / 2
-        return Evidence(log_fit - log_determinant / 2 + _total(exchange * sets.moved), factors)
+        assumed = points.log_factors(variance) + k * np.log(variance) / 2
+        base = log_fit - log_determinant / 2 - _total(assumed * sets.moved)
+        return Evidence.of(sets.moved, base, *self.sizes.by_site(points))
 
-    def _together(self, sets: MovedSets, first: Floats, pulls: Floats) -> Evidence:
-        """u = μ + ε: the common motion μ has the prior of one movement, and ε is the scatter."""
-        moved, k = sets.moved, first.shape[2]
-        usual, precision, variance = self._scatter(first, moved)
-        members = moved[:, None, :, None] * np.eye(k)[:, None]
-        columns = np.concatenate([pulls, self.difference.weight.times(members)], axis=1)
-        estimates, log_determinant, *blocks = sets.adjust(precision, columns)
-        # What the scatter's prior resists is what the common motion has to explain.
-        resisted = np.einsum("snij,scnj->sci", precision, estimates)
-        weight = (resisted[:, 1:] + resisted[:, 1:].mT) / 2
-        with_prior = Whitening.of(weight + np.eye(k) / variance[:, None, None], 0)
-        common = np.einsum("sij,sj->si", with_prior.inverse, resisted[:, 0])
-        scatter = estimates[:, 0] - np.einsum("sc,scnk->snk", common, estimates[:, 1:])
+    def _together(
+        self, sets: MovedSets, motion: "_CommonMotion", pulls: Floats, terms: Floats, rough: float
+    ) -> Evidence:
+        """u = F β + ε, for `terms` F of shape (S, terms, n) that act on each axis alike.
 
-        held = np.einsum("snij,sni,snj->s", precision, scatter, scatter)
-        held += (common**2).sum(axis=1) / variance
-        log_fit, sigma, rest = self._fit(scatter + common[:, None] * moved[..., None], held)
-        motion = Measurement(weight, resisted[:, 0] / sigma[:, None])
-        log_fit += self.sizes.log_factor(motion) - motion.log_factors(variance)
-        log_fit -= (log_determinant + with_prior.log_determinant + k * np.log(variance)) / 2
+        The first term is the common motion, with the prior of one movement. The others, and
+        `rough` times ε, have the variance of the usual scatter.
+        """
+        moved, k = sets.moved, pulls.shape[3]
+        usual = motion.scatter[:, None] * rough**2
+        precision = Whitening.of(usual + motion.beyond[..., None, None] * np.eye(k), 0)
+        loadings = (terms * moved[:, None])[:, :, None, :, None] * np.eye(k)[:, None]
+        loadings = loadings.reshape(len(moved), -1, *pulls.shape[2:])
+        columns = np.concatenate([pulls, self.difference.weight.times(loadings)], axis=1)
+        inverse = precision.inverse
+        estimates, log_determinant, *blocks = sets.adjust(inverse, columns)
 
-        mean = (common / sigma[:, None])[:, None]
-        points = self._measure(moved, precision, scatter, rest, sigma, *blocks)
+        # What the scatter's prior resists is what β has to explain.
+        forces = np.moveaxis(inverse @ np.moveaxis(estimates, 1, 3), 3, 1)
+        resisted = _rows(loadings) @ _rows(forces).mT
+        prior = np.zeros(resisted[..., 1:].shape)
+        diagonal_blocks(prior, k)[...] = Whitening.of(motion.scatter, 0).inverse[:, None]
+        prior[:, :k, :k] = np.eye(k) / motion.variance[:, None, None]
+        normal = prior + (resisted[..., 1:] + resisted[..., 1:].mT) / 2
+        covariance = np.linalg.inv(normal)
+        coefficients = (covariance @ resisted[..., :1])[..., 0]
+        field = terms.mT @ coefficients.reshape(len(moved), -1, k)
+        scatter = estimates[:, 0] - np.einsum("sc,scnk->snk", coefficients, estimates[:, 1:])
+
+        held = _total(precision.squared_distance(scatter))
+        held += np.einsum("si,sij,sj->s", coefficients, prior, coefficients)
+        base, sigma, rest = self._fit(scatter + field * moved[..., None], held)
+        base -= (log_determinant + np.linalg.slogdet(normal)[1] - np.linalg.slogdet(prior)[1]) / 2
+        shift = coefficients[:, :k] / sigma[:, None]
+        common = Measurement.before_prior(covariance[:, :k, :k], shift, prior[:, :k, :k])
+        base += self.sizes.log_factor(common) - common.log_factors(motion.variance)
+
+        mean = field / sigma[:, None, None]
+        points = self._measure(moved, inverse, scatter, rest, sigma, *blocks)
         offset = np.einsum("snij,snj->sni", points.weight, mean * moved[..., None])
         points = Measurement(points.weight, points.pull + offset)
         factors = np.logaddexp(
-            math.log(1 - _STRAYS) + points.log_factor(usual, mean),
+            math.log(1 - _STRAYS) + points.log_factor(Whitening.of(usual, 0).inverse, mean),
             math.log(_STRAYS) + self.sizes.log_factor(points),
         )
-        exchange = factors - points.log_factor(precision, mean)
-        exchange += Whitening.of(precision, 0).log_determinant / 2
-        return Evidence(log_fit + _total(exchange * moved), factors)
-
-    def _scatter(self, first: Floats, moved: Mask) -> tuple[Floats, Floats, Floats]:
-        """Precision of the usual scatter, and of each point's; variance of the common motion."""
-        k, unit = first.shape[2], self.sizes.unit
-        weights = moved + 1e-12
-        for _ in range(5):  # towards the spatial median, which a stray does not drag along
-            centre = (weights[:, None] @ first)[:, 0] / weights.sum(axis=1, keepdims=True)
-            apart = ((first - centre[:, None]) ** 2).sum(axis=2)
-            weights = (moved + 1e-12) / np.sqrt(apart + 9 * unit**2)
-        length = (centre**2).sum(axis=1)
-        # A common motion that is lost in the noise has no direction.
-        across = _ACROSS**2 * length + _ALONG**2 * np.maximum(0, 9 * unit**2 - length)
-        along = (_ALONG**2 - _ACROSS**2) * centre[:, :, None] * centre[:, None]
-        usual = (across[:, None, None] * np.eye(k) + along)[:, None]
-        beyond = np.maximum(0, apart - 9 * (_ALONG**2 * length[:, None] + unit**2))
-        own = usual + beyond[..., None, None] * np.eye(k)
-        variance = np.maximum(self.sizes.usual_variance, length / k)
-        return Whitening.of(usual, 0).inverse, Whitening.of(own, 0).inverse, variance
+        assumed = points.log_factor(inverse, mean) + precision.log_determinant / 2
+        return Evidence.of(moved, base - _total(assumed * moved), np.zeros(1), factors[None])
 
     def _fit(self, movement: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
         """The likelihood's exponent, the standard deviation of unit weight, and W (d - u).
@@ -137,10 +150,42 @@ class Likelihood:
     ) -> Measurement:
         """What the data and the other points' priors say of each point's movement."""
         weight, pull = self.difference.weight.blocks - absorbed, rest.copy()
-        posterior = Whitening.of(covariance[moved], 0).inverse
-        weight[moved] = posterior - precision[moved]
-        pull[moved] = np.einsum("nij,nj->ni", posterior, estimate[moved])
+        own = Measurement.before_prior(covariance[moved], estimate[moved], precision[moved])
+        weight[moved], pull[moved] = own.weight, own.pull
         return Measurement(weight, pull / sigma[:, None, None])
+
+
+@dataclass(frozen=True)
+class _CommonMotion:
+    """The widths of the normal priors for points that move together, from a first estimate."""
+
+    variance: Floats
+    """Of each component of the common motion, (S,)."""
+    scatter: Floats
+    """The covariance of the usual scatter about it, (S, k, k)."""
+    beyond: Floats
+    """The further variance that a stray needs, (S, n)."""
+
+    @classmethod
+    def of(cls, first: Floats, moved: Mask, sizes: SizePrior) -> "_CommonMotion":
+        k, unit, weights = first.shape[2], sizes.unit, moved + 1e-12
+        for _ in range(5):  # towards the spatial median, which a stray does not drag along
+            centre = (weights[:, None] @ first)[:, 0] / weights.sum(axis=1, keepdims=True)
+            apart = np.einsum("sni,sni->sn", *[first - centre[:, None]] * 2)
+            weights = (moved + 1e-12) / np.sqrt(apart + 9 * unit**2)
+        length = (centre**2).sum(axis=1)
+        # A common motion that is lost in the noise has no direction.
+        across = _ACROSS**2 * length + _ALONG**2 * np.maximum(0, 9 * unit**2 - length)
+        along = (_ALONG**2 - _ACROSS**2) * centre[:, :, None] * centre[:, None]
+        return cls(
+            variance=np.maximum(sizes.usual_variance, length / k),
+            scatter=across[:, None, None] * np.eye(k) + along,
+            beyond=np.maximum(0, apart - 9 * (_ALONG**2 * length[:, None] + unit**2)),
+        )
+
+
+def _rows(columns: Floats) -> Floats:
+    return columns.reshape(*columns.shape[:2], -1)
 
 
 def _total(values: Floats) -> Floats:

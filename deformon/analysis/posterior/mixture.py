@@ -8,7 +8,7 @@ from scipy import special
 from deformon.analysis.datum import Datum
 from deformon.analysis.difference import Difference
 from deformon.analysis.iwst import least_absolute_datum
-from deformon.analysis.posterior.regions import ANYWHERE, NONE_MOVED
+from deformon.analysis.posterior.prior import ANYWHERE, NONE_MOVED
 from deformon.analysis.posterior.sizes import Measurement, SizePrior
 from deformon.analysis.weight import PointWeight
 from deformon.arrays import Floats, Mask
@@ -34,46 +34,54 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
 
     # The datum and the variance factor settle on a sample; the last step takes all points.
     every = 1 + len(values) // _SAMPLE
-    sample = np.arange(len(difference)) % every == 0
-    shift = np.zeros(design.shape[2])
+    shift: Floats = np.zeros(design.shape[2])
     if design.size:
-        few = difference.select(sample & judged)
-        shift = least_absolute_datum(few, 30).parameters(few.values)
-    variance = 1.0
-    for step in (*[every] * 8, *[1] * (1 + (len(values) < 10 * _SAMPLE))):
+        few = difference.select((np.arange(len(difference)) % every == 0) & judged)
+        shift = least_absolute_datum(few, 30, by_axis=False).parameters(few.values)
+    variance, dof = 0.0, difference.dof
+    for step in [every] * 8 + [1] * (1 < every < 10):
         left = values[::step] - design[::step] @ shift
         pull = np.einsum("nij,nj->ni", weights[::step], left)
         squares = np.einsum("ni,ni->n", left, pull)
-        if variance == 1 and difference.dof < math.inf:
-            variance = _first_variance(squares, values.shape[1], difference.dof)
-        if step == 1 and every > 1 and len(values) >= 10 * _SAMPLE:
-            break
+        variance = variance or _first_variance(squares, values.shape[1], dof)
         stay = 1 - _probabilities(_log_factors(weights[::step], pull / variance**0.5, sizes))
         if design.size:
             rows = (design[::step] * stay[:, None, None]).reshape(-1, design.shape[2])
             normal = rows.T @ (weights[::step] @ design[::step]).reshape(rows.shape)
             shift = shift + Whitening.of(normal).inverse @ (rows.T @ pull.ravel())
-        if difference.dof < math.inf:
+        if dof < math.inf:
             ranks = stay @ weight.point_ranks[points][::step]
-            variance = (difference.dof + stay @ squares) / (difference.dof + ranks)
+            variance = (dof + stay @ squares) / (dof + ranks)
     pull = np.einsum("nij,nj->ni", weights, values - design @ shift)
     factors = _log_factors(weights, pull / variance**0.5, sizes)
-    return _probabilities(factors) * any_moved(factors)
+    return independent_probabilities(factors)
+
+
+def independent_probabilities(log_factors: Floats) -> Floats:
+    """p_moved from single points' Bayes factors (..., n); -inf stands for an absent point."""
+    return _probabilities(log_factors) * _any_moved(log_factors)[..., None]
 
 
 def any_moved(log_factors: Floats) -> float:
+    """`_any_moved` for one network."""
+    return float(_any_moved(log_factors))
+
+
+def _any_moved(log_factors: Floats) -> Floats:
     """The probability that any point moved, whatever the correlations between points.
 
     The mean of the single points' Bayes factors has expectation 1 in a still network however the
     errors are tied together, which their product has not: a run of neighbours that share one
     error would pass for a slide.
     """
-    mean = special.logsumexp(log_factors) - math.log(len(log_factors))
-    return float(special.expit(mean - special.logit(NONE_MOVED)))
+    mean = special.logsumexp(log_factors, axis=-1) - np.log((log_factors > -np.inf).sum(axis=-1))
+    return np.asarray(special.expit(mean - special.logit(NONE_MOVED)))
 
 
 def _first_variance(squares: Floats, k: int, dof: float) -> float:
     """From the median, within what the degrees of freedom allow: most points may have moved."""
+    if math.isinf(dof):
+        return 1.0
     estimate = np.median(squares) / special.chdtri(k, 0.5)
     return float(min(max(estimate, 1), f_critical(0.01, 1e6, dof)))
 
@@ -84,14 +92,18 @@ def _log_factors(weights: Floats, pull: Floats, sizes: SizePrior) -> Floats:
 
 
 def _probabilities(log_factors: Floats) -> Floats:
-    """With the share of moved points at the mode of its log odds, by Newton's method."""
-    (a, b), n, log_odds = ANYWHERE, len(log_factors), 0.0
+    """With the share of moved points at the mode of its log odds, by Newton's method.
+
+    Leading axes are separate networks, in which -inf stands for a point that is absent.
+    """
+    (a, b), n = ANYWHERE, (log_factors > -np.inf).sum(axis=-1)
+    log_odds = np.zeros(log_factors.shape[:-1])
     for _ in range(40):
-        moved, share = special.expit(log_factors + log_odds), special.expit(log_odds)
-        slope = moved.sum() + a - (n + a + b) * share
-        curvature = (n + a + b) * share * (1 - share) - moved @ (1 - moved)
-        step = float(np.clip(slope / max(curvature, abs(slope) / 2, 1e-12), -2, 2))
-        if abs(step) < 1e-3:
+        moved, share = special.expit(log_factors + log_odds[..., None]), special.expit(log_odds)
+        slope = moved.sum(axis=-1) + a - (n + a + b) * share
+        curvature = (n + a + b) * share * (1 - share) - np.vecdot(moved, 1 - moved)
+        step = np.clip(slope / np.maximum(curvature, abs(slope) / 2).clip(1e-12), -2, 2)
+        if (abs(step) < 1e-3).all():
             break
         log_odds += step
     return np.asarray(moved)

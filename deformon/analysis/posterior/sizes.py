@@ -4,6 +4,7 @@ What the rest of a network says about one movement u is a likelihood exp(hᵀu -
 `Measurement`. Its Bayes factor for "moved" is the mean of that over a prior on u.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,20 @@ from deformon.arrays import Floats
 from deformon.statistics.mahalanobis import Whitening
 
 # Sizes are in units of the network's typical standard deviation. A network is designed so that
-# movements of concern are several times that: most of the prior lies there, with little inside
-# the noise. The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
-USUAL_SIZE = 6.0
-_NOISE = 1.9
-_USUAL_SHARE = 0.86
-_OTHER_SIZES = {2.0: 0.02, 15.0: 0.08, 80.0: 0.03, 1000.0: 0.01}
+# movements of concern are several times that: the usual size, with little inside the noise.
+# The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
+_USUAL_SIZE, _NOISE = 6.0, 1.9
+_OTHER_SIZES = np.array([2.8, 15, 80, 1000])
+# One site's movements tend to be alike. Rows: sites of small, usual and large movements.
+# Columns: the shares of the usual size and of the others.
+_SITES = np.array([0.1, 0.7, 0.2])
+_SHARES = np.array(
+    [
+        [0.20, 0.75, 0.03, 0.015, 0.005],
+        [0.92, 0.01, 0.04, 0.02, 0.01],
+        [0.25, 0.02, 0.40, 0.25, 0.08],
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,20 @@ class Measurement:
     """P, (..., k, k)."""
     pull: Floats
     """h = P û, (..., k)."""
+
+    @classmethod
+    def before_prior(cls, covariance: Floats, mean: Floats, precision: Floats) -> "Measurement":
+        """What is left of a posterior once its centred normal prior is taken out."""
+        posterior = Whitening.of(covariance, 0).inverse
+        return cls(posterior - precision, np.einsum("...ij,...j->...i", posterior, mean))
+
+    def uncertain(self, dof: float) -> "Measurement":
+        """Weakened to the evidence of a t density, for a variance known to `dof` degrees only."""
+        if math.isinf(dof):
+            return self
+        ratio = np.maximum(Whitening.of(self.weight).squared_distance(self.pull) / dof, 1e-9)
+        kept = (1 + self.pull.shape[-1] / dof) * np.log1p(ratio) / ratio
+        return Measurement(self.weight, self.pull * np.sqrt(kept)[..., None])
 
     def log_factor(self, precision: Floats, mean: Floats | None = None) -> Floats:
         """log Bayes factor of u ~ N(mean, precision⁻¹) against u = 0."""
@@ -79,11 +102,11 @@ class SizePrior:
     @classmethod
     def of(cls, unit: float, k: int) -> "SizePrior":
         # The usual density N(0, a) times (1 - exp(-|u|² / 2b))², which empties its middle.
-        usual = USUAL_SIZE**2 / k
+        usual = _USUAL_SIZE**2 / k
         narrowed = 1 / (1 / usual + np.arange(3) / _NOISE**2)
         signed = np.array([1, -2, 1]) * (narrowed / usual) ** (k / 2)
-        variances = np.concatenate([narrowed, np.array(list(_OTHER_SIZES)) ** 2 / k])
-        weights = np.concatenate([_USUAL_SHARE * signed / signed.sum(), [*_OTHER_SIZES.values()]])
+        variances = np.concatenate([narrowed, _OTHER_SIZES**2 / k])
+        weights = np.hstack([_SHARES[:, :1] * signed / signed.sum(), _SHARES[:, 1:]])
         return cls(unit, variances * unit**2, weights)
 
     @property
@@ -92,8 +115,15 @@ class SizePrior:
         return float(self.variances[0])
 
     def log_factor(self, measurement: Measurement) -> Floats:
-        """log Bayes factor of "moved" against "stable"."""
+        """log Bayes factor of "moved" against "stable" for one movement on its own."""
+        return self._mixed(measurement, _SITES @ self.weights)
+
+    def by_site(self, measurement: Measurement) -> tuple[Floats, Floats]:
+        """The log prior of each kind of site, and log Bayes factors with a first axis for it."""
+        return np.log(_SITES), self._mixed(measurement, self.weights)
+
+    def _mixed(self, measurement: Measurement, weights: Floats) -> Floats:
         variances = self.variances.reshape(-1, *[1] * (measurement.pull.ndim - 1))
         terms = measurement.log_factors(variances)
         largest = terms.max(axis=0)
-        return np.asarray(largest + np.log(np.tensordot(self.weights, np.exp(terms - largest), 1)))
+        return np.asarray(largest + np.log(np.tensordot(weights, np.exp(terms - largest), 1)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from deformon.analysis.difference import Difference
 from deformon.analysis.hannover import hannover
-from deformon.analysis.iwst import iwst
+from deformon.analysis.iwst import least_absolute_datum
 from deformon.analysis.weight import FullWeight
 from deformon.arrays import Floats, Mask
 from deformon.statistics.mahalanobis import Whitening
@@ -15,7 +15,8 @@ _SMALL = 100
 def starting_sets(difference: Difference, regions: Mask, unit: float, each: int) -> Mask:
     """None moved; what Hannover and IWST find; and `each` from regions and from small datums."""
     n = len(difference)
-    sets = [np.zeros(n, dtype=bool), ~iwst(difference, 0.01, iterations=10)[0]]
+    robust = least_absolute_datum(difference, 10, by_axis=False)
+    sets = [np.zeros(n, dtype=bool), difference.tests_in(robust).f_test(0.01)]
     if n <= _SMALL or isinstance(difference.weight, FullWeight):
         sets.append(~hannover(difference, 0.05)[0])
     if not difference.design.size:

@@ -1,0 +1,67 @@
+"""Which points are neighbours, and which could lie on one slide, block or bowl."""
+
+import numpy as np
+
+from deformon.analysis.difference import Difference
+from deformon.arrays import Floats, Mask
+from deformon.covariance import FullCovariance
+
+_MOST_CENTRES, _MOST_SIZES = 24, 24
+_DIMENSIONS = 3
+
+
+def places(difference: Difference) -> Floats:
+    """Where the points lie, (n, dimensions), in any unit; no dimensions if nothing tells.
+
+    A levelling network has no plan, but the variance of a height difference grows with the
+    length of the lines between two points. So the covariance's leading eigenvectors are a map.
+    """
+    n, k = difference.values.shape
+    if k > 1:
+        return difference.positions
+    if not isinstance(difference.covariance, FullCovariance) or n < 4:
+        return np.zeros((n, 0))
+    matrix = difference.covariance.matrix
+    basis = np.random.default_rng(0).standard_normal((n, min(n - 1, 4 * _DIMENSIONS)))
+    for _ in range(8):  # subspace iteration: only a few eigenvectors are needed
+        basis = matrix @ (basis - basis.mean(axis=0))
+        basis = np.linalg.qr(basis - basis.mean(axis=0))[0]
+    variances, directions = np.linalg.eigh(basis.T @ matrix @ basis)
+    # Only what stands out from the next eigenvalue is a direction, rather than an arbitrary choice.
+    excess = (variances - variances[-min(_DIMENSIONS + 1, len(variances))])[-_DIMENSIONS:]
+    real = excess > 0.02 * variances[-1]
+    return np.asarray(basis @ directions[:, -_DIMENSIONS:][:, real] * np.sqrt(excess[real]))
+
+
+def regions(places: Floats, misfit: Floats) -> Mask:
+    """Discs around points, the parts of the site beyond straight lines, and all of it; (R, n)."""
+    n = len(places)
+    places = places - places.mean(axis=0)
+    if n < 4 or not places.any():
+        return np.ones((1, n), dtype=bool)
+    radii = (places**2).sum(axis=1)
+    # Ties go by the points' misfit, so that the files' order is of no account.
+    tie_break = 1e-4 * radii.mean() * misfit / (1 + misfit.max())
+    nearest, rankings = radii + tie_break, []
+    for _ in range(min(n, _MOST_CENTRES)):
+        centre = int(nearest.argmax())
+        along = places @ places[centre]
+        distance = radii + radii[centre] - 2 * along
+        rankings += [distance - tie_break, -along - tie_break]
+        nearest = np.minimum(nearest, distance + tie_break)
+    ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
+    sizes = np.arange(2, n)
+    if len(sizes) > _MOST_SIZES:
+        sizes = np.unique(np.round(np.linspace(2**0.5, (n - 1) ** 0.5, _MOST_SIZES) ** 2))
+    return np.vstack([(ranks[:, None] < sizes[:, None]).reshape(-1, n), np.ones(n, dtype=bool)])
+
+
+def shapes(places: Floats, moved: Mask) -> Floats:
+    """A constant, a tilt along each dimension and a bowl, over each set's extent; (S, terms, n)."""
+    if not places.size:
+        return np.ones((len(moved), 1, moved.shape[1]))
+    shares = (moved + 1e-12) / (moved + 1e-12).sum(axis=1, keepdims=True)
+    offsets = places.T - (shares @ places)[..., None]
+    radii = (offsets**2).sum(axis=1, keepdims=True)
+    extent = np.maximum(radii @ shares[..., None], 1e-3 * places.var(axis=0).sum() + 1e-300)
+    return np.hstack([np.ones_like(radii), offsets / np.sqrt(extent), radii / extent - 1])

@@ -1,0 +1,91 @@
+"""The prior on which points moved: none, some anywhere, or those of one region of the site."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from deformon.arrays import Floats, Integers, Mask
+
+NONE_MOVED = 0.4
+# Shares of the rest. Rows: the points move on their own, together, or in a smooth field.
+# Columns: they lie anywhere, or in one region.
+_KINDS = np.array([[0.42, 0.1], [0.07, 0.19], [0.02, 0.2]])
+
+# Beta distributions of the share of points that moved.
+ANYWHERE = (0.8, 2.0)
+_AMONG_REFERENCES = (0.8, 5.0)
+_INSIDE, _OUTSIDE = (12.0, 0.4), (0.25, 10.0)
+
+
+@dataclass(frozen=True)
+class SetPrior:
+    """Over the n points that are to be judged."""
+
+    regions: Floats
+    """1 for the members of each of R regions, (R, n)."""
+    log_weights: Floats
+    share: tuple[float, float]
+    """The Beta distribution of points that lie anywhere."""
+    most: int
+    """How many points can have moved: an open datum needs some that stay."""
+
+    @classmethod
+    def of(cls, regions: Mask, most: int, *, references: bool) -> "SetPrior":
+        sizes, n = regions.sum(axis=1), regions.shape[1]
+        # Small regions are likelier than large ones, but a site may move as a whole.
+        weights = 3 * (1 - sizes / n) ** 2 / len(regions) + 0.1 * (sizes == n)
+        possible = sizes <= most
+        share = _AMONG_REFERENCES if references else ANYWHERE
+        log_weights = np.log(weights[possible] / weights[possible].sum())
+        return cls(regions[possible].astype(float), log_weights, share, most)
+
+    def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
+        """For each way of moving, the log prior of each set, (3, S), and with each point
+        switched, (3, S, n)."""
+        n, count = moved.shape[1], moved.sum(axis=1)
+        counts = np.column_stack([count, count[:, None] + 1 - 2 * moved])
+        anywhere = _log_some(n, *self.share)[counts]
+        compact = self._in_one_region(moved) if len(self.regions) else anywhere
+        kinds = np.log(_KINDS * (1 - NONE_MOVED))[..., None, None]
+        prior = np.logaddexp(kinds[:, 0] + anywhere, kinds[:, 1] + compact)
+        if self.most < n:
+            # In an open datum a group that moves as one is the mirror image of the rest doing
+            # so. Only the belief that the larger group stays can tell them apart.
+            prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7)
+        prior[:, counts == 0] = math.log(NONE_MOVED / len(_KINDS))
+        prior[:, counts > self.most] = -1e15  # finite, so that differences stay numbers
+        return prior[..., 0], prior[..., 1:]
+
+    def _in_one_region(self, moved: Mask) -> Floats:
+        size = self.regions.sum(axis=1).astype(int)
+        inside = (moved @ self.regions.T).astype(int)
+        outside = moved.sum(axis=1)[:, None] - inside
+        parts = (
+            (self.regions, inside, size, *_INSIDE),
+            (1 - self.regions, outside, moved.shape[1] - size, *_OUTSIDE),
+        )
+        joint = self.log_weights + sum(_log_beta_binomial(*part[1:]) for part in parts)
+        largest = joint.max(axis=1, keepdims=True)
+        weights = np.exp(joint - largest)
+        joining, leaving = np.zeros(moved.shape), np.zeros(moved.shape)
+        for members, count, total, a, b in parts:
+            stay = total - count
+            joining += (weights * (a + count) / (b + np.maximum(stay - 1, 0))) @ members
+            leaving += (weights * (b + stay) / (a + np.maximum(count - 1, 0))) @ members
+        sums = np.column_stack([weights.sum(axis=1), np.where(moved, leaving, joining)])
+        return np.asarray(largest + np.log(sums))
+
+
+def _log_some(total: int, a: float, b: float) -> Floats:
+    """Of one particular set of each size from 0 to `total`, given that it is not empty."""
+    logs = _log_beta_binomial(np.arange(total + 1), total, a, b)
+    return np.asarray(logs - np.log1p(-np.exp(logs[0])))
+
+
+def _log_beta_binomial(count: Integers, total: Integers | int, a: float, b: float) -> Floats:
+    """Of one particular set of `count` points among `total`. Tables spare the gamma function."""
+    steps = np.arange(np.max(total) + 1)
+    of_a, of_b, of_both = (special.gammaln(x + steps) - special.gammaln(x) for x in (a, b, a + b))
+    return np.asarray(of_a[count] + of_b[total - count] - of_both[total])
