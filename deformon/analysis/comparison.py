@@ -8,30 +8,36 @@ import pandas as pd
 from deformon.analysis.columns import length_columns, rule_columns, vector_columns
 from deformon.analysis.datum import without_dust
 from deformon.analysis.doubts import common_motion, scatter_factor
+from deformon.analysis.limits import with_limits
 from deformon.analysis.pair import Pair
+from deformon.analysis.project_settings import project_pair
 from deformon.analysis.result import Comparison
-from deformon.analysis.settings import Settings
 from deformon.analysis.solution import Solution, solve
 from deformon.analysis.summary import summarise
 from deformon.analysis.verdict import as_states, verdicts
 from deformon.epoch import Epoch
 from deformon.notes import Note
+from deformon.project import ProjectLike, read_project
 from deformon.statistics.point_tests import PointTests, minimal_detectable
 from deformon.units import MM_PER_METRE
 
 
-def compare(earlier: Epoch, later: Epoch, **options: Any) -> Comparison:
+def compare(
+    earlier: Epoch, later: Epoch, *, project: ProjectLike = None, **options: Any
+) -> Comparison:
     """Judge each point of two epochs by the Bayes error-rate rule, beside the t- and F-test.
 
     The keywords are those of `Settings`: error_rate, alpha, miss_cost; datum, reference,
-    exclude, defect, identify; variance, dof, sigma, sigma_scale, extra_sigma.
+    exclude, defect, identify; variance, dof, sigma, sigma_scale, extra_sigma. They overrule
+    those of the `project` file, which may also give dates, reset marks and limits.
 
     >>> before = Epoch(["A", "B", "C"], [10.0, 12.5, 11.2], sigmas=0.0003)
     >>> after = Epoch(["A", "B", "C"], [10.0002, 12.4951, 11.1999], sigmas=0.0003)
     >>> compare(before, after).with_verdict("unstable")
     ['B']
     """
-    settings = Settings(**options)
+    project = read_project(project)
+    earlier, later, settings = project_pair(earlier, later, project, options)
 
     # 1. The common points, their precision, and the datum in which they are to be judged.
     pair = Pair.of(earlier, later, settings)
@@ -63,7 +69,7 @@ def compare(earlier: Epoch, later: Epoch, **options: Any) -> Comparison:
     }
     points = pd.DataFrame(columns, index=pair.match.names, copy=False)
     doubts = [doubt.note for doubt in solution.doubts]
-    return Comparison(
+    result = Comparison(
         points=points,
         summary=summarise(pair, solution, tests, points),
         notes=(*doubts, *solution.notes, *_gnss_notes(pair, solution), *pair.notes),
@@ -74,6 +80,7 @@ def compare(earlier: Epoch, later: Epoch, **options: Any) -> Comparison:
         crs=pair.frame.crs,
         blocks=blocks,
     )
+    return with_limits(result, project)
 
 
 def _gnss_notes(pair: Pair, solution: Solution) -> list[Note]:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-WITHIN = "within"
-"""The level of what has limits and reaches none."""
+from deformon.project.limits import WITHIN
+
+__all__ = ["WITHIN", "LimitCheck"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +46,8 @@ class LimitCheck:
         """The checks at this level or a higher one; by default, at any."""
         levels = self.levels[self.levels.index(level) if level else 0 :]
         return self.checks[self.checks["level"].isin(levels)]
+
+    def standing(self, kind: str) -> "pd.Series[str]":
+        """The highest level of each "point" or "pair" that has limits, by name."""
+        own = self.checks[self.checks["kind"] == kind]
+        return own.groupby("name", sort=False)["level"].max()

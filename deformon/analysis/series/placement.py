@@ -1,0 +1,195 @@
+"""Put every epoch into one datum.
+
+Each epoch is fitted to the marks' mean positions, not to the base epoch. The placed epochs are
+then independent, and a datum point that is lost leaves no step in the other points' curves.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from deformon.analysis.datum import (
+    Datum,
+    align,
+    datum_design,
+    design_rank,
+    variance_taken_by_datum,
+    without_dust,
+)
+from deformon.analysis.defect import usable_parameters
+from deformon.analysis.series.anchor import Anchor
+from deformon.analysis.series.stack import Layer, Stack, at_epochs
+from deformon.analysis.settings import Settings
+from deformon.arrays import Floats, Mask, any_axis
+from deformon.covariance import PointCovariance
+
+_SETTLED = 1e-8  # metres by which the mean positions may still change
+_MOST_ROUNDS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The marks' offsets from their mean positions, along their own east, north and up."""
+
+    values: Floats
+    """(T, m, k); zero where not observed."""
+    present: Mask
+    """Empty in an epoch that lacks the points to be placed by."""
+    blocks: Floats
+    """From the adjustments, scaled by --sigma-scale, (T, m, k, k)."""
+    centring: Floats | None
+    """From --extra-sigma, which no variance factor scales."""
+    initial: Floats
+    """Where each mark was first observed, in the base epoch's coordinates, (m, k)."""
+    unconfirmed: Mask
+    """The epochs that have only just enough datum points, (T,)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The epochs turned onto each other exactly, so that any datum is a linear step away."""
+
+    stack: Stack
+    values: Floats
+    """Offsets from each mark's first position, (T, m, k)."""
+    first: Floats
+    positions: Floats
+    """The marks' mean positions."""
+    design: Floats
+    layers: list[Layer]
+    centring: Floats
+    """Standard deviation of each coordinate, (m, k)."""
+    scale: float
+    as_adjusted: bool
+    """The covariances are in the wanted datum already."""
+
+    @classmethod
+    def of(cls, stack: Stack, anchor: Anchor, settings: Settings, on: Mask) -> "Aligned":
+        layers = list(stack.layers)
+        if anchor.parameters:
+            values, first = _fitted(stack, anchor.parameters, on, layers)
+        else:
+            first = stack.initial
+            values = np.where(stack.present, stack.coordinates - first, 0)
+        positions = first + values.sum(axis=0) / np.maximum(stack.present.sum(axis=0), 1)
+        design = datum_design(positions, stack.axes, anchor.parameters)
+
+        as_adjusted = anchor.datum == "centroid" and all(anchor.in_own_datum)
+        if design.size and not as_adjusted:
+            repeated = stack.repeated
+            for index in np.flatnonzero(anchor.in_own_datum):
+                layer = layers[index]
+                compared = layer.covariance.only(layer.take(repeated) > 0)
+                own = layer.take(design * stack.present[index, ..., None])
+                taken = PointCovariance(variance_taken_by_datum(compared, own))
+                layers[index] = replace(layer, covariance=layer.covariance.plus(taken))
+        horizontal, vertical = settings.extra_sigmas()
+        centring = np.where(np.array(stack.axes) == "up", vertical, horizontal)
+        centring = centring * ~(stack.fixed & (anchor.datum == "given"))
+        scale = settings.sigma_scale**2
+        return cls(stack, values, first, positions, design, layers, centring, scale, as_adjusted)
+
+    def defines_datum(self, marks: Mask, epoch: int) -> bool:
+        """Whether these marks determine all that is open in this epoch."""
+        return self._redundancy(marks, epoch) >= 0
+
+    def in_datum(self, marks: Mask) -> Placed:
+        """S-transform each epoch onto those of these marks that it has."""
+        stack, (count, m, k) = self.stack, self.values.shape
+        blocks, present = np.zeros((count, m, k, k)), stack.present.copy()
+        centring = np.zeros(blocks.shape) if self.centring.any() else None
+        estimators = np.zeros((count, *self.design.shape))
+        redundancy = np.ones(count, dtype=int)
+        for epochs in _alike(stack):
+            layer, seen = self.layers[epochs[0]], stack.present[epochs[0]]
+            datum = Datum(*[layer.take(self.design * seen[..., None])] * 2)
+            if self.design.size:
+                datum = Datum.on(datum.design, marks[layer.marks])
+                estimators[np.ix_(epochs, layer.marks, layer.axes)] = datum.estimator
+                redundancy[epochs] = self._redundancy(marks, epochs[0])
+            transformed = (lambda c: c.blocks) if self.as_adjusted else datum.blocks
+            for epoch in epochs:
+                layer.put(blocks[epoch], transformed(self.layers[epoch].covariance))
+            if centring is not None:
+                own = PointCovariance.from_sigmas(layer.take(self.centring * seen))
+                layer.put(centring[epochs[0]], transformed(own))
+                centring[epochs] = centring[epochs[0]]
+        present[redundancy < 0] = False
+        values, mean = self.values, np.zeros((m, k))
+        if self.design.size:
+            values, mean = self._about_mean(estimators, present)
+        initial = self.first + mean + at_epochs(values, present.argmax(axis=0)[None])[0]
+        if (turn := stack.frame.to_local(stack.initial)) is not None:
+            values = np.einsum("nij,tnj->tni", turn, values)
+            blocks = without_dust(turn @ blocks @ turn.mT, blocks)
+            centring = None if centring is None else turn @ centring @ turn.mT
+        blocks *= self.scale
+        return Placed(values, present, blocks, centring, initial, redundancy == 0)
+
+    def _redundancy(self, marks: Mask, epoch: int) -> int:
+        """Datum coordinates beyond those needed; negative if they leave a parameter open."""
+        seen = self.stack.present[epoch]
+        design = self.design * seen[..., None]
+        needed = design_rank(design)
+        if not needed:
+            return 1
+        if design_rank(design[marks]) < needed:
+            return -1
+        return int((design[marks] != 0).any(axis=2).sum()) - needed
+
+    def _about_mean(self, estimators: Floats, present: Mask) -> tuple[Floats, Floats]:
+        """The offsets from the means, and the means in the base epoch's datum.
+
+        Each epoch's datum parameters and each mark's mean are adjusted in turn.
+        """
+        count, p = len(estimators), self.design.shape[2]
+        estimators, design = estimators.reshape(count, -1, p), self.design.reshape(-1, p)
+        values, seen = self.values.reshape(count, -1), present.reshape(count, -1).astype(float)
+        own = np.einsum("tc,tcp->tp", values, estimators)
+        observations, total = np.maximum(seen.sum(axis=0), 1), (values * seen).sum(axis=0)
+        mean, parameters = np.zeros(len(design)), own
+        for _ in range(_MOST_ROUNDS):
+            mean, before = (total - (seen.T @ parameters * design).sum(axis=1)) / observations, mean
+            parameters = own - mean @ estimators
+            if np.abs(mean - before).max() < _SETTLED:
+                break
+        offsets = (values - mean - parameters @ design.T) * seen
+        mean = mean + design @ parameters[0]
+        return offsets.reshape(present.shape), mean.reshape(present.shape[1:])
+
+
+def _alike(stack: Stack) -> list[list[int]]:
+    """The epochs that observe the same coordinates in the same order share their datum."""
+    groups: dict[tuple[bytes, ...], list[int]] = {}
+    for epoch, layer in enumerate(stack.layers):
+        key = (layer.marks.tobytes(), layer.axes.tobytes(), stack.present[epoch].tobytes())
+        groups.setdefault(key, []).append(epoch)
+    return list(groups.values())
+
+
+def _fitted(
+    stack: Stack, parameters: tuple[str, ...], on: Mask, layers: list[Layer]
+) -> tuple[Floats, Floats]:
+    """Fit each epoch to the marks seen before it, and turn its covariance in `layers`."""
+    first, values = stack.coordinates[0].copy(), np.zeros(stack.coordinates.shape)
+    for epoch in range(1, len(values)):
+        layer = layers[epoch]
+        before, after = layer.take(first), layer.take(stack.coordinates[epoch])
+        common = ~np.isnan(before + after)
+        axes = tuple(stack.axes[axis] for axis in layer.axes)
+        new = np.isnan(before) & ~np.isnan(after)
+        chosen = on[layer.marks] & any_axis(common)
+        chosen = chosen if chosen.sum() >= len(axes) else any_axis(common)
+        known = np.where(common, before, np.nan)
+        usable = usable_parameters(parameters, axes)
+        left, turn = align(known, np.where(common, after, np.nan), axes, usable, chosen)
+        left = np.where(common, left, 0)
+        layer.put(values[epoch], left)
+        if turn is not None:
+            layers[epoch] = replace(layer, covariance=layer.covariance.turned(turn))
+        if new.any():
+            turned = after if turn is None else np.nan_to_num(after) @ turn.T
+            shift = np.where(common, before + left - turned, 0).sum(axis=0)
+            shift /= np.maximum(common.sum(axis=0), 1)
+            layer.put(first, np.where(new, turned + shift, before))
+    return values, first

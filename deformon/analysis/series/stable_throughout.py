@@ -1,0 +1,163 @@
+"""Choose the one datum of a series: the points that are stable from first to last."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.analysis.difference import Difference
+from deformon.analysis.doubts import Doubt, lack_of_redundancy, two_readings
+from deformon.analysis.series.anchor import Anchor
+from deformon.analysis.series.motion import Courses, Motion
+from deformon.analysis.series.placement import Aligned, Placed
+from deformon.analysis.series.stack import Stack
+from deformon.analysis.series.weights import series_factors
+from deformon.analysis.settings import Settings
+from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.covariance import PointCovariance
+from deformon.errors import DeformonError
+from deformon.notes import Note
+from deformon.statistics.mahalanobis import Whitening
+
+_ONE_AT_A_TIME = 12  # in a larger datum, one moved point hardly shows in the others
+_AS_GOOD_AS_FIXED = 1e-6
+_NOTABLE_TURN = 1e-4  # radians; a linear fit of less is off by under 0.01 mm in a kilometre
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    placed: Placed
+    in_datum: Mask
+    stable: Mask
+    """The marks in the datum, and those that are only too imprecise for it."""
+    courses: Courses
+    motion: Motion
+    dof: float
+    doubts: tuple[Doubt, ...]
+    """On points, not marks."""
+    as_anchor: bool
+    """The whole series confirms the anchor's datum, so that its posterior stands."""
+
+
+def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
+    """Begin with the anchor's stable points, and take out those that move in between."""
+    timeline, owner = stack.timeline, stack.marks.owner
+    start, stable = _first_choice(stack, anchor)
+    aligned, in_datum = Aligned.of(stack, anchor, settings, start), start
+    ends = (0, len(timeline.epochs) - 1)
+    if anchor.datum == "stable" and not all(aligned.defines_datum(start, end) for end in ends):
+        # The points that came later must carry the datum on, if no reference points do.
+        unjudged = any_axis(stack.repeated) & ~anchor.spread(True) & ~anchor.reference.any()
+        in_datum, stable = start | unjudged, stable | unjudged
+    for end in ends:
+        if not aligned.defines_datum(in_datum, end):
+            raise DeformonError(
+                f"{timeline.epochs[end].source.name}: it has too few stable points to define the "
+                f"datum ({', '.join(anchor.parameters)}). Observe more reference points, leave "
+                "the epoch out, or take the coordinates as they are with --datum given."
+            )
+    factors, dof, _ = series_factors(timeline.epochs, settings)
+    searching = anchor.datum == "stable" and timeline.tested and len(timeline.epochs) > 2
+    stuck = False
+    while True:
+        placed = aligned.in_datum(in_datum)
+        courses = Courses.of(placed.values, _weights(placed, factors, stack, anchor), owner)
+        motion = courses.motion(timeline.days, dof)
+        suspects = in_datum & (motion.p_value < settings.alpha)[owner]
+        if not searching or not suspects.any():
+            break
+        rest = in_datum & ~_worst(suspects, motion.strength[owner], in_datum)
+        if stuck := not all(aligned.defines_datum(rest, end) for end in ends):
+            break
+        if _turns_notably(placed, aligned, in_datum & ~rest):
+            aligned = Aligned.of(stack, anchor, settings, rest)
+        in_datum, stable = rest, stable & ~(in_datum & ~rest)
+
+    as_anchor = not (start & ~in_datum).any()
+    doubts = [_on_points(d, anchor.marks, stack) for d in getattr(anchor.solution, "doubts", ())]
+    if not as_anchor:
+        doubts = _doubts(aligned, placed, anchor, stable, start & ~in_datum, settings.alpha, dof)
+    if stuck and not any(doubt.only_if_stable for doubt in doubts):
+        note = Note.about("no_redundancy", stack.marks.names[in_datum].unique())
+        doubts.append(Doubt(note, np.ones(len(stack.marks.points), bool), only_if_stable=True))
+    return Solved(placed, in_datum, stable, courses, motion, dof, tuple(doubts), as_anchor)
+
+
+def _first_choice(stack: Stack, anchor: Anchor) -> tuple[Mask, Mask]:
+    """The marks in the datum, and the stable ones."""
+    repeated = any_axis(stack.repeated)
+    if anchor.datum != "stable":
+        chosen = repeated if anchor.datum == "centroid" else any_axis(stack.fixed) & repeated
+        return chosen, chosen
+    if anchor.solution is None:
+        return anchor.reference & repeated, anchor.reference & repeated
+    found, unjudged = anchor.solution.found, anchor.reference & repeated & ~anchor.spread(True)
+    return anchor.spread(found.in_datum) | unjudged, anchor.spread(found.stable) | unjudged
+
+
+def _weights(placed: Placed, factors: Floats, stack: Stack, anchor: Anchor) -> Floats:
+    identity = np.eye(len(stack.axes))
+    if not stack.timeline.tested:
+        return np.asarray(placed.present[..., None] * identity)
+    blocks = placed.blocks * factors[:, None, None, None]
+    blocks += 0 if placed.centring is None else placed.centring
+    variances = np.einsum("tmii->tmi", blocks)
+    if anchor.datum == "given" and (exact := placed.present & (variances == 0)).any():
+        # A coordinate that only some epochs held fixed is known best in just those.
+        variances += exact * variances.max(axis=0) * _AS_GOOD_AS_FIXED
+    blocks[~placed.present.any(axis=(1, 2))] = 0
+    return np.ascontiguousarray(Whitening.of(blocks).inverse)
+
+
+def _worst(suspects: Mask, strength: Floats, in_datum: Mask) -> Mask:
+    """A moved datum point shows in all the others, so only the plainest go in one step."""
+    order = np.flatnonzero(suspects)[np.argsort(-strength[suspects], kind="stable")]
+    order = order[: max(1, in_datum.sum() // 4 if in_datum.sum() > _ONE_AT_A_TIME else 1)]
+    worst = np.zeros(len(suspects), dtype=bool)
+    worst[order[strength[order] >= strength[order[0]] / 9]] = True
+    return worst
+
+
+def _turns_notably(placed: Placed, aligned: Aligned, leaving: Mask) -> bool:
+    """Whether the marks that leave the datum moved far enough to have turned the exact fit."""
+    size = np.nanmax(np.abs(aligned.positions - np.nanmean(aligned.positions, axis=0)))
+    return bool(np.abs(placed.values[:, leaving]).max() > _NOTABLE_TURN * size)
+
+
+def _doubts(
+    aligned: Aligned,
+    placed: Placed,
+    anchor: Anchor,
+    stable: Mask,
+    left: Mask,
+    alpha: float,
+    dof: float,
+) -> list[Doubt]:
+    """The doubts of a comparison, at the epoch in which the marks that `left` are farthest off."""
+    stack, both = aligned.stack, placed.present & placed.present[0]
+    changes = np.where(both, placed.values - placed.values[0], 0)
+    witnesses = any_axis(both)[1:, stable].sum(axis=1)
+    sizes = (changes[1:, left] ** 2).sum(axis=(1, 2))
+    epoch = 1 + int(np.where(witnesses == witnesses.max(), sizes, -1).argmax())
+    marks, blocks = np.flatnonzero(any_axis(both[epoch])), np.zeros((2, *placed.blocks.shape[1:]))
+    for own, layer in zip(blocks, (aligned.layers[0], aligned.layers[epoch]), strict=True):
+        layer.put(own, layer.covariance.blocks * aligned.scale)
+    blocks += PointCovariance.from_sigmas(aligned.centring).blocks
+    present = both[epoch, marks]
+    difference = Difference(
+        np.where(present, (aligned.values[epoch] - aligned.values[0])[marks], 0),
+        present,
+        np.nan_to_num(aligned.positions - np.nanmean(aligned.positions, axis=0))[marks],
+        PointCovariance(blocks.sum(axis=0)[marks]).only(present),
+        aligned.design[marks] * present[..., None],
+        dof,
+    )
+    checks = [lack_of_redundancy, *[two_readings] * (not anchor.reference.any())]
+    doubts = (check(difference, stable[marks], stack.marks.names[marks], alpha) for check in checks)
+    return [_on_points(doubt, marks, stack) for doubt in doubts if doubt]
+
+
+def _on_points(doubt: Doubt, marks: Integers, stack: Stack) -> Doubt:
+    """A doubt about all the points of two epochs is one about all the points of the series."""
+    doubted = np.full(len(stack.marks), doubt.points.all())
+    doubted[marks] = doubt.points
+    return Doubt(doubt.note, stack.marks.of_points(doubted), doubt.only_if_stable)
