@@ -38,20 +38,20 @@ def inspection_data(epoch: Epoch, lang: str) -> dict[str, Any]:
 def inspection_text(epoch: Epoch, lang: str) -> str:
     """What is known of the epoch, its first points, and the reader's notes."""
     lines = _lines(epoch, lang)
-    labels = [_label(key, lang) for key in lines]
+    labels = [_label(key, lang) for key, _ in lines]
     # An empty last column pads the labels to one width on screen.
     _, rule, *padded = plain_text.table(["", ""], [[label, "|"] for label in labels]).split("\n")
     indent = len(rule) - 1
     top = (
         label.removesuffix("|") + plain_text.paragraph(value, " " * indent)[indent:]
-        for label, value in zip(padded, lines.values(), strict=True)
+        for label, (_, value) in zip(padded, lines, strict=True)
     )
     parts = ["\n".join(top), _points(epoch, lang)]
     parts += ["\n".join(plain_text.paragraph(n.in_language(lang), "- ") for n in epoch.notes)]
     return "\n\n".join(filter(None, parts))
 
 
-def _lines(epoch: Epoch, lang: str) -> dict[str, str]:
+def _lines(epoch: Epoch, lang: str) -> list[tuple[str, str]]:
     def names(points: Any) -> str:
         return text("inspect.names", lang, names=points)
 
@@ -64,7 +64,11 @@ def _lines(epoch: Epoch, lang: str) -> dict[str, str]:
     lines = {
         "file": names([str(file) for file in epoch.source.files]),
         "format": _label(epoch.source.format, lang),
-        **epoch.source.details,
+    }
+    details = {
+        key: _label(value, lang, "inspect_value") for key, value in epoch.source.details.items()
+    }
+    contents = {
         "points": str(len(epoch)),
         "axes": text("inspect.bare_axes", lang, axes=axes) if "x" in epoch.axes else axes,
         "precision": text(f"inspect.precision_{_precision(epoch)}", lang),
@@ -74,7 +78,9 @@ def _lines(epoch: Epoch, lang: str) -> dict[str, str]:
         "datum_points": names(epoch.datum_points),
         "fixed_points": names(_fixed_points(epoch)),
     }
-    return {key: value for key, value in lines.items() if value}
+    return [
+        (key, value) for part in (lines, details, contents) for key, value in part.items() if value
+    ]
 
 
 def _label(words: str, lang: str, table: str = "inspect_label") -> str:

@@ -201,7 +201,7 @@ def _source(
             for column in sorted(uses)
         ),
         "unused columns": "; ".join(t for column, t in enumerate(titles) if column not in uses),
-        "lines read": f"{table.lines[0]} to {table.lines[-1]}",
+        "lines read": f"{table.lines[0]}-{table.lines[-1]}",
         "lines left out": ", ".join(map(str, table.skipped[:20])),
     }
     files = (table.origin.path, matrix) if matrix else (table.origin.path,)
