@@ -9,7 +9,9 @@ import numpy as np
 from deformon.arrays import Floats, Integers
 from deformon.statistics.mahalanobis import Whitening
 
-_VALUES_AT_ONCE = 100_000  # so that a block of samples stays in the processor's cache
+# A block of samples stays in the processor's cache, and is too small for BLAS to share out among
+# threads, which on a busy machine takes several times as long.
+_VALUES_AT_ONCE = 40_000
 
 
 class Distances(NamedTuple):

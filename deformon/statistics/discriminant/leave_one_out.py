@@ -31,8 +31,11 @@ def mahalanobis(classes: NormalClasses, training: Training) -> Distances:
     shrinkage = np.where(np.isnan(r), np.nan, (f - 1) / f)
     if classes.pooled:
         # The cosine rule gives uᵀ Σ⁻¹ (x - μₖ) from distances that are already known.
-        products = (to_own + squared - classes.between.take(truth, axis=1)) / 2
-        squared = shrinkage * (squared + a / (f * r) * products**2)
+        products = squared - classes.between.take(truth, axis=1)
+        products += to_own
+        products *= np.sqrt(a / (f * r)) / 2
+        squared += np.square(products, out=products)
+        squared *= shrinkage
     else:
         squared[:, np.isnan(r)] = np.nan
         log_determinants = np.repeat(log_determinants, len(truth), axis=1)

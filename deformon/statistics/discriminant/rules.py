@@ -26,8 +26,10 @@ class Rule:
         """P(k | x) ∝ priorₖ |Σₖ|^(-1/2) exp(-d²ₖ / 2), of shape (g, n)."""
         logarithms = self._log_densities(distances)
         # Relative to the largest, a sample far from every class does not give 0 / 0.
-        weights = np.exp(logarithms - logarithms.max(axis=0))
-        return np.asarray(weights / weights.sum(axis=0))
+        logarithms -= logarithms.max(axis=0)
+        weights = np.exp(logarithms, out=logarithms)
+        weights /= weights.sum(axis=0)
+        return weights
 
     def scores(self, distances: Distances) -> Floats:
         """Scores (g, n), of which a sample's highest names the class to choose."""
