@@ -79,6 +79,19 @@ def test_dynadjust_with_packed_degrees():
     np.testing.assert_allclose(sigmas, [[0, 0, 0], [2, 3, 6], [0.05, 1, 4]])
 
 
+def test_dynadjusts_coordinate_file_in_one_map_grid_zone(tmp_path):
+    (tmp_path / "site.xyz").write_text(
+        "DYNADJUST COORDINATE OUTPUT FILE\nReference frame:   GDA2020\nEpoch:   01.01.2020\n\n"
+        "Adjusted Coordinates\n-----\n\n"
+        "Station  Const  Easting  Northing  Zone  H(Ortho)  SD(e)  SD(n)  SD(up)\n-----\n"
+        "A        FFF  400000.1000  5950000.2000  55  170.3000  0.0020  0.0030  0.0060\n\n"
+    )
+    epoch = read_epoch(tmp_path / "site.xyz")
+    assert (epoch.crs, epoch.date, epoch.dof) == ("EPSG:7855", None, None)
+    assert list(epoch.coordinates[0]) == [400000.1, 5950000.2, 170.3]
+    assert np.sqrt(epoch.covariance.variances[0]) == pytest.approx([0.002, 0.003, 0.006])
+
+
 def test_dynadjust_with_decimal_degrees(edited):
     epoch = edited("dynadjust.adj", "dnaadjust site", "dnaadjust site --angular-stn-type 1")
     assert epoch.coordinates[1, 1] == -36.3036

@@ -69,8 +69,9 @@ def test_every_form_of_the_matrix(read, triangle, kind):
     np.testing.assert_allclose(epoch.covariance.matrix, COVARIANCE[1:, 1:], atol=1e-16)
 
 
-def test_fortrans_exponent(read):
-    epoch = read(re.sub(r"E([+-]\d)", r"D\1", SAMPLE))
+@pytest.mark.parametrize(("old", "new"), [(r"E([+-]\d)", r"D\1"), ("\n", "\r"), ("\n", "  \r\n")])
+def test_fortrans_exponent_and_other_line_ends(read, old, new):
+    epoch = read(re.sub(old, new, SAMPLE))
     np.testing.assert_allclose(epoch.covariance.matrix, COVARIANCE[1:, 1:])
 
 
@@ -106,6 +107,7 @@ def test_reference_epochs_that_differ_are_noted(read):
         ("     7     7  0.10000000000000E-05\n", "", "no variance for station 'DAM1'"),
         ("STAZ   DAM1", "VELZ   DAM1", "lacks one of STAX"),
         ("L COVA", "L", "COVA"),
+        ("%ENDSNX\n", SAMPLE, "its own file"),
     ],
 )
 def test_refusals(read, old, new, message):

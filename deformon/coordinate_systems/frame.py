@@ -33,7 +33,7 @@ class Frame:
         if self.curved is None or k == 1:
             return None
         own = self.curved[0]
-        turns = own.to_local(own.places(_in_space(positions)))[:, :k, :k]
+        turns = own.to_local(own.places(_in_space(positions)))[:, :k, :k].copy()
         turns[np.isnan(positions[:, 0])] = np.eye(k)
         return turns
 

@@ -1,6 +1,7 @@
 """An epoch placed on the Earth, from where it can be given in any system."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from pyproj import CRS, Transformer
@@ -9,7 +10,7 @@ from pyproj.exceptions import ProjError
 from deformon.arrays import Floats, Mask
 from deformon.coordinate_systems.systems import Cartesian, Geographic, Grid, System, apply, datum_of
 from deformon.covariance import Covariance, PointCovariance
-from deformon.epoch import GEOCENTRIC_AXES, LOCAL_AXES, Epoch
+from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES, Epoch
 from deformon.errors import DeformonError, listed
 
 _LARGEST_HEIGHT = 100_000
@@ -56,7 +57,9 @@ class Located:
         with np.errstate(invalid="ignore"):
             coordinates = target.coordinates(self.places)[:, :k]
             jacobian = (target.jacobian(self.places) @ self.system.to_local(self.places))[:, :k, :k]
-        _check_placed(epoch, ~np.isfinite(jacobian.sum(axis=(1, 2))), "outside the other's grid")
+        _check_placed(
+            epoch, ~np.isfinite(jacobian.sum(axis=(1, 2))), "outside the projection's range"
+        )
         return replace(
             epoch,
             coordinates=np.where(epoch.present, coordinates, np.nan),
@@ -66,14 +69,15 @@ class Located:
         )
 
 
+def is_curved(epoch: Epoch) -> bool:
+    """Whether its coordinates are geocentric or geographic."""
+    return epoch.axes[0] in GEOCENTRIC_AXES + GEOGRAPHIC_AXES[:2]
+
+
 def locate(epoch: Epoch, crs: CRS) -> Located:
     """Find an epoch's places. Geocentric and geographic ones take only the datum from `crs`."""
-    system: System
-    needed = 2
-    if epoch.axes[0] in GEOCENTRIC_AXES:
-        system, needed = Cartesian(datum_of(crs)), 3
-    else:
-        system = Grid(crs) if epoch.axes[0] in LOCAL_AXES else Geographic(datum_of(crs))
+    system = _system(epoch.axes[0], crs)
+    needed = 3 if isinstance(system, Cartesian) else 2
     coordinates = np.full((len(epoch), 3), np.nan)
     coordinates[:, : len(epoch.axes)] = epoch.coordinates
     known = ~np.isnan(coordinates[:, :needed])
@@ -87,9 +91,14 @@ def locate(epoch: Epoch, crs: CRS) -> Located:
         places = system.places(np.nan_to_num(coordinates))
         on_earth = np.asarray((np.abs(places) <= (360, 90, _LARGEST_HEIGHT)).all(axis=1))
         _check_placed(epoch, ~on_earth, "not on the Earth's surface")
-        area_scale = np.abs(np.linalg.det(system.jacobian(places)))
-        _check_placed(epoch, ~(area_scale > 0), "outside its grid")
     return Located(epoch, system, places)
+
+
+@cache  # a series has hundreds of epochs in one system, and PROJ is slow to set one up
+def _system(first_axis: str, crs: CRS) -> System:
+    if first_axis in GEOCENTRIC_AXES:
+        return Cartesian(datum_of(crs))
+    return Grid(crs) if first_axis in LOCAL_AXES else Geographic(datum_of(crs))
 
 
 def _check_placed(epoch: Epoch, wrong: Mask, cause: str) -> None:

@@ -41,6 +41,7 @@ def horizontal(crs: CRS) -> CRS:
     return horizontal(crs.source_crs) if crs.is_bound and crs.source_crs else crs
 
 
+@cache
 def datum_of(crs: CRS) -> CRS:
     """Longitude and latitude in degrees on the system's geodetic datum."""
     datum = horizontal(crs).datum
@@ -82,8 +83,8 @@ class System(ABC):
         """d coordinates / d (east, north, up in metres), (n, 3, 3)."""
 
     def to_local(self, places: Floats) -> Floats:
-        """The inverse of `jacobian`."""
-        return np.asarray(np.linalg.inv(self.jacobian(places)), dtype=float)
+        """The inverse of `jacobian`, which is a pure rotation except in a projection."""
+        return self.jacobian(places).mT
 
 
 class Geographic(System):
@@ -171,4 +172,13 @@ class Grid(System):
         for axis, step in enumerate(_STEP * np.eye(3)[:2]):
             change = self.coordinates(places + step) - self.coordinates(places - step)
             jacobian[:, :2, axis] = change[:, :2] / (2 * np.radians(_STEP) * radii[axis][:, None])
+        return jacobian
+
+    def to_local(self, places: Floats) -> Floats:
+        jacobian = self.jacobian(places)
+        (a, b), (c, d) = jacobian[:, :2, :2].transpose(1, 2, 0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            jacobian[:, :2, :2] = (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(
+                2, 0, 1
+            )
         return jacobian

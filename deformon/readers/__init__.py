@@ -57,7 +57,7 @@ def read_epoch(
     options = ReadOptions(axes, crs, columns, sigma_unit, sheet, encoding)
     path = Path(path)
     data = read_bytes(path)
-    head = data[:_HEAD].replace(b"\0", b"")  # as UTF-16, which PowerShell writes, is too
+    head = data[:_HEAD].replace(b"\0", b"")  # PowerShell redirects output as UTF-16
     module = next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
     if module is None:
         from deformon.readers.tables import read_table_epoch
@@ -75,7 +75,11 @@ def read_epoch(
 def read_epochs(paths: Iterable[str | os.PathLike[str]], **options: Any) -> list["Epoch"]:
     """Read several epochs, in the order given, with the keywords of `read_epoch`."""
     files = [Path(path) for path in paths]
-    if not all(os.path.isfile(file) and file.stat().st_size in _SIDE_BY_SIDE for file in files):  # noqa: PTH113
+    try:
+        side_by_side = all(file.stat().st_size in _SIDE_BY_SIDE for file in files)
+    except OSError:  # reading it will say what is wrong
+        side_by_side = False
+    if not side_by_side:
         return [read_epoch(file, **options) for file in files]
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(lambda file: read_epoch(file, **options), files))

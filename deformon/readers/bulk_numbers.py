@@ -6,6 +6,7 @@ Arrow and numpy release the interpreter's lock, so pieces of a file can be read 
 import math
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers
 from deformon.errors import DeformonError
+from deformon.readers.input_file import decode
 
 _PIECE = 1 << 20  # fits the processor's cache
 
@@ -27,6 +29,13 @@ def number(text: str | None, what: str) -> float:
         found = f"is {text.strip()[:40]!r}, not a number" if text else "is missing"
         raise DeformonError(f"{what} {found}. Export the file again.")
     return value
+
+
+def plain_bytes(data: bytes, path: Path, encoding: str | None) -> bytes:
+    """A file in UTF-8 or ASCII with line feeds. It is copied only if it is something else."""
+    if encoding or b"\0" in data[:8]:
+        data = decode(data, path, encoding).encode()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def pieces(data: bytes, start: int, stop: int, mark: bytes) -> Iterator[memoryview]:
@@ -49,9 +58,9 @@ def numbers_between(piece: memoryview, starts: Integers, stops: Integers) -> Flo
     try:
         parsed = pc.cast(texts, pa.float64())
     except (pa.ArrowInvalid, UnicodeError):
-        # Arrow does not say where; Python's reading also allows padding and Fortran's exponent.
+        # Arrow does not say where; Python's reading also allows padding.
         words = (str(piece[a:b], "latin-1") for a, b in zip(starts, stops, strict=True))
-        return np.array([number(w.replace("D", "E"), "a value of the matrix") for w in words])
+        return np.array([number(word, "a value of the matrix") for word in words])
     return np.frombuffer(parsed.buffers()[1], count=len(parsed))[::2]
 
 

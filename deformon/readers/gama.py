@@ -14,9 +14,8 @@ from deformon.arrays import Floats
 from deformon.epoch import LOCAL_AXES, Epoch, Source
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
-from deformon.readers.bulk_numbers import number
+from deformon.readers.bulk_numbers import number, plain_bytes
 from deformon.readers.gama_matrix import find_band, read_covariance
-from deformon.readers.input_file import decode
 from deformon.readers.options import ReadOptions
 from deformon.readers.unknowns import Points, Unknown, gather_points
 from deformon.units import MM_PER_METRE
@@ -31,8 +30,7 @@ _Directions = dict[str, tuple[str, int]]
 
 def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """Read an adjustment, turned to east and north and scaled by its own variance factor."""
-    if options.encoding or b"\0" in data[:8]:
-        data = decode(data, path, options.encoding).encode()
+    data = plain_bytes(data, path, options.encoding)
     root, matrix_start = _parse_up_to_matrix(data)
     general = root.find("{*}network-general-parameters")
     settings = {} if general is None else general.attrib

@@ -10,7 +10,7 @@ from deformon.arrays import Floats
 from deformon.covariance_checks import check_matrix_size
 from deformon.epoch import LOCAL_AXES, Epoch, Source
 from deformon.errors import DeformonError
-from deformon.readers.bulk_numbers import numbers_by_line, pieces
+from deformon.readers.bulk_numbers import numbers_by_line, pieces, plain_bytes
 from deformon.readers.input_file import decode, read_bytes
 from deformon.readers.options import ReadOptions
 from deformon.readers.unknowns import Unknown, gather_points
@@ -28,7 +28,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         info, cxx = _beside(path, ".info"), path
         info_data, cxx_data = read_bytes(info), data
     points = gather_points(_unknowns(decode(info_data, info, options.encoding), info), LOCAL_AXES)
-    matrix = _square_matrix(cxx_data, cxx)
+    matrix = _square_matrix(plain_bytes(cxx_data, cxx, None), cxx)
     details = {"axes": "x is north", "matrix": f"{len(matrix)} unknowns, in m², already scaled"}
     return Epoch(
         points.names,

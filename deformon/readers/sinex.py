@@ -12,8 +12,7 @@ from deformon.arrays import Floats
 from deformon.epoch import GEOCENTRIC_AXES, Epoch, Source
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
-from deformon.readers.bulk_numbers import number
-from deformon.readers.input_file import decode
+from deformon.readers.bulk_numbers import number, plain_bytes
 from deformon.readers.options import ReadOptions
 from deformon.readers.sinex_matrix import read_covariance
 from deformon.readers.unknowns import Points, Unknown, gather_points
@@ -40,8 +39,7 @@ class _Estimate:
 
 def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """Read the stations' positions, each in its latest solution. Velocities are not applied."""
-    if b"\0" in data[:8]:
-        data = decode(data, path, options.encoding).encode()
+    data = plain_bytes(data, path, options.encoding)
     blocks, ended = _blocks(data)
     if _ESTIMATES not in blocks:
         raise DeformonError(f"there is no {_ESTIMATES}. Give a SINEX file with station positions.")
@@ -88,13 +86,16 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 
 def _blocks(data: bytes) -> tuple[dict[str, _Block], bool]:
     """The blocks by title, and whether the file has its last line."""
-    blocks, position, title = {}, 0, ""
+    blocks: dict[str, _Block] = {}
+    position = 0
     while opening := _OPENING.search(data, position):
         title = opening[1].decode("latin-1")
         # Programs misspell closing titles, so any will do.
         position = data.find(b"\n-", opening.end())
         if position < 0:
             raise DeformonError(f"the file is cut off inside {title}. Copy or download it again.")
+        if title in blocks and title in (_ESTIMATES, _MATRIX):
+            raise DeformonError(f"there are two blocks {title}. Give each solution its own file.")
         words = opening[2].decode("latin-1").split()
         blocks[title] = _Block(words, slice(opening.end(), position + 1))
     ended = b"%ENDSNX" in data[position:]

@@ -56,9 +56,8 @@ def read_covariance(
 
 def _entries(piece: memoryview, parameters: int) -> _Entries:
     """Each line has a row, a first column and up to three values. Zeros may be left out."""
-    if b"*" in (text := piece.tobytes()):
-        piece = memoryview(_COMMENT.sub(b"", text))
-    numbers, counts = numbers_by_line(piece)
+    text = piece.tobytes().replace(b"D", b"E")  # Fortran's exponent
+    numbers, counts = numbers_by_line(memoryview(_COMMENT.sub(b"", text) if b"*" in text else text))
     if ((counts < 3) | (counts > 5)).any() or not np.isfinite(numbers).all():
         raise DeformonError(
             "a line of SOLUTION/MATRIX_ESTIMATE does not hold two indexes and one to three "
