@@ -8,8 +8,13 @@ from deformon.errors import DeformonError
 if TYPE_CHECKING:
     from deformon.analysis.comparison import compare as compare
     from deformon.analysis.result import Comparison as Comparison
+    from deformon.analysis.study import study as study
+    from deformon.analysis.series import Series as Series
+    from deformon.analysis.series import analyse_series as analyse_series
     from deformon.epoch import Epoch as Epoch
+    from deformon.project import read_project as read_project
     from deformon.readers import read_epoch as read_epoch
+    from deformon.readers.series import read_series as read_series
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
 
@@ -20,11 +25,14 @@ _MODULES = {
     "Comparison": "analysis.result",
     "Discriminant": "statistics.discriminant",
     "Epoch": "epoch",
+    "Series": "analysis.series",
     "analyse_series": "analysis.series",
     "bayes_error": "statistics.bayes",
     "bayes_threshold": "statistics.bayes",
     "compare": "analysis.comparison",
     "read_epoch": "readers",
+    "read_project": "project",
+    "read_series": "readers.series",
     "study": "analysis.study",
     "write_report": "report.writing",
 }

@@ -10,6 +10,7 @@ from deformon.analysis.limits_result import LimitCheck
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats
 from deformon.epoch import Epoch
+from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 
 DOUBTS = ("no_redundancy", "two_readings", "plate_motion")
@@ -27,6 +28,25 @@ class Result:
     def with_verdict(self, verdict: str) -> list[str]:
         """The names of the points that are, for example, "unstable"."""
         return self.points.index[self.points["verdict"] == verdict].tolist()
+
+    def fails(self, *conditions: str) -> bool:
+        """Whether a point is "unstable", or a point or pair is at a level of its limits or above.
+
+        An undetermined point fails every condition; a marginal one fails none.
+        """
+        counts, failed = self.summary["verdicts"], False
+        for condition in conditions:
+            check_choice("--fail-on", condition, ("unstable", *getattr(self.limits, "levels", ())))
+            if condition == "unstable" and not self.summary.get("tested", True):
+                raise DeformonError(
+                    "--fail-on unstable cannot be judged, for the epochs have no precision. "
+                    "Give --sigma 0.5mm, or fail on the level of a limit."
+                )
+            if self.limits and condition != "unstable":
+                failed |= not self.limits.reached(condition).empty
+            else:
+                failed |= bool(counts["unstable"])
+        return failed or bool(conditions and counts["undetermined"])
 
     def _verdict_counts(self) -> str:
         return ", ".join(f"{n} {word}" for word, n in self.summary["verdicts"].items() if n)

@@ -109,3 +109,16 @@ def output(kinds: str) -> Decorator:
         ),
         language,
     )
+
+
+project = group(
+    click.option(
+        "--project", type=FILE, help="A TOML file with any of these options, limits and dates."
+    ),
+    click.option(
+        "--fail-on",
+        multiple=True,
+        metavar="unstable|LEVEL",
+        help="Exit with status 3 if a point moved, or reaches this level of a limit. Repeatable.",
+    ),
+)

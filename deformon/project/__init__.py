@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _LARGEST_FILE = 10_000_000
 _TABLES = ("report", "dates", "resets", "limits", "groups", "pairs")
@@ -68,19 +68,19 @@ class Project:
         own = {key: value for key, value in self.options.items() if key in keywords}
         return own | {key: value for key, value in given.items() if value is not None}
 
-    def date_of(self, file: Path, sheet: str | None = None) -> dt.datetime | None:
-        """By the sheet's name, the file's path from the project, its name or its stem."""
+    def date_of(self, epoch: "Epoch") -> dt.datetime | None:
+        """By its title in a table, its sheet, or its file's path from here, name or stem."""
         if not self.dates or not self.path:
             return None
+        source = epoch.source
+        file = (*source.files, Path(source.name))[0]
         relative = Path(os.path.relpath(file, self.path.parent)).as_posix()
-        keys = (sheet, relative, file.name, file.stem)
+        keys = (*map(source.details.get, ("epoch", "sheet")), relative, file.name, file.stem)
         return next((self.dates[key] for key in keys if key in self.dates), None)
 
     def dated(self, epoch: "Epoch") -> "Epoch":
         """The epoch with the project's date for it, which overrules the file's."""
-        source = epoch.source
-        date = self.date_of((*source.files, Path(source.name))[0], source.details.get("sheet"))
-        return with_facts(epoch, date=date) if date else epoch
+        return with_facts(epoch, date=date) if (date := self.date_of(epoch)) else epoch
 
     def files(self) -> list[Path]:
         """The epochs' files, with * and ? expanded and numbers in their natural order."""
@@ -95,7 +95,7 @@ class Project:
                     "Give its path from the project file's folder."
                 )
             paths = [path] if path.exists() else [folder / name for name in found]
-            files += sorted(paths, key=_natural)
+            files += sorted(paths, key=lambda path: natural_order(str(path)))
         return list(dict.fromkeys(files))
 
 
@@ -134,6 +134,11 @@ def with_facts(epoch: "Epoch", **facts: Any) -> "Epoch":
     return copy
 
 
+def natural_order(name: str) -> str:
+    """A key that sorts epoch2 before epoch10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def _document(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
@@ -161,7 +166,3 @@ def _reset(entry: Entry) -> Reset:
     entries = entry.table(("point", "date", "new_name"), required=("point", "date"))
     new_name = entries["new_name"].text() if "new_name" in entries else None
     return Reset(entries["point"].text(), entries["date"].date(), new_name)
-
-
-def _natural(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))

@@ -1,7 +1,7 @@
 """Many epochs: changes, rates and trends in one datum."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ def analyse_series(
     base: Base = None,
     rate_days: float | None = None,
     project: ProjectLike = None,
+    progress: Callable[[int, int], None] = lambda done, steps: None,
     **options: Any,
 ) -> Series:
     """Each point's changes, rates and trend over many epochs, and whether it is moving.
@@ -40,6 +41,7 @@ def analyse_series(
     base: the zero epoch, by number, date or file name. Earlier epochs are left out.
     rate_days: the span of the recent rate; 100 days by default.
     project: a project file, for options, dates, reset marks and limits. Keywords win.
+    progress: called with the number of steps done, and of all steps.
 
     The other keywords are those of `compare`.
 
@@ -62,15 +64,18 @@ def analyse_series(
     marks = Marks.of(timeline, project.resets, settings.exclude)
     named = len(settings.reference) or any(epoch.reference for epoch in timeline.epochs)
     stack = Stack.of(timeline, marks, tied=bool(named) and settings.datum != "given")
+    progress(1, 4)
 
     # 2. One datum: the stable points of the first and the latest epoch, less those that move.
     anchor = Anchor.of(stack, settings)
     solved = solve_series(stack, anchor, settings)
+    progress(2, 4)
 
     # 3. Every change with the tests of a comparison, and every point with its whole series.
     changes = Changes.of(stack, anchor, solved.placed)
     refuse_gross_differences(stack, changes, settings)
     table = change_table(stack, anchor, solved, changes, settings)
+    progress(3, 4)
     seen = any_axis(changes.present)[:, : len(marks.points)]
     observed = np.flatnonzero(seen.any(axis=0))
     points = point_table(stack, solved, table, seen, settings, span).iloc[observed]

@@ -67,7 +67,7 @@ class Courses:
         return Line(np.einsum("nij,nj->ni", blocks, pull), blocks)
 
     def motion(self, days: Floats, dof: float) -> Motion:
-        """Test each point for every course, holding the chance of any false alarm in the network."""
+        """Test each point for every course, allowing for the number of points and courses."""
         pull, information = self._along(days - days.mean())
         whitening = Whitening.of(information)
         line, rank = whitening.squared_distance(pull), np.maximum(whitening.rank, 1)

@@ -105,7 +105,8 @@ def _base_index(epochs: Sequence[Epoch], base: Base) -> int:
         return by_date or wanted in names
 
     found = [index for index, epoch in enumerate(epochs) if is_meant(index + 1, epoch)]
-    found = found or [i for i, e in enumerate(epochs) if e.source.details.get("sheet") == wanted]
+    titles = [map(epoch.source.details.get, ("epoch", "sheet")) for epoch in epochs]
+    found = found or [index for index, own in enumerate(titles) if wanted in own]
     if not found:
         raise DeformonError(
             f"--base is {wanted!r}, but there is no such epoch. Give its number (1 to "

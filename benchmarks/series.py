@@ -1,0 +1,41 @@
+"""Input for timing `deformon series`: a free 3D network with per-point covariance."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def write_series(folder: Path, epochs: int, points: int, *, separate: bool = False) -> list[str]:
+    """Write one long table, or `separate` files, and return the command line's arguments.
+
+    A tenth of the points are references, one of which starts to move half way. A tenth creep,
+    and each observation of the others is missing with a chance of 1 %.
+    """
+    rng = np.random.default_rng(points)
+    references = max(points // 10, 4)
+    names = np.array([f"{'R' if i < references else 'P'}{i}" for i in range(points)])
+    sigmas = rng.uniform(0.4, 1.0, (epochs, points, 3))
+    correlation = rng.uniform(-0.5, 0.5, (epochs, points))
+    errors = rng.standard_normal(sigmas.shape)
+    errors[..., 1] = correlation * errors[..., 0] + np.sqrt(1 - correlation**2) * errors[..., 1]
+    movement, time = np.zeros(sigmas.shape), np.linspace(0, 1, epochs)[:, None]
+    movement[:, -references:, 2] = -15 * time
+    movement[:, :1, 0] = 20 * np.maximum(time - 0.5, 0)
+    moved = (movement - movement.mean(axis=1, keepdims=True) + errors * sigmas) / 1000
+    coordinates = rng.uniform([5000, 8000, 40], [5600, 8400, 70], (points, 3)) + moved
+
+    dates = pd.date_range("2024-01-01", periods=epochs).strftime("%Y-%m-%d")
+    columns = {"date": np.repeat(dates, points), "point": np.tile(names, epochs)}
+    for index, axis in enumerate(("east", "north", "up")):
+        columns[axis] = coordinates[..., index].ravel().round(5)
+        columns[f"sd_{axis}_mm"] = sigmas[..., index].ravel().round(3)
+    table = pd.DataFrame({**columns, "corr_east_north": correlation.ravel().round(3)})
+    table = table[(rng.random(len(table)) > 0.01) | table["point"].str.startswith("R")]
+
+    parts = {"series": table}
+    if separate:
+        parts = {str(date): rows.drop(columns="date") for date, rows in table.groupby("date")}
+    for name, rows in parts.items():
+        (folder / f"{name}.csv").write_text("# datum: free\n" + rows.to_csv(index=False))
+    return ["series", *(str(folder / f"{name}.csv") for name in parts), "--reference", "R*"]

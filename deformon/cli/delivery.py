@@ -1,0 +1,77 @@
+"""What `compare` and `series` do around their analysis: project, files, output and exit status."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from deformon.cli.progress import Progress
+from deformon.errors import DeformonError, listed
+from deformon.language import text
+from deformon.project import Project, read_project
+from deformon.report.files import check_output
+
+if TYPE_CHECKING:
+    from deformon.report.writing import Reported
+
+OUTPUT_KINDS = "html, pdf, docx, xlsx, png, svg, geojson, dxf, csv or json"
+_FAILED = 3
+
+
+@dataclass(frozen=True)
+class Delivery:
+    project: Project
+    format: str
+    output: tuple[Path, ...]
+    lang: str
+    fail_on: tuple[str, ...]
+
+    @classmethod
+    def take(cls, given: dict[str, Any]) -> "Delivery":
+        """Remove these options from a command's. What was typed overrules the project file."""
+        project, source = read_project(given.pop("project")), click.get_current_context()
+        own = {key: given.pop(key) for key in ("format", "output", "lang", "fail_on")}
+        for key in own.keys() & project.options.keys():
+            if source.get_parameter_source(key) is ParameterSource.DEFAULT:
+                own[key] = project.options[key]
+        own["fail_on"] = tuple(word for words in own["fail_on"] for word in words.split(","))
+        choices = ("unstable", *project.limits.levels)
+        if unknown := [word for word in own["fail_on"] if word not in choices]:
+            raise DeformonError(
+                f"--fail-on is {listed(unknown)}; choose one of {listed(choices, 20)}. The "
+                "levels are those of the limits in the --project file."
+            )
+        return cls(project, **own)
+
+    def check_outputs(self, inputs: Iterable[Path]) -> None:
+        from deformon.report.writing import KINDS
+
+        inputs = list(inputs)
+        for path in self.output:
+            check_output(path, KINDS, inputs)
+
+    def write_files(self, result: "Reported", progress: Progress) -> None:
+        from deformon.report.writing import write_report
+
+        result.fails(*self.fail_on)  # what cannot be judged is refused before anything is written
+        for path in self.output:
+            progress.begin(text("inspect.writing", self.lang, file=path.name))
+            write_report(result, path, lang=self.lang, title_block=self.project.title_block)
+
+    def finish(self, result: "Reported", as_text: Any) -> None:
+        """Print the result, by `as_text(result, lang)` if as a table, and set the exit status."""
+        from deformon.report.data import write_csv, write_json
+        from deformon.report.writing import as_json, main_table
+
+        if self.format == "csv":
+            write_csv(main_table(result), sys.stdout.buffer)
+        elif self.format == "json":
+            write_json(as_json(result, self.lang), sys.stdout.buffer)
+        else:
+            click.echo(as_text(result, self.lang))
+        if result.fails(*self.fail_on):
+            sys.exit(_FAILED)

@@ -1,0 +1,50 @@
+"""`deformon series`: changes, rates, trends and limits over many epochs."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deformon.cli import options
+from deformon.cli.delivery import OUTPUT_KINDS, Delivery
+from deformon.cli.progress import Progress
+from deformon.language import text
+from deformon.project import DATE_ORDERS
+
+
+@click.command("series", short_help="Many epochs: changes, rates, trends and limits.")
+@click.argument("files", metavar="FILE...", type=options.FILE, nargs=-1)
+@click.option(
+    "--base", metavar="N|DATE|FILE", help="The zero epoch; earlier ones are left out.  [default: 1]"
+)
+@click.option(
+    "--rate-days", type=float, metavar="DAYS", help="Span of the recent rate.  [default: 100]"
+)
+@options.analysis
+@options.reading
+@click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Of dates such as 03/04/2026.")
+@options.output(OUTPUT_KINDS)
+@options.project
+def command(files: tuple[Path, ...], **given: Any) -> None:
+    """Each point's cumulative and current change, its rate and trend, and whether it is moving.
+
+    Give a file for each epoch, a table with a date column, a workbook with a sheet for each
+    epoch, or a table with a column for each date. A project file may name them instead.
+    """
+    delivery = Delivery.take(given)
+    project = delivery.project
+    paths = files or project.files()
+    delivery.check_outputs(paths)
+
+    from deformon.analysis.series import analyse_series
+    from deformon.readers.series import read_series
+    from deformon.report.series_text import series_text
+
+    with Progress(text("series.reading", delivery.lang)) as progress:
+        reading = options.take(given, ("date_order", *options.READING_KEYWORDS))
+        epochs = read_series(paths, project=project, progress=progress, **reading)
+        progress.begin(text("series.analysing", delivery.lang))
+        settings = options.take(given, ("base", "rate_days", *options.ANALYSIS_KEYWORDS))
+        result = analyse_series(epochs, project=project, progress=progress, **settings)
+        delivery.write_files(result, progress)
+    delivery.finish(result, series_text)

@@ -1,0 +1,142 @@
+"""Read a series: a file or a sheet for each epoch, a long table, or a wide one."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from deformon.epoch import Epoch
+from deformon.epoch_format import matrix_beside
+from deformon.errors import DeformonError, check_choice
+from deformon.notes import Note
+from deformon.project import DATE_ORDERS, ProjectLike, natural_order, read_project, with_facts
+from deformon.readers import _HEAD, _SIGNATURES, read_epoch
+from deformon.readers.input_file import read_bytes
+from deformon.readers.options import ReadOptions
+from deformon.readers.series.dating import date_within, read_dates
+from deformon.readers.series.long_table import long_epochs
+from deformon.readers.series.wide_table import as_long_table
+from deformon.readers.tables import Table, epoch_from_table, find_columns, read_tables
+from deformon.readers.tables.facts import Fact
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class _Found:
+    epoch: Epoch
+    date: Fact | None = None
+    """As written. All are read together, so that one 31/01 settles the order for the others."""
+
+
+def read_series(
+    paths: Paths = (),
+    *,
+    date_order: str | None = None,
+    project: ProjectLike = None,
+    progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> list[Epoch]:
+    """All epochs in these files, or else in the project's `files`.
+
+    A date comes from the project, the file's content, the sheet's name or the file's name.
+
+    date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2026.
+    progress: called with the number of files read, and of all files.
+
+    The other keywords are those of `read_epoch`.
+    """
+    project = read_project(project)
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [*map(Path, paths)]
+    if not (files := files or project.files()):
+        raise DeformonError("No epochs are given. Name their files, or `files` in a project file.")
+    reading = ReadOptions(**project.merged([f.name for f in fields(ReadOptions)], options))
+    if order := date_order or project.options.get("date_order"):
+        check_choice("--date-order", order, DATE_ORDERS)
+    # A shell puts epoch10 before epoch2.
+    if [*map(str, files)] in (sorted(map(str, files)), sorted(map(str, files), key=_collated)):
+        numbered = sorted(files, key=lambda file: natural_order(str(file)))
+    else:
+        numbered = files
+    by_folder = len({file.name for file in files}) < len(files)
+    found: dict[Path, list[_Found]] = {}
+    for done, file in enumerate(files, 1):
+        if file in found:
+            raise DeformonError(f"{file}: the file is given twice. Name each epoch once.")
+        found[file] = _read_file(file, reading, order)
+        if len(found[file]) == 1 and not (found[file][0].date or found[file][0].epoch.date):
+            names = (file.stem, file.resolve().parent.name if by_folder else "")
+            found[file] = [replace(found[file][0], date=_date_in_name(str(file), *names))]
+        if progress:
+            progress(done, len(files))
+
+    written = [each for own in found.values() for each in own if each.date]
+    facts = [each.date for each in written if each.date and not project.date_of(each.epoch)]
+    dates = read_dates([fact.text for fact in facts], order, lambda index: facts[index].place)
+    date_of = dict(zip(facts, dates, strict=True))
+    epochs = {
+        file: [
+            project.dated(
+                with_facts(each.epoch, date=date_of[each.date])
+                if each.date in date_of
+                else each.epoch
+            )
+            for each in own
+        ]
+        for file, own in found.items()
+    }
+    undated = not any(epoch.date for own in epochs.values() for epoch in own)
+    return [epoch for file in (numbered if undated else files) for epoch in epochs[file]]
+
+
+def _collated(name: str) -> str:
+    """As a shell sorts in most languages: without regard to case and punctuation."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Found]:
+    data = read_bytes(path)
+    head = data[:_HEAD].replace(b"\0", b"")
+    if any(re.search(mark, head) for mark in _SIGNATURES.values()):
+        return [_Found(read_epoch(path, **vars(options)))]
+    tables = read_tables(path, options, data)
+    if len(tables) == 1:
+        if "covariance" in tables[0].facts and not matrix_beside(path):
+            return [_Found(read_epoch(path, **vars(options)))]  # which says what is missing
+        return _read_table(tables[0], options, order, matrix_beside(path))
+
+    # Sheets with coordinates are the epochs; a wide table beside them only sums them up.
+    plain = [t for t in tables if any(m.kind == "coordinate" for m in t.meanings)]
+    chosen = plain or ([] if options.columns else [t for t in tables if as_long_table(t, order)])
+    chosen = chosen or tables
+    found = [each for table in chosen for each in _read_table(table, options, order, None)]
+    if skipped := [table.origin.sheet for table in tables if table not in chosen]:
+        note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
+        first = found[0].epoch
+        found[0] = replace(found[0], epoch=with_facts(first, notes=(*first.notes, note)))
+    return found
+
+
+def _read_table(
+    table: Table, options: ReadOptions, order: str | None, matrix: Path | None
+) -> list[_Found]:
+    if long := as_long_table(table, order):
+        table, options = long, replace(options, columns=None)
+    columns = find_columns(table, options)
+    repeated = (columns.when or columns.all("epoch")) and table.text(columns.point).has_duplicates
+    if long or repeated:
+        return [*map(_Found, long_epochs(columns, options, order))]
+    date = table.facts.get("date")
+    if not date and columns.when:
+        first = long_epochs(columns, options, order)[0].date
+        date = Fact(first.isoformat(), table.name) if first else None
+    facts = {key: fact for key, fact in table.facts.items() if key != "date"}
+    epoch = epoch_from_table(replace(table, facts=facts), options, matrix_file=matrix, date=None)
+    return [_Found(epoch, date or _date_in_name(table.name, table.origin.sheet or ""))]
+
+
+def _date_in_name(place: str, *names: str) -> Fact | None:
+    found = next(filter(None, map(date_within, names)), None)
+    return Fact(found[0], f"{place}, in its name") if found else None

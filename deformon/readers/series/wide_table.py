@@ -1,0 +1,179 @@
+"""Settlement tables with a column for each date, or a row for each. Both become long tables."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from deformon.errors import DeformonError
+from deformon.readers.series.dating import date_within, read_dates
+from deformon.readers.tables import Columns, Table, vocabulary
+from deformon.readers.tables.dates import is_date
+from deformon.readers.tables.grid import TEXT
+from deformon.readers.tables.numbers import Cells
+from deformon.readers.tables.titles import hints_at, meaning_of, unit_of
+
+_NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期次]?"
+# Changes since the previous epoch, and rates, would pass for heights.
+_DERIVED = r"(?i)current|increment|\brate|/ ?d(?:ay)?\b|速率|(?:本次|本期)(?:变化|沉降|位移|下沉)"
+_MEASURED = ("coordinate", *vocabulary.PRECISION)
+_OF_EACH_POINT = ("role", "type", "is_reference", "in_datum")
+
+
+def as_long_table(table: Table, order: str | None) -> Table | None:
+    """None if the table is not wide."""
+    columns = Columns(table, table.meanings)
+    found = {column: when for column in range(len(table.header)) if (when := _when(table, column))}
+    if len({when for when, _ in found.values()}) > 1:
+        days = [when for when, _ in found.values()]
+        dates = read_dates(days, order, lambda i: f"{table.name}, {table.label([*found][i])}")
+        titled = {c: (d.isoformat(), found[c][1]) for c, d in zip(found, dates, strict=True)}
+        return _from_columns(columns, titled, "date")
+    if columns.all("coordinate"):
+        return None
+    if columns.when and not columns.all("point"):
+        return _from_rows(columns)
+    numbered = {
+        column: (match[0].strip(), f"{title[match.end() :]} {table.groups[column]}")
+        for column, title in enumerate(table.header)
+        if (match := re.match(_NUMBERED, title))
+    }
+    return _from_columns(columns, numbered, "epoch") if len(numbered) > 1 else None
+
+
+def _when(table: Table, column: int) -> tuple[str, str] | None:
+    """The date over a column, and what else its titles say."""
+    title, group = table.header[column], table.groups[column]
+    for own, other in ((title, group), (group, title)):
+        bare, unit = re.fullmatch(r"(?s)(.*?)\s*((?:[(\[（].*)?)", own).groups()  # type: ignore[union-attr]
+        if is_date(bare):
+            return bare, f"{other} {unit}".strip()
+        if within := date_within(own):
+            return within[0], f"{other} {within[1]}".strip()
+    return None
+
+
+def _from_columns(columns: Columns, titled: dict[int, tuple[str, str]], key: str) -> Table:
+    table = columns.table
+    by_epoch: dict[str, dict[int, str]] = {}
+    for column, (epoch, title) in titled.items():
+        by_epoch.setdefault(epoch, {})[column] = title
+    epochs = {epoch: _measured(table, own) for epoch, own in by_epoch.items()}
+    first = next(iter(next(iter(epochs.values())).values()))
+    _check_values(table, first, [title for own in epochs.values() for title in own])
+    for column in table.numeric - titled.keys():
+        _refuse_undated_heights(columns, column, first)
+
+    others = [column for column in range(len(table.header)) if column not in titled]
+    own = Columns(
+        table,
+        tuple(
+            m if c in others else replace(m, kind="left out")
+            for c, m in enumerate(columns.meanings)
+        ),
+    )
+    shared = {"point": own.point} | {
+        table.header[column]: column
+        for column in own.all("sigma") + [c for kind in _OF_EACH_POINT for c in own.all(kind)]
+        if own.meanings[column].axes in ((), ("up",), ("z",))
+    }
+    titles = list(dict.fromkeys(title for epoch in epochs.values() for title in epoch))
+    empty = pa.array([""] * len(table), TEXT)
+    parts = {
+        **{title: [table.cells[column]] * len(epochs) for title, column in shared.items()},
+        key: [pa.array([epoch] * len(table), TEXT) for epoch in epochs],
+        **{t: [table.cells[e[t]] if t in e else empty for e in epochs.values()] for t in titles},
+    }
+    return _stacked(table, parts, len(titles))
+
+
+def _from_rows(columns: Columns) -> Table | None:
+    table = columns.table
+    points = [c for c in range(len(table.header)) if not columns.meanings[c].kind]
+    points = [c for c in points if c in table.numeric or _has_numbers(table, c)]
+    if not points or not columns.when:
+        return None
+    title = _measured(table, {points[0]: table.header[points[0]]}).popitem()[0]
+    _check_values(table, points[0], [title])
+    for column in points:
+        if _measured(table, {column: f"{table.groups[column]} {table.header[column]}"}).keys() != {
+            title
+        }:
+            raise columns.rivals(points[0], column, "differ in unit")
+    names = [re.sub(r"\s*[(\[（].{1,6}[)\]）]$", "", table.header[column]) for column in points]
+    when = dict(zip(("date", "time"), columns.when, strict=True))
+    parts = {
+        "point": [pa.array([name] * len(table), TEXT) for name in names],
+        **{key: [table.cells[c]] * len(points) for key, c in when.items() if c is not None},
+        title: [table.cells[column] for column in points],
+    }
+    return _stacked(table, parts, 1)
+
+
+def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
+    """Of one epoch's columns, those with coordinates and precision. A lone one holds heights."""
+    kinds = {column: meaning_of(title).kind for column, title in titles.items()}
+    chosen = {titles[column]: column for column in titles if kinds[column] in _MEASURED}
+    named = [column for column in titles if kinds[column] == "coordinate"]
+    rest = [c for c in titles if kinds[c] not in _MEASURED and not re.search(_DERIVED, titles[c])]
+    if len(chosen) < sum(kind in _MEASURED for kind in kinds.values()) or (
+        not named and len(rest) != 1
+    ):
+        raise DeformonError(
+            f"{table.name}, {table.label(next(iter(titles)))}: it is unclear which column holds "
+            "this epoch's heights. Give each date one column of heights or cumulative changes, or "
+            "title its columns east, north and up."
+        )
+    if not named:
+        unit = meaning_of(titles[rest[0]]).unit or unit_of(titles[rest[0]])
+        chosen = {f"up [{unit}]" if unit else "up": rest[0], **chosen}
+    for column in chosen.values():
+        table.numbers(column)  # so that a bad cell is reported in its own column
+    return chosen
+
+
+def _check_values(table: Table, first: int, titles: list[str]) -> None:
+    """Changes from zero are usually in millimetres, but a bare number counts as metres."""
+    if "up" in titles and "unit" not in table.facts and not table.unit(first):
+        values = table.numbers(first)
+        if not np.nan_to_num(values).any() and not np.isnan(values).all():
+            raise DeformonError(
+                f"{table.name}: the first epoch is all zero, so these seem to be changes, but "
+                "they have no unit. Add a line '# unit: mm' above the table, with settlement "
+                "negative."
+            )
+
+
+def _refuse_undated_heights(columns: Columns, column: int, first: int) -> None:
+    """Initial heights beside the dated ones are an epoch, which must not be passed over."""
+    table, meaning = columns.table, columns.meanings[column]
+    initial = re.search(r"initial|初始|初值|nullmessung", meaning.word)
+    height = (
+        meaning.axes == ("up",) if meaning.kind == "coordinate" else hints_at(meaning.word, "up")
+    )
+    if (initial or height) and meaning.kind in ("", "coordinate"):
+        values = table.numbers(first)
+        changes = "mm" in (table.unit(first), unit_of(getattr(table.facts.get("unit"), "text", "")))
+        if not changes and not np.array_equal(table.numbers(column), values, equal_nan=True):
+            raise DeformonError(
+                f"{table.name}: {table.label(column)} holds heights, but has no date. Put its "
+                "date in its title, or remove the column."
+            )
+
+
+def _has_numbers(table: Table, column: int) -> bool:
+    return any(re.fullmatch(r"[-+]?\d+[.,]\d+", cell) for cell in table.cells[column].to_pylist())
+
+
+def _stacked(table: Table, parts: dict[str, list[Cells]], measured: int) -> Table:
+    """The last `measured` columns hold the numbers."""
+    cells = tuple(pa.concat_arrays(column) for column in parts.values())
+    return replace(
+        table,
+        header=tuple(parts),
+        groups=("",) * len(parts),
+        cells=cells,
+        lines=np.tile(table.lines, len(cells[0]) // len(table)),
+        numeric=frozenset(range(len(parts) - measured, len(parts))),
+    )
