@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from deformon.analysis.series.result import Series
 
 _URGENCY = {"unstable": 0, "marginal": 1, "undetermined": 2}
-_OUTLIER = 4.0  # times the usual movement
+_OUTLIER = 6.0  # times the next largest movement
 
 
 class Ellipses(NamedTuple):
@@ -88,16 +88,22 @@ class Movements:
     def verdicts(self) -> Any:
         return self.points["verdict"].to_numpy(dtype=object)
 
+    @property
+    def sizes(self) -> Floats:
+        """Over the axes that a point has, in millimetres."""
+        return np.asarray(np.sqrt(np.nansum([self.along(axis) ** 2 for axis in self.axes], axis=0)))
+
     def along(self, axis: str) -> Floats:
         return self.points[self.pattern.format(axis)].to_numpy(dtype=float)
 
     def by_urgency(self) -> Integers:
-        """Rows in the order in which they get scarce room: moved, doubtful, reference, others."""
+        """Who gets scarce room first: over a limit, moved, doubtful, reference, the others."""
         rank = np.where(self.reference, 3, 4)
         for verdict, urgency in _URGENCY.items():
             rank[(self.points["verdict"] == verdict).to_numpy()] = urgency
-        sizes = np.nansum([self.along(axis) ** 2 for axis in self.axes], axis=0)
-        return np.lexsort((-sizes, ~self.reference, rank))
+        if "over_limit" in self.points:
+            rank[self.points["over_limit"].to_numpy(dtype=bool)] = -1
+        return np.lexsort((-self.sizes, ~self.reference, rank))
 
     def half_widths(self, axis: str) -> Floats:
         """Of the confidence intervals along one axis, in millimetres."""
@@ -116,16 +122,25 @@ class Movements:
         return Ellipses(np.sqrt(factor * major), np.sqrt(factor * minor), np.angle(excess) / 2)
 
     def reach(self) -> float:
-        """The length in millimetres that a vector scale must hold.
-
-        A point knocked by half a metre is left beyond it, or the others would be invisible.
-        """
-        lengths, majors = abs(self.vectors), self.ellipses().major
+        """The length in millimetres that the scale of the vectors must hold."""
+        majors = self.ellipses().major
         noise = float(np.median(majors[majors > 0])) if majors.any() else 0.0
-        moved = lengths[(self.verdicts == "unstable") & (lengths > noise)]
-        usual = np.quantile(moved, 0.5, method="lower") if len(moved) else lengths.max()
-        within = lengths[lengths <= _OUTLIER * max(usual, noise)]
-        return float(max(within.max(), 2 * noise)) or 1.0
+        return max(largest_usual(abs(self.vectors), noise), 2 * noise) or 1.0
+
+
+def largest_usual(sizes: Floats, noise: float) -> float:
+    """The largest size, but for a few that lie far above other real movements.
+
+    On the scale of a point knocked by half a metre, all the others would be invisible.
+
+    >>> largest_usual(np.array([460.0, 15.0, 9.0, 0.3]), noise=1.0)
+    15.0
+    >>> largest_usual(np.array([460.0, 0.5, 0.3]), noise=1.0)
+    460.0
+    """
+    top = np.sort(sizes)[::-1][: 2 + len(sizes) // 10]
+    gaps = np.flatnonzero((top[:-1] > _OUTLIER * top[1:]) & (top[1:] > 2 * noise) & (noise > 0))
+    return float(top[gaps[-1] + 1 if len(gaps) else 0])
 
 
 def movements_of(result: "Comparison | Series") -> Movements:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from deformon.analysis.result import DOUBTS, Comparison
+from deformon.analysis.result import Comparison
 from deformon.report import comparison_sentences as sentences
 from deformon.report.content import findings, pictures, point_tables, record, stability
+from deformon.report.content.limits import limit_blocks
 from deformon.report.content.model import Block, Bullets, Document, Heading, Paragraph
 from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
-from deformon.report.movements import Movements, movements_of
+from deformon.report.movements import movements_of
 
 
 def comparison_document(result: Comparison, lang: str, title_block: Mapping[str, str]) -> Document:
@@ -17,15 +18,18 @@ def comparison_document(result: Comparison, lang: str, title_block: Mapping[str,
     say, summary = Wording(lang, result.points.index), result.summary
     earlier, later = (epoch.date for epoch in result.epochs)
     days = (later - earlier).total_seconds() / 86400 if earlier and later else None
+    verdicts = sentences.conclusion_sentences(result, lang)
     body: list[Block] = [
-        Heading(say("conclusion")),
-        *_conclusion(result, movements, days, say),
+        *findings.conclusion(
+            result, movements, verdicts, movements.sizes / days if days else None, say
+        ),
         Heading(say("displacements")),
         *pictures.movement_pictures(movements, say),
         Heading(say("results")),
         Bullets([say.typeset(rule) for rule in sentences.rule_sentences(result, lang)]),
         point_tables.result_table(movements, say),
         point_tables.agreement_table(result.points, say),
+        *limit_blocks(result.limits, say),
         Heading(say("error_rate")),
         *pictures.error_pictures(movements, summary["error_rate"], say),
         Heading(say("stability")),
@@ -37,7 +41,7 @@ def comparison_document(result: Comparison, lang: str, title_block: Mapping[str,
         Heading(say("details")),
         point_tables.precision_table(movements, say),
     ]
-    return record.document(_survey(result, days, say), body, title_block, say)
+    return record.document(_survey(result, days, say), result, body, title_block, say)
 
 
 def _survey(result: Comparison, days: float | None, say: Wording) -> dict[str, str]:
@@ -46,36 +50,8 @@ def _survey(result: Comparison, days: float | None, say: Wording) -> dict[str, s
     if names[0] == names[1]:
         names = [epoch.source.name for epoch in result.epochs]
     earlier, later = (
-        say("epoch", date=date or say("no_date"), name=name)
+        say("epoch", date=date or say("no_date"), name=name) if names[0] != names[1] else date
         for date, name in zip(dates, names, strict=True)
     )
-    counts = [
-        say("verdict_count", count=count, state=say(f"state.{verdict}"))
-        for verdict, count in result.summary["verdicts"].items()
-        if count
-    ]
-    return {
-        say("earlier"): earlier,
-        say("later"): later,
-        say("interval"): say("days", count=round(days, 2)) if days else "",
-        say("points"): say("point_counts", count=len(result.points), verdicts=counts),
-        say("crs"): record.system_name(result.crs),
-    }
-
-
-def _conclusion(
-    result: Comparison, movements: Movements, days: float | None, say: Wording
-) -> list[Block]:
-    """Any doubt leads, for it governs all that follows."""
-    doubts = [note.in_language(say.lang) for note in result.notes if note.code in DOUBTS]
-    notes = [note.in_language(say.lang) for note in result.notes if note.code not in DOUBTS]
-    first, *rest = sentences.conclusion_sentences(result, say.lang)
-    return [
-        *(Paragraph(doubt, "alert") for doubt in doubts),
-        Paragraph(first, "lead"),
-        Bullets(findings.movement_sentences(movements, say)),
-        Paragraph(say.joined(findings.extreme_sentences(movements, days, say))),
-        Paragraph(say.joined(rest)),
-        *[Heading(say("notes"), 2)] * bool(notes),
-        Bullets(notes),
-    ]
+    interval = say("days", count=round(days, 2)) if days else ""
+    return {say("earlier"): earlier, say("later"): later, say("interval"): interval}

@@ -1,42 +1,75 @@
-"""How far points moved and which way, in plain sentences."""
+"""The conclusion: which points moved, how far and which way, in plain sentences."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
+from deformon.analysis.result import DOUBTS, Result
+from deformon.arrays import Floats
+from deformon.report.content.model import Block, Bullets, Heading, Paragraph
+from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
+from deformon.report.limit_sentences import limit_sentences, precision_sentences
 from deformon.report.movements import Movements
 
 _MOST_DESCRIBED = 12
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
 
 
-def movement_sentences(movements: Movements, say: Wording) -> list[str]:
+def conclusion(
+    result: Result,
+    movements: Movements,
+    verdicts: Sequence[str],
+    rates: Floats | None,
+    say: Wording,
+) -> list[Block]:
+    """Any doubt leads, for it governs all that follows. `verdicts` are the terminal's sentences."""
+    doubts = [note.in_language(say.lang) for note in result.notes if note.code in DOUBTS]
+    notes = [note.in_language(say.lang) for note in result.notes if note.code not in DOUBTS]
+    limits = say.joined(limit_sentences(result, say.lang))
+    reached = result.limits and len(result.limits.reached())
+    return [
+        Heading(say("conclusion")),
+        *(Paragraph(doubt, "alert") for doubt in doubts),
+        Paragraph(verdicts[0], "lead"),
+        Bullets(_movement_sentences(movements, say)),
+        Paragraph(limits and say("limit.title", text=limits), "alert" if reached else "body"),
+        *map(Paragraph, precision_sentences(result, say.lang)),
+        Paragraph(say.joined(_extreme_sentences(movements, rates, say))),
+        Paragraph(say.joined(verdicts[1:])),
+        *[Heading(say("notes"), 2)] * bool(notes),
+        Bullets(notes),
+    ]
+
+
+def _movement_sentences(movements: Movements, say: Wording) -> list[str]:
     """One for each point that moved, the largest first."""
     moved = movements.select(movements.verdicts == "unstable")
-    sizes = np.nansum([moved.along(axis) ** 2 for axis in moved.axes], axis=0)
-    rows = np.argsort(-sizes, kind="stable")[:_MOST_DESCRIBED]
+    rows = np.argsort(-moved.sizes, kind="stable")[:_MOST_DESCRIBED]
     sentences = [_described(moved.select(np.array([row])), say) for row in rows]
     if rest := len(moved) - len(rows):
         sentences.append(say("more_moved", count=rest))
     return sentences
 
 
-def extreme_sentences(movements: Movements, days: float | None, say: Wording) -> list[str]:
-    """The largest horizontal movement, settlement and heave; with `days`, the largest rate."""
+def _extreme_sentences(movements: Movements, rates: Floats | None, say: Wording) -> list[str]:
+    """The largest horizontal displacement, settlement, heave and rate."""
     quantities = {}
     if movements.on_plan.any():
         quantities["horizontal"] = abs(movements.vectors)
     if "up" in movements.axes:
         quantities |= {"settlement": -movements.along("up"), "heave": movements.along("up")}
-    if days:
-        squares = np.nansum([movements.along(axis) ** 2 for axis in movements.axes], axis=0)
-        quantities["rate"] = np.sqrt(squares) / days
+    if rates is not None:
+        quantities["rate"] = rates
     sentences = []
     for quantity, values in quantities.items():
         row = np.nan_to_num(values).argmax()
         if values[row] >= (1e-9 if quantity == "rate" else 0.005):
             point, state = movements.points.index[row], say(f"state.{movements.verdicts[row]}")
-            found = {"value": values[row], "point": point, "state": state, "days": days}
-            sentences.append(say(f"largest_{quantity}", **found))
+            sentences.append(
+                say(f"largest_{quantity}", value=values[row], point=point, state=state)
+            )
         elif quantity in ("settlement", "heave"):
             sentences.append(say(f"no_{quantity}"))
     return sentences
@@ -68,4 +101,8 @@ def _described(point: Movements, say: Wording) -> str:
         parts.append((abs(change) / max(point.half_widths(axis)[0], 1e-9), words))
     enough = min(1.0, max(ratio for ratio, _ in parts))
     shown = [words for ratio, words in parts if ratio >= enough]
-    return say("point_moved", point=point.points.index[0], how=say("and").join(shown))
+    how = say("and").join(filter(None, [say("comma").join(shown[:-1]), shown[-1]]))
+    if pd.isna(since := point.points.iloc[0].get("moving_since")):
+        return say("point_moved", point=point.points.index[0], how=how)
+    date = dates_as_text([since])[0]
+    return say("point_moving", point=point.points.index[0], how=how, date=date)

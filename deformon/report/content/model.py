@@ -116,6 +116,8 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
                 block = Bullets(list(map(_unbroken, block.items)))
             case Facts() | Signatures():
                 block = replace(block, rows=[(printable(a), printable(b)) for a, b in block.rows])
+            case Formulas():
+                block = Formulas([(runs, _unbroken(meaning)) for runs, meaning in block.rows])
             case Picture() | Table():
                 counts[type(block)] += 1
                 key = "report.figure" if isinstance(block, Picture) else "report.table"
@@ -126,5 +128,5 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
 
 
 def _unbroken(sentence: str) -> str:
-    """No line may end between a number and its unit."""
-    return re.sub(r"(?<=\d) (?=%|mm\b)", "\xa0", printable(sentence))
+    """No line may end between a number and its unit, or beside a sign of comparison."""
+    return re.sub(r"(?<=\d) (?=%|mm\b)|(?<= [=<>≤≥]) | (?=[=<>≤≥] )", "\xa0", printable(sentence))

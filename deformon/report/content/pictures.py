@@ -21,12 +21,12 @@ def movement_pictures(movements: Movements, say: Wording) -> list[Picture]:
         mapped, others = movements.select(on_plan), movements.axes[2:]
         absent = movements.points.index[~on_plan].tolist()
         missing = say("not_on_map", points=absent) if absent else ""
-        maps = [(mapped, say.joined([say("map_caption"), missing]))]
-        if (core := site.core(mapped.places)) is not None:
-            maps.append((mapped.select(core), say("detail_caption")))
-        for points, caption in maps:
-            draw = partial(draw_plan, movements=points, lang=say.lang)
-            pictures.append(Picture("map", caption, Drawing(draw)))
+        core = site.core(mapped.places)
+        draw = partial(draw_plan, movements=mapped, lang=say.lang, north_up=core is not None)
+        pictures.append(Picture("map", say.joined([say("map_caption"), missing]), Drawing(draw)))
+        if core is not None:
+            draw = partial(draw_plan, movements=mapped.select(core), lang=say.lang)
+            pictures.append(Picture("map", say("detail_caption"), Drawing(draw)))
     for axis in others:
         if (known := ~np.isnan(movements.along(axis))).any():
             draw = partial(

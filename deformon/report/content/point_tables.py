@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from deformon.report.content.limits import level_column
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
 from deformon.report.movements import Movements
@@ -41,11 +42,23 @@ class Columns:
     def by_axis(self, pattern: str, axes: Sequence[str], group: str, **form: Any) -> list[Column]:
         """One column for each axis that the result has, under a common title."""
         form = {"kind": "number", "decimals": self._decimals, "unit": "mm", **form}
+        if tuple(axes) == ("up",):
+            name = pattern.format("up")
+            return (
+                [Column(self.title(group), self.frame[name], **form)] if name in self.frame else []
+            )
         return [
             Column(self.title(axis), self.frame[name], group=self.title(group), **form)
             for axis in axes
             if (name := pattern.format(axis)) in self.frame
         ]
+
+    def levels(self) -> list[Column]:
+        return [level_column(self.frame["limit"], self.say)] if "limit" in self.frame else []
+
+    def components(self, **form: Any) -> list[Column]:
+        """Along and across a group's bearing."""
+        return self.by_axis("{}_mm", ("along", "across"), "bearing", **form)
 
     def rules(self, axes: Sequence[str]) -> list[Column]:
         """The Bayes rule and the t-test side by side, and whether they agree."""
@@ -64,17 +77,20 @@ class Columns:
         ]
 
 
-def result_table(movements: Movements, say: Wording) -> Table:
+def result_table(movements: Movements, say: Wording, *, series: bool = False) -> Table:
     make, axes = Columns(movements.points, say), movements.axes
     columns = [
         make.names(),
-        *make.by_axis(movements.pattern, axes, "displacement"),
+        *make.by_axis(movements.pattern, axes, "cumulative" if series else "displacement"),
         *make.rules(axes),
     ]
-    if "p_moved" in movements.points:
-        columns.append(make.number("p_moved", "p_moved", kind="probability"))
-    columns.append(make.state("verdict", "verdict"))
-    caption, notes = say("results_caption"), [say("results_note")]
+    columns += [
+        make.number("p_moved", "p_moved", kind="probability"),
+        make.state("verdict", "verdict"),
+    ]
+    columns += [] if series else make.levels()
+    caption = say("series_results_caption" if series else "results_caption")
+    notes = [say("results_note")]
     return Table(say("results_sheet"), caption, columns, notes, movements.by_urgency(), True)
 
 
@@ -87,14 +103,14 @@ def precision_table(movements: Movements, say: Wording) -> Table:
         columns.append(make.length("displacement_mm", "length"))
     if "azimuth_deg" in points:
         columns.append(make.number("azimuth_deg", "azimuth", unit="°", decimals=0))
-    columns += make.by_axis("sd_{}_mm", axes, "sigma")
+    columns += [*make.components(detail=len(axes) > 2), *make.by_axis("sd_{}_mm", axes, "sigma")]
     if len(axes) > 1:
         columns += make.by_axis("mahalanobis_{}", axes, "axis_distance", unit="", decimals=2)
     columns += [
         make.length("mdd_mm", "mdd"),
         Column(make.title("in_datum"), say.yes_or_no(points["in_datum"]), detail=len(axes) > 2),
         *make.by_axis("raw_{}_mm", axes, "raw", detail=len(axes) > 1),
-        *make.by_axis("t_{}", axes, "t_test", unit="", decimals=2, detail=True),
+        *make.by_axis("t_{}", axes, "signed_t", unit="", decimals=2, detail=True),
         make.number("f_statistic", "f_statistic", group=make.title("f_test"), detail=True),
         make.number("f_p_value", "p_value", decimals=4, group=make.title("f_test"), detail=True),
         make.state("f_test", "decision", group=make.title("f_test"), detail=True),

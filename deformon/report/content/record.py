@@ -5,12 +5,16 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from deformon import __version__
+from deformon.analysis.result import Comparison
 from deformon.analysis.settings import Settings
 from deformon.epoch import Source
 from deformon.errors import check_choice
+from deformon.project import TITLE_BLOCK
 from deformon.report.content.model import (
     Block,
     Document,
@@ -24,9 +28,12 @@ from deformon.report.content.model import (
 )
 from deformon.report.content.wording import Wording
 from deformon.report.plain_text import printable
+from deformon.units import MM_PER_METRE
+
+if TYPE_CHECKING:
+    from deformon.analysis.series.result import Series
 
 _ROLES = ("observed_by", "computed_by", "checked_by")
-TITLE_KEYS = ("title", "site", "client", *_ROLES)
 _MOST_INPUTS = 200
 _ALWAYS_STATED = ("error_rate", "alpha", "miss_cost", "datum", "variance")
 _FORMULAS = {
@@ -35,23 +42,36 @@ _FORMULAS = {
     "error": "P(e) = Φ(−D / 2)",
     "threshold": "D_{0} = −2 Φ^{−1}(P_{0})",
     "t_test": "t = d_{i} / s_{i}",
-    "global_test": "F = d^{T} W d / h",
 }
+_OF_COMPARISON = {"global_test": "F = d^{T} W d / h"}
+_OF_SERIES = {"rate": "v = (x_{k} − x_{k−1}) / Δt"}
 
 
 def document(
     survey: Mapping[str, str],
+    result: "Comparison | Series",
     body: Iterable[Block],
     title_block: Mapping[str, str],
     say: Wording,
 ) -> Document:
     """The title block, with what `survey` says of the epochs, and then the body."""
     for key in title_block:
-        check_choice("a key of the title block", key, TITLE_KEYS)
+        check_choice("a key of the title block", key, TITLE_BLOCK)
     given = {
-        key: printable(" ".join(str(title_block.get(key) or "").split())) for key in TITLE_KEYS
+        key: printable(" ".join(str(title_block.get(key) or "").split())) for key in TITLE_BLOCK
     }
-    facts = {say("site"): given["site"], say("client"): given["client"], **survey}
+    counts = [
+        say("verdict_count", count=count, state=say(f"state.{verdict}"))
+        for verdict, count in result.summary["verdicts"].items()
+        if count
+    ]
+    facts = {
+        say("site"): given["site"],
+        say("client"): given["client"],
+        **survey,
+        say("points"): say("point_counts", count=len(result.points), verdicts=counts),
+        say("crs"): _system_name(result.crs),
+    }
     header = ["", say("name"), say("signature"), say("date")]
     blocks = [
         Facts([(label, value) for label, value in facts.items() if value]),
@@ -63,7 +83,7 @@ def document(
     return Document(title, subtitle, given["site"] or title, say.lang, finished(blocks, say.lang))
 
 
-def system_name(crs: str | None) -> str:
+def _system_name(crs: str | None) -> str:
     """A code such as EPSG:4547 stands for itself; a definition is too long for a title block."""
     if crs is None or len(crs) <= 40:
         return crs or ""
@@ -73,14 +93,15 @@ def system_name(crs: str | None) -> str:
     return crs if system.name == "unknown" else system.name
 
 
-def method(say: Wording, more: str = "") -> list[Block]:
-    formulas = [(formula(source), say(f"method.{key}")) for key, source in _FORMULAS.items()]
+def method(say: Wording, *, series: bool = False) -> list[Block]:
+    sources = _FORMULAS | (_OF_SERIES if series else _OF_COMPARISON)
+    formulas = [(formula(source), say(f"method.{key}")) for key, source in sources.items()]
     return [
         Heading(say("method")),
-        Paragraph(say("method.signs")),
         Formulas(formulas),
+        Paragraph(say("method.signs")),
         Paragraph(say("method.rule")),
-        Paragraph(more or say("method.verdict")),
+        Paragraph(say("method.series" if series else "method.verdict")),
     ]
 
 
@@ -91,7 +112,7 @@ def provenance(
     rows = {
         say(f"setting.{setting.name}"): _setting(value, setting.name, say)
         for setting in fields(Settings)
-        if (value := getattr(settings, setting.name)) != setting.default
+        if not np.array_equal(value := getattr(settings, setting.name), setting.default)
         or setting.name in _ALWAYS_STATED
     }
     files = list(dict.fromkeys(file for source in sources for file in source.files))
@@ -112,12 +133,14 @@ def provenance(
 
 
 def _setting(value: Any, name: str, say: Wording) -> str:
+    if value is None:
+        return "–"
     if isinstance(value, str):
         return value
     if isinstance(value, Iterable):
         return say.listed(_setting(item, name, say) for item in value)
     if name in ("sigma", "extra_sigma"):
-        return f"{value:g} m"
+        return f"{value * MM_PER_METRE:g} mm"
     return "∞" if value == math.inf else f"{value:g}"
 
 

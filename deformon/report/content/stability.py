@@ -16,12 +16,12 @@ _MOST_NAMES = 60
 def datum_facts(summary: Mapping[str, Any], say: Wording) -> Facts:
     """The datum, and how it was found."""
     search = summary.get("identify") or summary["datum"]
-    parameters = [say(f"datum_parameter.{name}") for name in summary.get("datum_parameters", ())]
-    if "x" in summary["axes"]:
-        bare = {say("datum_parameter.shift_east"): "x", say("datum_parameter.shift_north"): "y"}
-        parameters = [
-            say(f"datum_parameter.shift_{bare[p]}") if p in bare else p for p in parameters
-        ]
+    if not summary.get("tested", True) and search == "stable":
+        search = "unchecked"
+    renamed = {"shift_east": "shift_x", "shift_north": "shift_y"} if "x" in summary["axes"] else {}
+    parameters = [
+        say(f"datum_parameter.{renamed.get(name, name)}") for name in summary["datum_parameters"]
+    ]
     rows = {
         "reference_points": _names(summary["reference_points"], say) or say("none_named"),
         "datum_found": say(f"datum_search.{search}"),
@@ -58,9 +58,11 @@ def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
         Column(say("report_column.upper"), upper, "number", 3, group=accepted),
         Column(say("report_column.outcome"), outcomes),
     ]
+    if lower.isna().all():
+        columns[3:5] = [Column(accepted, upper, "number", 3)]
     notes = [say("steps_left_out", count=len(steps) - _MOST_STEPS)] * (len(steps) > _MOST_STEPS)
     caption = say("checks_caption", alpha=summary["alpha"])
-    return [Table(say("checks_sheet"), caption, [c for c in columns if any(c.cells)], notes)]
+    return [Table(say("checks_sheet"), caption, columns, notes)]
 
 
 def _outcome(test: Mapping[str, Any], say: Wording) -> tuple[float, str]:

@@ -35,6 +35,10 @@ class Column:
     detail: bool = False
     """Whether only a workbook has room for it."""
 
+    @classmethod
+    def of_dates(cls, title: str, texts: "pd.Series[str]") -> "Column":
+        return cls(title, pd.to_datetime(texts, format="ISO8601"), "date")
+
     @property
     def numeric(self) -> bool:
         return self.kind in ("number", "probability")
@@ -54,7 +58,7 @@ class Column:
     @property
     def width(self) -> float:
         """In characters."""
-        title = max(map(_unbreakable_width, self.title.split()))
+        title = max(map(_unbreakable_width, self.title.split(" ")))
         return min(max(title, *map(wcswidth, {self.unit, *self.cells})), _WIDEST) + _PADDING
 
     def take(self, rows: Integers) -> "Column":
@@ -89,8 +93,12 @@ class Table:
         return len(self.columns[0].values)
 
     def bounded(self, lang: str, most: int = MOST_ROWS, *, details: bool = False) -> "Table":
-        """The table as it is shown, with a note of the rows that it leaves out."""
-        columns = [column for column in self.columns if details or not column.detail]
+        """The table as it is shown, without empty columns, and with a note of the rows left out."""
+        columns = [
+            column
+            for column in self.columns
+            if (details or not column.detail) and column.values.notna().any()
+        ]
         notes = list(map(printable, self.notes))
         if len(self) > most:
             rows = np.arange(most) if self.urgency is None else np.sort(self.urgency[:most])
@@ -104,10 +112,17 @@ class Table:
         titles = [column.group for column in self.columns]
         return [(title, len(list(run))) for title, run in groupby(titles)] if any(titles) else []
 
+    def indented(self, position: int) -> bool:
+        """Words set to the left would crowd the numbers before them, which are set to the right."""
+        before, column = self.columns[position - 1], self.columns[position]
+        return position > 0 and before.numeric and not column.numeric
+
     @property
     def widths(self) -> list[float]:
         """In characters, with room for the titles of the groups."""
         widths, start = [column.width for column in self.columns], 0
+        for position in range(1, len(widths)):
+            widths[position] += 1.5 * self.indented(position)
         for title, span in self.groups:
             needed = max(map(_unbreakable_width, title.split() or [""])) + _PADDING
             lack = max(0, needed - sum(widths[start : start + span])) / span
@@ -132,4 +147,4 @@ def dates_as_text(moments: Any) -> list[str]:
 
 def _unbreakable_width(word: str) -> float:
     """Of a title's word, which is bold. Chinese may wrap after four characters."""
-    return 1.1 * wcswidth(word if word.isascii() else word[:4])
+    return 1.25 * wcswidth(word[:4] if wcswidth(word) == 2 * len(word) else word)

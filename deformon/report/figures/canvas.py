@@ -83,12 +83,22 @@ def looks() -> Iterator[Look]:
 
 def render(draw: Callable[[Figure], object], kind: str, size: tuple[float, float]) -> bytes:
     """The file of the figure that `draw` makes, with `size` as (width, height) in inches."""
-    check_choice("the figure's format", kind, KINDS)
+    return saved(drawn(draw, size), kind)
+
+
+def drawn(draw: Callable[[Figure], object], size: tuple[float, float] | None = None) -> Figure:
+    """Without a size, `draw` gives the figure its own and lays it out."""
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, layout="constrained" if size else None)
         draw(figure)
         _letter(figure.findobj(Text))
-        stream = io.BytesIO()
+    return figure
+
+
+def saved(figure: Figure, kind: str) -> bytes:
+    check_choice("the figure's format", kind, KINDS)
+    stream = io.BytesIO()
+    with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
         figure.savefig(stream, format=kind, metadata=_NO_DATE.get(kind))
     return stream.getvalue()
 

@@ -1,6 +1,7 @@
 """A figure of a report, which every format shares."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeAlias
 
 from matplotlib.figure import Figure
@@ -12,18 +13,27 @@ Spots: TypeAlias = dict[str, tuple[float, float]]
 
 
 class Drawing:
-    """Drawn on first use, and saved once for each kind of file."""
+    """Drawn once, on first use, and saved once for each kind of file."""
 
     def __init__(self, draw: Callable[[Figure], Spots]) -> None:
         self._draw = draw
         self._files: dict[str, bytes] = {}
-        self.spots: Spots = {}
-        self.height = 0.0  # inches; like the spots, known once there is a file
+
+    @cached_property
+    def _drawn(self) -> tuple[Figure, Spots]:
+        spots: Spots = {}
+        return canvas.drawn(lambda figure: spots.update(self._draw(figure))), spots
+
+    @property
+    def height(self) -> float:
+        """In inches."""
+        return self._drawn[0].get_figheight()
+
+    @property
+    def spots(self) -> Spots:
+        return self._drawn[1]
 
     def file(self, kind: str) -> bytes:
         if kind not in self._files:
-            self._files[kind] = canvas.render(self._drawn, kind, (1, 1))
+            self._files[kind] = canvas.saved(self._drawn[0], kind)
         return self._files[kind]
-
-    def _drawn(self, figure: Figure) -> None:
-        self.spots, self.height = self._draw(figure), figure.get_figheight()

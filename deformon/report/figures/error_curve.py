@@ -52,4 +52,4 @@ def draw_error_curve(figure: Figure, movements: Movements, error_rate: float, la
     panel.write(placed)
     panel.axes.set_xlabel(text("report_figure.distance", lang))
     panel.axes.set_ylabel(text("report_figure.bayes_error", lang))
-    return panel.spots(shown, places)
+    return panel.spots(shown.points.index, places)

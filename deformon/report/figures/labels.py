@@ -4,6 +4,7 @@ Places are complex numbers, in inches from a panel's lower left corner.
 """
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ SIZE = 7.0  # points
 _HEIGHT = 0.115
 _CELLS_PER_INCH = 80
 _LONGEST = 24  # characters
-_DISTANCES = (0.07, 0.11, 0.2, 0.32, 0.46)
+_DISTANCES = (0.07, 0.11, 0.17, 0.25, 0.35, 0.48)
 _NEEDS_LEADER = 0.15
 _DIRECTIONS = np.exp(1j * np.radians([45, 135, -45, -135, 90, 0, 180, -90, 68, 112, -68, -112]))
 
@@ -25,7 +26,6 @@ _DIRECTIONS = np.exp(1j * np.radians([45, 135, -45, -135, 90, 0, 180, -90, 68, 1
 class Label(NamedTuple):
     text: str
     centre: complex
-    width: float
     leader: tuple[complex, complex] | None
 
 
@@ -44,22 +44,17 @@ def text_widths(texts: list[str], size: float = SIZE) -> list[float]:
 class Room:
     """Which parts of a panel are still free."""
 
-    def __init__(self, width: float, height: float) -> None:
+    def __init__(self, width: float, height: float, points: Any) -> None:
         self._taken = np.zeros((_cell(width), _cell(height)), dtype=bool)
+        self._written = self._taken.copy()
+        self._points = points
+        self.take_spots(points, 0.04)
 
     def take_spots(self, places: Any, radius: float = 0.0) -> None:
-        reach = np.arange(-_cell(radius), _cell(radius) + 1)
-        across, up = (
-            (np.ravel(part) * _CELLS_PER_INCH).astype(int) for part in (places.real, places.imag)
-        )
-        width, height = self._taken.shape
-        self._taken[
-            (across[:, None, None] + reach[:, None]).clip(0, width - 1),
-            (up[:, None, None] + reach).clip(0, height - 1),
-        ] = True
+        self._taken[self._cells(places, radius)] = True
 
     def take_lines(self, starts: Any, ends: Any, radius: float = 0.0) -> None:
-        self.take_spots(np.linspace(starts, ends, 60), radius)
+        self.take_spots(np.linspace(starts, ends, 100), radius)
 
     def place(self, texts: list[str], places: Iterable[complex]) -> list[Label]:
         """Labels for those points that have room, the first served first."""
@@ -68,29 +63,52 @@ class Room:
 
     def _place(self, text: str, width: float, place: complex) -> Label | None:
         half = complex(width + 0.04, _HEIGHT) / 2
-        for distance in _DISTANCES:
-            for direction in _DIRECTIONS:
-                edge = place + distance * direction
-                side, level = np.sign(round(direction.real, 3)), np.sign(round(direction.imag, 3))
-                centre = edge + complex(side * half.real, level * half.imag)
-                low, high = centre - half, centre + half
-                if min(low.real, low.imag) < 0.02 or not self._holds(high):
-                    continue
-                box = self._taken[
-                    _cell(low.real) : _cell(high.real) + 1, _cell(low.imag) : _cell(high.imag) + 1
-                ]
-                if box.any():
-                    continue
-                box[:] = True
-                if distance < _NEEDS_LEADER:
-                    return Label(text, centre, width, None)
-                self.take_lines(place, edge)
-                return Label(text, centre, width, (place, edge))
+        for distance, direction in product(_DISTANCES, _DIRECTIONS):
+            edge = place + distance * direction
+            side, level = np.sign(round(direction.real, 3)), np.sign(round(direction.imag, 3))
+            centre = edge + complex(side * half.real, level * half.imag)
+            box = self._free_box(centre - half, centre + half)
+            if box is None:
+                continue
+            leader = (place, edge) if distance > _NEEDS_LEADER else None
+            if leader and self._crosses(*leader):
+                continue
+            if not leader and self._points_near(centre, half, 1.25 * distance) > 1:
+                continue  # it could be taken for another point's name
+            self._taken[box] = self._written[box] = True
+            if leader:
+                self.take_lines(*leader)
+            return Label(text, centre, leader)
         return None
 
-    def _holds(self, corner: complex) -> bool:
+    def _free_box(self, low: complex, high: complex) -> tuple[slice, slice] | None:
         width, height = self._taken.shape
-        return bool(_cell(corner.real) < width - 1 and _cell(corner.imag) < height - 1)
+        box = np.s_[_cell(low.real) : _cell(high.real) + 1, _cell(low.imag) : _cell(high.imag) + 1]
+        inside = min(low.real, low.imag) > 0.02 and box[0].stop < width and box[1].stop < height
+        return box if inside and not self._taken[box].any() else None
+
+    def _crosses(self, place: complex, edge: complex) -> bool:
+        """Whether a leader would run through a label, or seem to end at another point."""
+        seen = (self._points - place) / (edge - place) * abs(edge - place)
+        in_the_way = (abs(seen.imag) < 0.03) & (seen.real > 0.06) & (seen.real < abs(edge - place))
+        path = self._cells(np.linspace(place, edge, 40), 0)
+        return bool(in_the_way.any() or self._written[path].any())
+
+    def _points_near(self, centre: complex, half: complex, distance: float) -> int:
+        offsets = self._points - centre
+        outside = (abs(offsets.real) - half.real).clip(0), (abs(offsets.imag) - half.imag).clip(0)
+        return int(np.count_nonzero(np.hypot(*outside) < distance))
+
+    def _cells(self, places: Any, radius: float) -> tuple[Any, Any]:
+        reach = np.arange(-_cell(radius), _cell(radius) + 1)
+        across, up = (
+            (np.ravel(part) * _CELLS_PER_INCH).astype(int) for part in (places.real, places.imag)
+        )
+        width, height = self._taken.shape
+        return (
+            (across[:, None, None] + reach[:, None]).clip(0, width - 1),
+            (up[:, None, None] + reach).clip(0, height - 1),
+        )
 
 
 def _cell(inches: float) -> int:

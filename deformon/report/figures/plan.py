@@ -1,6 +1,6 @@
 """The displacement map: vectors with confidence ellipses, and a scale for plan and vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from deformon.report.figures.drawing import Spots
 from deformon.report.figures.sheet import MOVED, Panel
 from deformon.report.movements import Movements, round_down
 
-_TALLEST, _ALL_STRIPS = 5.0, 7.4  # inches
+_TALLEST, _ALL_STRIPS = 4.8, 7.6  # inches
 _SCALES_HEIGHT = 0.4
 _MARGIN = 0.28  # around what is drawn, for the names
 
@@ -31,15 +31,18 @@ class _View:
     panel: Panel
     movements: Movements
     places: Any
-    turn: complex = 1
+    turns: Any
+    """For each point, from directions on the ground to those on the paper."""
+    compass: complex
+    north: complex = 1j
 
 
-def draw_plan(figure: Figure, movements: Movements, lang: str) -> Spots:
+def draw_plan(figure: Figure, movements: Movements, lang: str, *, north_up: bool = False) -> Spots:
     """Every point of `movements` must be on the plan."""
-    strips, reach = site.strips(movements.places), movements.reach()
+    strips, reach = [] if north_up else site.strips(movements.places), movements.reach()
     longest = float(np.clip(4.2 / np.sqrt(min(len(movements), sheet.CROWD)), 0.24, 0.7))
     if strips:
-        longest = 0.5 if len(strips) == 1 else 0.3
+        longest = 0.5 if len(strips) == 1 else 0.26
         views, stretch = _strip_views(movements, strips, longest)
     else:
         views, stretch = [_whole_view(movements, longest / reach, reach)], 1.0
@@ -49,6 +52,8 @@ def draw_plan(figure: Figure, movements: Movements, lang: str) -> Spots:
 
     drawn = sum(len(view.movements) for view in shown)
     notes = [text("report_figure.stretched", lang, factor=stretch)] * (stretch > 1)
+    if any(np.ptp(np.angle(view.turns / view.turns[0])) for view in views):
+        notes.append(text("report_figure.straightened", lang))
     notes += [text("report_figure.no_north", lang)] * (not movements.has_north)
     notes += sheet.left_out(len(movements), drawn, sum(map(len, names)), lang)
     views[-1].panel.below = 0.45 + _SCALES_HEIGHT
@@ -60,7 +65,7 @@ def draw_plan(figure: Figure, movements: Movements, lang: str) -> Spots:
         panel = view.panel
         if len(view.movements) < len(whole.movements):
             panel.dust(whole.movements, whole.places)
-        _draw_vectors(view, scale, reach, size / 5)
+        _draw_vectors(view, scale, reach, max(size / 5, 0.65))
         panel.mark(view.movements, view.places, size)
         panel.write(placed)
         if movements.has_north:
@@ -69,9 +74,9 @@ def draw_plan(figure: Figure, movements: Movements, lang: str) -> Spots:
         panel.axes.yaxis.set_major_locator(MaxNLocator(3 if strips else 5, steps=[1, 2, 5, 10]))
         panel.axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         panel.axes.ticklabel_format(style="plain")
-        spots |= panel.spots(view.movements, view.places)
+        spots |= panel.spots(view.movements.points.index, view.places)
     _draw_axes(views, movements, bool(strips), lang)
-    _draw_scales(views[-1].panel, scale, lang)
+    _draw_scales(views[-1].panel, scale, "along" if stretch > 1 else "plan", lang)
     return spots
 
 
@@ -95,7 +100,11 @@ def _whole_view(movements: Movements, scale: float, reach: float) -> _View:
     centre = site.middle(movements.places) + site.middle(drawn) / per_metre
     half = complex(sheet.WIDTH, height) / 2 / per_metre
     panel = Panel(centre - half, centre + half, height)
-    return _View(panel, movements, panel.inches(movements.places))
+    corners = np.array([1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])
+    corners = corners.real * (sheet.WIDTH / 2 - 0.26) + 1j * corners.imag * (height / 2 - 0.28)
+    clearance = abs(corners[:, None] - (drawn - site.middle(drawn))).min(axis=1).clip(max=0.45)
+    compass = corners[clearance.argmax()] + complex(sheet.WIDTH, height) / 2
+    return _View(panel, movements, panel.inches(movements.places), np.ones(len(places)), compass)
 
 
 def _strip_views(
@@ -103,13 +112,13 @@ def _strip_views(
 ) -> tuple[list[_View], float]:
     """One scale for all strips, and the factor by which it is larger across than along."""
     sizes = np.array([site.extent(strip.places) for strip in strips])
-    margin = longest + (0.22 if len(strips) == 1 else 0.06)
+    margin = longest + (0.12 if len(strips) == 1 else 0.02)
     per_metre = (sheet.WIDTH - 2 * margin - 0.3) / (sizes.real.max() or 1)
-    band = min(_ALL_STRIPS / len(strips) - 0.3 - 2 * margin, 2.2)
+    band = min(_ALL_STRIPS / len(strips) - 0.28 - 2 * margin, 1.9)
     width = sizes.imag.max() * per_metre
     per_metre *= min(1, band / (width or band))
     # Points in one line differ across it by chance, which is not worth enlarging.
-    stretch = round_down(max(1, min(band, 1.3) / width)) if sizes.imag.max() > 0.5 else 1.0
+    stretch = _whole_factor(band / width) if sizes.imag.max() > 0.5 else 1.0
     height = sizes.imag.max() * per_metre * stretch + 2 * margin
     views = []
     for strip in strips:
@@ -118,16 +127,28 @@ def _strip_views(
             strip.places.real.min() - margin / per_metre,
             site.middle(strip.places).imag - span.imag / 2,
         )
-        panel = Panel(low, low + span, height, below=0.22)
-        views.append(
-            _View(panel, movements.select(strip.rows), panel.inches(strip.places), strip.turn)
+        panel = Panel(low, low + span, height, below=0.2)
+        points, places = movements.select(strip.rows), panel.inches(strip.places)
+        compass, north = (
+            complex(panel.width - 0.26, height - 0.28),
+            1j * strip.turns[places.real.argmax()],
         )
+        views.append(_View(panel, points, places, strip.turns, compass, north))
     return views, stretch
+
+
+def _whole_factor(most: float) -> float:
+    return float(max(1, int(most))) if most < 10 else round_down(most)
 
 
 def _thinned(view: _View) -> _View:
     rows = sheet.thinned(view.movements, view.places, 0.17)
-    return _View(view.panel, view.movements.select(rows), view.places[rows], view.turn)
+    return replace(
+        view,
+        movements=view.movements.select(rows),
+        places=view.places[rows],
+        turns=view.turns[rows],
+    )
 
 
 def _clipped(vectors: Any, reach: float) -> Any:
@@ -136,16 +157,15 @@ def _clipped(vectors: Any, reach: float) -> Any:
 
 def _shapes(view: _View, scale: float, reach: float) -> tuple[Any, Any]:
     """The tips of the arrows, and the ellipses around them."""
-    tips = view.places + _clipped(view.movements.vectors, reach) * scale * view.turn
-    return tips, tips[:, None] + view.movements.ellipses().outlines() * scale * view.turn
+    tips = view.places + _clipped(view.movements.vectors, reach) * scale * view.turns
+    return tips, tips[:, None] + view.movements.ellipses().outlines() * scale * view.turns[:, None]
 
 
 def _names(view: _View, scale: float, reach: float, panels: int) -> list[labels.Label]:
     tips, outlines = _shapes(view, scale, reach)
-    room = labels.Room(view.panel.width, view.panel.height)
-    room.take_spots(view.places, 0.04)
+    room = labels.Room(view.panel.width, view.panel.height, view.places)
     room.take_lines(view.places, tips, 0.015)
-    room.take_spots(np.array(_compass(view.panel)), 0.24)
+    room.take_spots(np.array(view.compass), 0.24)
     if len(view.movements) <= 60 and panels == 1:
         room.take_spots(outlines)
     rows = sheet.worth_naming(view.movements, sheet.MOST_LABELS if panels < 3 else 30)
@@ -163,7 +183,11 @@ def _draw_vectors(view: _View, scale: float, reach: float, weight: float) -> Non
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
         ellipses = PolyCollection(list(sheet.pairs(outlines[rows & ~cut])), transform=panel.paper)
         ellipses.set(
-            facecolor="none", edgecolor=colour, linewidth=0.5 * weight, alpha=0.6, zorder=2
+            facecolor="none",
+            edgecolor=colour,
+            linewidth=0.5 * weight,
+            alpha=0.6 * weight**2,
+            zorder=2,
         )
         panel.axes.add_collection(ellipses, autolim=False)
         for part, dash in ((rows & ~cut, "-"), (rows & cut, (0, (2, 1.5)))):
@@ -184,12 +208,8 @@ def _draw_arrows(
     panel.axes.add_collection(triangles, autolim=False)
 
 
-def _compass(panel: Panel) -> complex:
-    return complex(panel.width - 0.26, panel.height - 0.28)
-
-
 def _draw_north(view: _View, lang: str) -> None:
-    north, centre = 1j * view.turn, np.array([_compass(view.panel)])
+    north, centre = view.north, np.array([view.compass])
     _draw_arrows(view.panel, centre - 0.19 * north, centre + 0.08 * north, INK, 0.9)
     x, y = sheet.pairs(centre + 0.16 * north)[0]
     letter = text("report_figure.north", lang)
@@ -206,7 +226,7 @@ def _draw_axes(views: list[_View], movements: Movements, turned: bool, lang: str
             label.set(rotation=90, va="center")
 
 
-def _draw_scales(panel: Panel, scale: float, lang: str) -> None:
+def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
     per_metre = panel.width / (panel.high - panel.low).real
     metres, millimetres = round_down(1.5 / per_metre), round_down(0.9 / scale)
     level = -0.45 - _SCALES_HEIGHT / 2
@@ -215,7 +235,7 @@ def _draw_scales(panel: Panel, scale: float, lang: str) -> None:
     start = panel.width / 2
     ends = np.array([[start], [start + millimetres * scale]]) + 1j * (level + 0.02)
     _draw_arrows(panel, ends[0], ends[1], INK, 1.1, clip_on=False)
-    for x, key, length in ((bar[2].real, "plan", metres), (ends[1, 0].real, "vector", millimetres)):
+    for x, key, length in ((bar[2].real, kind, metres), (ends[1, 0].real, "vector", millimetres)):
         words = text(f"report_figure.{key}_scale", lang, length=length)
         panel.axes.text(x + 0.08, level - 0.015, words, size=7.5, transform=panel.paper)
 

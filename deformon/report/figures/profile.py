@@ -11,7 +11,7 @@ from deformon.report.figures import labels, sheet, site
 from deformon.report.figures.canvas import BLUE, GREY, INK
 from deformon.report.figures.drawing import Spots
 from deformon.report.figures.sheet import MOVED, Panel
-from deformon.report.movements import Movements
+from deformon.report.movements import Movements, largest_usual
 
 _MOST_TICKS = 45
 _HEIGHT = 2.5  # inches
@@ -25,6 +25,12 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
     if few:
         movements, x = movements.select(np.argsort(x, kind="stable")), np.arange(float(len(x)))
     y, bars = movements.along(axis), movements.half_widths(axis)
+    reach = largest_usual(abs(y), float(np.median(bars)))
+    beyond = [
+        f"{labels.shortened(movements.points.index[row])} ({y[row]:+.1f} mm)"
+        for row in np.flatnonzero(abs(y) > reach)
+    ]
+    y, bars = y.clip(-1.4 * reach, 1.4 * reach), bars * (abs(y) <= reach)
     low, high = min((y - bars).min(), 0), max((y + bars).max(), 0)
     margin = complex(0.6 if few else 0.03 * np.ptp(x), 0.12 * (high - low) or 1)
     panel = Panel(complex(x.min(), low) - margin, complex(x.max(), high) + margin, _HEIGHT)
@@ -45,6 +51,7 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
         words = text("report_figure.interval", lang, percent=100 * (1 - movements.alpha))
         legend[words] = Line2D([], [], marker="|", ms=9, color=GREY, ls="")
     notes = [] if few else sheet.left_out(len(movements), len(rows), len(placed), lang)
+    notes += [text("report_figure.off_scale", lang, points=beyond)] * bool(beyond)
     sheet.lay_out(figure, [panel], legend, notes)
 
     size = sheet.mark_size(len(movements))
@@ -63,7 +70,7 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
         panel.axes.set_xticks(x, names, rotation=90 * upright)
     else:
         panel.axes.set_xlabel(text(f"report_figure.{'along_m' if by_distance else 'row'}", lang))
-    return panel.spots(shown, places)
+    return panel.spots(shown.points.index, places)
 
 
 def _distances(movements: Movements) -> Any:

@@ -4,7 +4,7 @@ Knowing the inches before anything is drawn lets labels be placed, and spares ma
 layout engine, which would draw each figure twice.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
@@ -93,13 +93,11 @@ class Panel:
                 Line2D(x, y, transform=self.paper, rasterized=True, zorder=1, **look)
             )
 
-    def spots(self, movements: Movements, places: Any) -> Spots:
+    def spots(self, names: Iterable[str], places: Any) -> Spots:
         box = self.axes.get_position()
         x = box.x0 + places.real / self.width * box.width
         y = box.y0 + places.imag / self.height * box.height
-        return dict(
-            zip(map(printable, movements.points.index), zip(x, 1 - y, strict=True), strict=True)
-        )
+        return dict(zip(map(printable, names), zip(x, 1 - y, strict=True), strict=True))
 
 
 def lay_out(
@@ -111,7 +109,6 @@ def lay_out(
     rows = 1 if sum(widths) < WIDTH else ceil(len(legend) / max(1, int(WIDTH / max(widths))))
     foot = _LINE * rows + 0.14 * len(lines) + 0.1
     top = height = foot + sum(panel.above + panel.height + panel.below for panel in panels)
-    figure.set_layout_engine(None)
     figure.set_size_inches(PAGE_WIDTH, height)
     for panel in panels:
         top -= panel.above + panel.height
@@ -177,8 +174,7 @@ def name_points(
     panel: Panel, movements: Movements, places: Any, lines: Any = None, most: int = MOST_LABELS
 ) -> list[labels.Label]:
     """Labels that keep clear of the points, and of (n, 2) lines."""
-    room = labels.Room(panel.width, panel.height)
-    room.take_spots(places, 0.04)
+    room = labels.Room(panel.width, panel.height, places)
     if lines is not None:
         room.take_lines(lines[:, 0], lines[:, 1], 0.013)
     rows = worth_naming(movements, most)

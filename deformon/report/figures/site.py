@@ -10,6 +10,7 @@ from deformon.arrays import Integers, Mask
 
 _SLENDER = 2.5  # length over width
 _POINTS_PER_STRIP, _MOST_STRIPS = 45, 5
+_FEWEST_FOR_CURVE = 12
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,17 @@ class Strip:
     rows: Integers
     places: Any
     """Distance along the site + i distance to the left of it, in metres."""
-    turn: complex
-    """Multiplies a direction on the ground to give it on the paper."""
+    turns: Any
+    """For each point, what multiplies a direction on the ground to give it on the paper."""
 
 
 def strips(places: Any) -> list[Strip]:
-    """Pieces of a corridor, each turned on its own so that curves fit; none for other sites."""
+    """Pieces of a corridor, each turned and straightened on its own; none for other sites."""
     direction = _direction(places)
     if direction is None:
         return []
+    if ((places[-1] - places[0]) / direction).real < 0:  # files tend to follow the chainage
+        direction = -direction
     along = (places / direction).real
     count = min(ceil(len(places) / _POINTS_PER_STRIP), _MOST_STRIPS)
     pieces = np.minimum((along - along.min()) / np.ptp(along) * count, count - 1).astype(int)
@@ -35,14 +38,30 @@ def strips(places: Any) -> list[Strip]:
         own = _direction(places[rows]) or direction
         alignment = (own / direction).real
         turn = 1 / (own * np.sign(alignment) if abs(alignment) > 0.5 else direction)
-        turned = (places[rows] - places[rows].mean()) * turn
-        start = 0.0
+        straight, bends = _straightened((places[rows] - places[rows].mean()) * turn)
+        start, first = 0.0, straight.real.argmin()
         if found:
             before = found[-1]
-            last, first = before.rows[before.places.real.argmax()], rows[turned.real.argmin()]
-            start = before.places.real.max() + ((places[first] - places[last]) * turn).real
-        found.append(Strip(rows, turned - turned.real.min() + start, complex(turn)))
+            gap = places[rows[first]] - places[before.rows[before.places.real.argmax()]]
+            start = before.places.real.max() + (gap * turn * bends[first]).real
+        found.append(Strip(rows, straight - straight.real.min() + start, turn * bends))
     return found
+
+
+def _straightened(places: Any) -> tuple[Any, Any]:
+    """Places along and across a parabola through them, and the turn that this gives each.
+
+    A curve would use up the room across the paper. Without a clear one, nothing changes.
+    """
+    x, y = places.real, places.imag
+    if len(np.unique(x)) >= _FEWEST_FOR_CURVE:
+        line = np.polynomial.Polynomial.fit(x, y, 2)
+        if np.ptp(y - line(x)) < 0.7 * np.ptp(y):
+            slope, grid = line.deriv(), np.linspace(x.min(), x.max(), 200)
+            bends = np.exp(-1j * np.arctan(slope(x)))
+            arcs = np.cumsum(np.hypot(1, slope(grid))) * (grid[1] - grid[0])
+            return np.interp(x, grid, arcs) + 1j * (y - line(x)) * bends, bends
+    return places, np.ones(len(places), dtype=complex)
 
 
 def core(places: Any) -> Mask | None:

@@ -15,8 +15,8 @@ from deformon.report.content.table import Table
 from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, styled_document
 
 _PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert"}
-_KEEP = "<w:keepNext/>"
-_SHORT = 12  # rows; such a table is not broken across pages
+_STRONG = '<w:rStyle w:val="Strong"/>'
+_SHORT = 21  # rows; such a table is not broken across pages
 
 
 def write(document: model.Document, stream: BinaryIO) -> None:
@@ -76,20 +76,17 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
 def _add_table(word: Word, table: Table) -> None:
     _add_caption(word, table, "Table Caption")
     groups = "".join(
-        _cell(_run(title), "TableHeading", "center", span=span, ruled=bool(title), bottom=True)
+        _cell(_run(title), "TableHeading", span=span, ruled=bool(title), bottom=True)
         for title, span in table.groups
     )
+    styles = [
+        "TableNumber" if column.numeric else "TableIndented" if table.indented(i) else "TableText"
+        for i, column in enumerate(table.columns)
+    ]
     titles = "".join(
-        _cell(
-            _run(column.title) + _unit(column.unit),
-            "TableHeading",
-            "right" if column.numeric else "",
-            ruled=True,
-            bottom=True,
-        )
-        for column in table.columns
+        _cell(_run(column.title, _STRONG) + _unit(column.unit), style, ruled=True, bottom=True)
+        for column, style in zip(table.columns, styles, strict=True)
     )
-    styles = ["TableNumber" if column.numeric else "TableText" for column in table.columns]
     rows = [
         "".join(
             _cell(_run(words, f'<w:rStyle w:val="{tone.title()}"/>' * bool(tone)), style)
@@ -117,9 +114,12 @@ def _add_grid(
     total = round(TEXT_WIDTH.twips * share)
     grid = "".join(f'<w:gridCol w:w="{round(total * width / sum(widths))}"/>' for width in widths)
     if len(rows) <= _SHORT:
-        rows = [re.sub("(<w:pStyle [^>]*>)", rf"\1{_KEEP}", row) for row in rows[:-1]] + [rows[-1]]
+        rows = [*map(_kept_with_next, rows[:-1]), rows[-1]]
     form = "<w:cantSplit/>" + f'<w:trHeight w:val="{height}"/>' * bool(height)
-    lines = [f"<w:tr><w:trPr>{form}<w:tblHeader/></w:trPr>{row}</w:tr>" for row in header]
+    lines = [
+        f"<w:tr><w:trPr>{form}<w:tblHeader/></w:trPr>{_kept_with_next(row)}</w:tr>"
+        for row in header
+    ]
     lines += [f"<w:tr><w:trPr>{form}</w:trPr>{row}</w:tr>" for row in rows]
     properties = (
         f'<w:tblStyle w:val="{style}"/><w:tblW w:w="{total}" w:type="dxa"/>'
@@ -130,10 +130,13 @@ def _add_grid(
     word.add_paragraph(style="Table End")._p.addprevious(parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
 
 
+def _kept_with_next(row: str) -> str:
+    return re.sub("(<w:pStyle [^>]*>)", r"\1<w:keepNext/>", row)
+
+
 def _cell(
     runs: str,
     style: str,
-    align: str = "",
     *,
     span: int = 1,
     ruled: bool = False,
@@ -141,7 +144,7 @@ def _cell(
 ) -> str:
     form = f'<w:gridSpan w:val="{span}"/>' * (span > 1) + UNDERLINED_CELL * ruled
     form += '<w:vAlign w:val="bottom"/>' * bottom
-    paragraph = f'<w:pStyle w:val="{style}"/>' + f'<w:jc w:val="{align}"/>' * bool(align)
+    paragraph = f'<w:pStyle w:val="{style}"/>'
     return f"<w:tc><w:tcPr>{form}</w:tcPr><w:p><w:pPr>{paragraph}</w:pPr>{runs}</w:p></w:tc>"
 
 
@@ -150,7 +153,7 @@ def _run(words: str, form: str = "") -> str:
 
 
 def _unit(unit: str) -> str:
-    form = '<w:rStyle w:val="Unit"/><w:b w:val="0"/>'
+    form = '<w:rStyle w:val="Unit"/>'
     return f"<w:r><w:br/></w:r>{_run(unit, form)}" if unit else ""
 
 
@@ -165,7 +168,7 @@ def _add_caption(word: Word, block: model.Picture | Table, style: str) -> None:
     paragraph = word.add_paragraph(style=style)
     paragraph.add_run(before, "Strong")
     sequence = "Table" if isinstance(block, Table) else "Figure"
-    _add_field(paragraph, f"SEQ {sequence}", number, '<w:rStyle w:val="Strong"/>')
+    _add_field(paragraph, f"SEQ {sequence}", number, _STRONG)
     paragraph.add_run(f"{after}\u2002{block.caption}")
 
 

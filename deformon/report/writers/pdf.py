@@ -34,8 +34,13 @@ def _as_data(block: Block, lang: str) -> dict[str, Any]:
         return asdict(block)
     table = block.bounded(lang)
     columns = [
-        {"title": column.title, "unit": column.unit, "numeric": column.numeric}
-        for column in table.columns
+        {
+            "title": column.title,
+            "unit": column.unit,
+            "numeric": column.numeric,
+            "indented": table.indented(position),
+        }
+        for position, column in enumerate(table.columns)
     ]
     shown = {name: getattr(table, name) for name in ("label", "caption", "notes", "groups", "rows")}
     return {**shown, "columns": columns, "widths": table.widths}

@@ -31,6 +31,7 @@ _PARAGRAPHS = {
     "Table Note": ("Normal", 8, _GREY, False, 4, 4),
     "Table Text": ("Normal", 8, None, False, 1, 1),
     "Table Number": ("Table Text", 8, None, False, 1, 1),
+    "Table Indented": ("Table Text", 8, None, False, 1, 1),
     "Table Heading": ("Table Text", 8, None, True, 1, 1),
     "Fact": ("Normal", 10, None, False, 1, 1),
     "Fact Label": ("Fact", 10, _GREY, False, 1, 1),
@@ -78,7 +79,9 @@ def styled_document(lang: str) -> Document:
     _set_fonts(styles, lang)
     styles["Normal"].paragraph_format.line_spacing = 1.05
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    for name in ("Figure", "Table Caption", "Table Heading"):
+    styles["Table Heading"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    styles["Table Indented"].paragraph_format.left_indent = Pt(5)
+    for name in ("Figure", "Table Caption"):
         styles[name].paragraph_format.keep_with_next = True
     tabs = styles["Footer"].paragraph_format.tab_stops
     tabs.clear_all()
@@ -90,7 +93,7 @@ def styled_document(lang: str) -> Document:
     for name, colour in (("Alarm", _ALARM), ("Caution", "7A5200"), ("Unit", _GREY)):
         font = styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font
         font.color.rgb = RGBColor.from_string(colour)
-    styles["Alarm"].font.bold = styles["Caution"].font.underline = True
+    styles["Alarm"].font.bold = styles["Caution"].font.bold = True
     for name, properties in _TABLES.items():
         head = f'w:type="table" w:customStyle="1" w:styleId="{name}"><w:name w:val="{name}"/>'
         styles.element.append(parse_xml(f"<w:style {W} {head}{properties}</w:style>"))

@@ -13,7 +13,7 @@ from deformon.report.content import model
 from deformon.report.content.table import Column, Table, dates_as_text
 from deformon.report.plain_text import printable
 
-_MOST_ROWS = 100_000
+_MOST_ROWS = 20_000
 _LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
 _A4, _LINE, _ROW_INCHES = 9, 15, 15 / 72
 _TONES = {"alarm": {"font_color": "#a4162c", "bold": True}, "caution": {"bg_color": "#fff0bd"}}
@@ -86,10 +86,11 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
             return [("body", row) for row in block.rows]
         case model.Formulas():
             return [("body", (_linear(runs), meaning)) for runs, meaning in block.rows]
-    tab = block.sheet if isinstance(block, Table) else text("report.figures_sheet", lang)
-    return [
-        ("body", (block.label, text("report.on_sheet", lang, caption=block.caption, sheet=tab)))
-    ]
+    tab, notes = text("report.figures_sheet", lang), []
+    if isinstance(block, Table):
+        tab, notes = block.sheet, list(block.bounded(lang, _MOST_ROWS).notes)
+    where = text("report.on_sheet", lang, caption=block.caption, sheet=tab)
+    return [("body", (block.label, where)), *(("label", ("", note)) for note in notes)]
 
 
 def _linear(runs: Any) -> str:
@@ -103,35 +104,35 @@ def _add_table(book: Any, table: Table) -> None:
     heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}
     for position, column in enumerate(table.columns):
         title = f"{column.group}: {column.title}" if column.group else column.title
+        side = {"align": "right" if column.numeric else "left", "indent": int(position > 0)}
         title += f" ({column.unit})" * bool(column.unit)
-        sheet.write_string(0, position, title, book.add_format(heading))
+        sheet.write_string(0, position, title, book.add_format(heading | side))
         sheet.set_column(position, position, _width(column, title))
         _add_cells(book, sheet, position, column)
     sheet.set_row(0, 3 * _LINE)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     sheet.repeat_rows(0)
+    sheet.set_header("&L" + f"{table.label}  {table.caption}"[:120].replace("&", "&&"))
     sheet.set_landscape()
-    for row, note in enumerate(table.notes):
-        box = {"width": 720, "height": 64, "line": {"none": True}, "font": {"size": 9}}
-        sheet.insert_textbox(len(table) + 2 + 4 * row, 0, note, box)
 
 
 def _width(column: Column, title: str) -> float:
     sample = column.take(pd.RangeIndex(min(len(column.values), 500)).to_numpy())
     words = (wcswidth(word) for word in title.split() if word.isascii())
-    return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 2)
+    return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 3)
 
 
 def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
     form: dict[str, Any]
     if column.numeric:
-        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}"}
+        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}", "align": "right"}
     elif column.kind == "date":
         timed = any(" " in date for date in dates_as_text(column.values.unique()))
         put, form = sheet.write_datetime, {"num_format": "yyyy-mm-dd" + " hh:mm" * timed}
     else:
-        put, form = sheet.write_string, {"num_format": "@", "indent": int(position > 0)}
+        put, form = sheet.write_string, {"num_format": "@"}
+    form = {"align": "left", "indent": int(position > 0)} | form
     forms = {tone: book.add_format(form | look) for tone, look in {"": {}, **_TONES}.items()}
     known, values = column.values.notna().tolist(), column.values.tolist()
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
@@ -148,6 +149,7 @@ def _add_pictures(book: Any, document: model.Document) -> None:
     sheet.set_column(0, 0, 95)
     row, breaks, form = 0, [], book.add_format(_TEXT)
     for picture in document.pictures:
+        sheet.set_row(row, 2 * _LINE)
         sheet.write_string(row, 0, f"{picture.label}  {picture.caption}", form)
         image = {
             "image_data": io.BytesIO(picture.drawing.file("png")),

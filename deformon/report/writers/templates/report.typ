@@ -26,6 +26,7 @@
 #show heading.where(level: 1): set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show heading.where(level: 2): set block(above: 1.3em, below: 0.7em)
+#show "₀": sub(typographic: false, size: 0.7em, "0")
 // A very long name may break anywhere, or it would run into the next column.
 #show regex("[!-~]{25,}"): word => word.text.clusters().map(box).join()
 
@@ -35,7 +36,7 @@
 
 #let toned(words, tone) = {
   if tone == "alarm" { text(fill: alarm, weight: "bold", words) }
-  else if tone == "caution" { text(fill: rgb("#7a5200"), if chinese { underline(words) } else { emph(words) }) }
+  else if tone == "caution" { text(fill: rgb("#7a5200"), strong(words)) }
   else { words }
 }
 
@@ -55,14 +56,14 @@
   let cells = it.rows.map(row => row.zip(it.columns).map((((words, tone), column)) => {
     toned(if column.numeric { words.replace("-", "−") } else { words }, tone)
   }))
-  block(above: 1.4em, breakable: it.rows.len() > 12, {
+  block(above: 1.4em, breakable: it.rows.len() > 21, {
     block(sticky: true, below: 0.7em, caption(it))
     set text(size: calc.min(9pt, 170mm / characters / 0.47), number-width: "tabular")
     set par(leading: 0.45em)
     block(width: if it.columns.len() < 4 { 45% } else { 100% }, stroke: (bottom: 0.8pt), table(
       columns: it.widths.map(width => width * 1fr),
       align: it.columns.map(column => if column.numeric { right } else { left }),
-      inset: (x: 0.45em, y: 0.36em),
+      inset: (x, _) => (left: if it.columns.at(x).indented { 1.1em } else { 0.4em }, right: 0.4em, y: 0.36em),
       stroke: (_, y) => (top: if y == 0 { 0.8pt }, bottom: if y == depth - 1 { 0.5pt }),
       fill: (_, y) => if y >= depth and calc.odd(y - depth) { rgb("#f3f5f7") },
       table.header(..groups, ..titles),
@@ -99,7 +100,7 @@
     columns: (27%, 1fr, 1fr, 16%),
     align: bottom,
     inset: (_, y) => (left: 0pt, bottom: 4pt, top: if y == 0 { 0pt } else { 10pt }),
-    stroke: (bottom: 0.4pt + luma(170)),
+    stroke: (_, _) => (bottom: 0.4pt + luma(170)),
     ..it.header.map(labelled),
     ..it.rows.map(((role, name)) => (labelled(role), name, "", "")).flatten(),
   ),

@@ -1,0 +1,67 @@
+"""The report of a series, from its title block to its appendix."""
+
+from collections.abc import Mapping
+
+from deformon.analysis.series.result import Series
+from deformon.report import series_sentences as sentences
+from deformon.report.content import findings, pictures, point_tables, record, series_tables
+from deformon.report.content.courses import curve_pictures
+from deformon.report.content.limits import limit_blocks
+from deformon.report.content.model import Block, Document, Heading, Paragraph
+from deformon.report.content.stability import datum_facts
+from deformon.report.content.table import dates_as_text
+from deformon.report.content.wording import Wording
+from deformon.report.movements import Movements, movements_of
+
+
+def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -> Document:
+    say, summary = Wording(lang, result.points.index), result.summary
+    movements = series_tables.at_last_observation(result, movements_of(result))
+    conclusion = sentences.conclusion_sentences(result, lang)
+    settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
+    body: list[Block] = [
+        *findings.conclusion(result, movements, conclusion, None, say),
+        Heading(say("cumulative_changes")),
+        *pictures.movement_pictures(movements, say),
+        *curve_pictures(result, say),
+        Heading(say("series_results")),
+        series_tables.latest_table(result, movements, say),
+        *limit_blocks(result.limits, say),
+        *_trends(result, movements, say),
+        *_tests(result, movements, say),
+        Heading(say("stability")),
+        Paragraph(say.typeset(say.joined(sentences.datum_sentences(result, lang)))),
+        datum_facts(summary, say),
+        *record.method(say, series=True),
+        *record.provenance(result.settings, [e.source for e in result.epochs], say, settings),
+        Heading(say("history")),
+        series_tables.history_table(result, movements, say),
+    ]
+    return record.document(_survey(result, say), result, body, title_block, say)
+
+
+def _survey(result: Series, say: Wording) -> dict[str, str]:
+    survey = {say("epochs"): str(len(result.epochs))}
+    if dates := dates_as_text(result.summary["dates"]):
+        labels = ("base_epoch", "previous_epoch", "latest_epoch")
+        survey |= dict(zip(map(say, labels), (dates[0], dates[-2], dates[-1]), strict=True))
+    return survey
+
+
+def _trends(result: Series, movements: Movements, say: Wording) -> list[Block]:
+    if not (result.summary["dates"] or result.summary["tested"]):
+        return []
+    return [Heading(say("trends"), 2), series_tables.trend_table(result, movements, say)]
+
+
+def _tests(result: Series, movements: Movements, say: Wording) -> list[Block]:
+    if not result.summary["tested"]:
+        return []
+    return [
+        Heading(say("results"), 2),
+        Paragraph(say.typeset(say.joined(sentences.rule_sentences(result, say.lang)))),
+        point_tables.result_table(movements, say, series=True),
+        point_tables.agreement_table(movements.points, say),
+        Heading(say("error_rate")),
+        *pictures.error_pictures(movements, result.summary["error_rate"], say),
+    ]

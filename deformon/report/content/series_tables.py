@@ -1,0 +1,93 @@
+"""The tables of a series: the latest epoch, the trends, and every observation."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from deformon.analysis.series.result import Series
+from deformon.report.content.point_tables import Columns
+from deformon.report.content.table import Column, Table
+from deformon.report.content.wording import Wording
+from deformon.report.movements import Movements
+
+_RATE = {"unit": "mm/d", "decimals": 3}
+
+
+def at_last_observation(result: Series, movements: Movements) -> Movements:
+    """With the tests of each point's last observation, of which `points` has only some."""
+    last = result.changes.drop_duplicates("point", keep="last").set_index("point")
+    tests = last[last.columns.difference(result.points.columns, sort=False)]
+    return replace(movements, points=result.points.join(tests))
+
+
+def latest_table(result: Series, movements: Movements, say: Wording) -> Table:
+    points, axes = movements.points, result.axes
+    make = Columns(points, say)
+    columns = [
+        make.names(),
+        *make.by_axis("value_{}_m", axes, "coordinate", unit="m", decimals=5, detail=len(axes) > 1),
+        *make.by_axis("current_{}_mm", axes, "current"),
+        *make.by_axis("cumulative_{}_mm", axes, "cumulative"),
+        *make.by_axis("rate_{}_mm_per_day", axes, "rate", **_RATE),
+        *make.levels(),
+        make.state("verdict", "verdict"),
+    ]
+    footnotes = [
+        note.in_language(say.lang)
+        for note in result.notes
+        if note.code.startswith(("series_reset", "series_lost", "series_new"))
+    ]
+    notes = [say("latest_note"), *footnotes]
+    urgency = movements.by_urgency()
+    return Table(say("latest_sheet"), say("latest_caption"), columns, notes, urgency, True)
+
+
+def trend_table(result: Series, movements: Movements, say: Wording) -> Table:
+    points, axes = movements.points, result.axes
+    make = Columns(points, say)
+    since = Column.of_dates(make.title("moving_since"), points["moving_since"])
+    if not result.summary["dates"]:
+        since = make.number("moving_since_epoch", "moving_since_epoch", decimals=0)
+    fine = _RATE | {"decimals": 4}
+    columns = [
+        make.names(),
+        *make.by_axis("velocity_{}_mm_per_day", axes, "velocity", **fine),
+        *make.by_axis("sd_velocity_{}_mm_per_day", axes, "sigma", **fine),
+        *make.by_axis("recent_rate_{}_mm_per_day", axes, "recent_rate", **_RATE),
+        make.number("recent_days", "recent_days", unit="d", decimals=0, detail=len(axes) > 2),
+        make.number(
+            "moving_p_value", "p_value", kind="probability", decimals=4, detail=len(axes) > 2
+        ),
+        since,
+        replace(make.state("verdict", "verdict"), detail=len(axes) > 2),
+    ]
+    notes = [say("trend_note", days=result.summary["rate_days"])]
+    urgency = movements.by_urgency()
+    return Table(say("trend_sheet"), say("trend_caption"), columns, notes, urgency, True)
+
+
+def history_table(result: Series, movements: Movements, say: Wording) -> Table:
+    """Point by point. Where rows must be left out, the flagged points keep their latest ones."""
+    rows = result.points.index.get_indexer(pd.Index(result.changes["point"]))
+    by_point = np.argsort(rows, kind="stable")
+    changes, axes = result.changes.iloc[by_point].set_index("point"), result.axes
+    make, wide = Columns(changes, say), len(axes) > 1
+    columns = [
+        make.names(),
+        make.number("epoch", "epoch", decimals=0, detail=bool(result.summary["dates"]) and wide),
+        Column.of_dates(say("date"), changes["date"]),
+        *make.by_axis("value_{}_m", axes, "coordinate", unit="m", decimals=5, detail=wide),
+        *make.by_axis("current_{}_mm", axes, "current"),
+        *make.by_axis("cumulative_{}_mm", axes, "cumulative"),
+        *make.components(detail=True),
+        *make.by_axis("rate_{}_mm_per_day", axes, "rate", detail=len(axes) > 2, **_RATE),
+        *(replace(column, detail=True) for column in make.rules(axes)),
+        *make.levels(),
+        make.state("verdict", "against_base"),
+        make.state("current_verdict", "against_previous", detail=True),
+    ]
+    places = np.argsort(movements.by_urgency())[rows[by_point]]
+    urgency = np.lexsort((-changes["epoch"].to_numpy(), places))
+    caption, notes = say("history_caption"), [say("history_note")]
+    return Table(say("history_sheet"), caption, columns, notes, urgency, True)

@@ -1,0 +1,107 @@
+"""A quantity's course over the epochs, with the limits that apply to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from deformon.arrays import Floats
+from deformon.language import text
+from deformon.report.figures import labels, sheet
+from deformon.report.figures.canvas import BLUE, INK, MARKERS, YELLOW
+from deformon.report.figures.drawing import Spots
+from deformon.report.figures.sheet import MOVED, Panel
+
+_COLOURS = (BLUE, YELLOW, "#117733", INK, "#66ccee", "#aa4499", "#ee7733", "#44aa99")
+_OTHERS = "#c3c8ce"
+_MOST_CURVES = 200
+_MOST_MARKS = 30
+_MOST_VECTOR_POINTS = 10_000
+_HEIGHT = 2.2  # inches
+_LIMIT_DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)))  # from the highest level down
+
+
+class Limit(NamedTuple):
+    value: float
+    level: str
+    depth: int
+    """How many levels lie above it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    title: str
+    times: "pd.DatetimeIndex | None"
+    values: Floats
+    """(epochs, curves), the most important curve first; NaN where it was not observed."""
+    names: Sequence[str]
+    limits: Sequence[Limit] = ()
+
+
+def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
+    total, values = len(curves.names), curves.values[:, :_MOST_CURVES]
+    x = np.arange(1.0, len(values) + 1) if curves.times is None else dates.date2num(curves.times)
+    heights = [np.nanmin(values), np.nanmax(values), 0, *(limit.value for limit in curves.limits)]
+    margin = complex(0.025 * np.ptp(x) or 0.5, 0.09 * np.ptp(heights) or 1)
+    panel = Panel(
+        complex(x[0], min(heights)) - margin, complex(x[-1], max(heights)) + margin, _HEIGHT
+    )
+    panel.below = 0.42 if curves.times is None or x[-1] - x[0] < 5 else 0.28
+    paths = [(x + 1j * np.nan_to_num(column))[~np.isnan(column)] for column in values.T]
+    named = [
+        Line2D(
+            path.real, path.imag, color=colour, marker=marker, ms=3.2, lw=1, zorder=4 - order / 10
+        )
+        for order, (path, colour, marker) in enumerate(zip(paths, _COLOURS, MARKERS, strict=False))
+    ]
+    legend: dict[str, Artist] = {
+        labels.shortened(name): line for name, line in zip(curves.names, named, strict=False)
+    }
+    if others := paths[len(named) :]:
+        key = text("report_figure.others", lang, count=len(others))
+        legend[key] = Line2D([], [], color=_OTHERS, linewidth=0.8)
+    cut = text("report_figure.curves_left_out", lang, drawn=len(paths), total=total)
+    sheet.lay_out(figure, [panel], legend, [cut] * (len(paths) < total))
+
+    axes = panel.axes
+    for line in named:
+        line.set_markevery(1 + len(values) // _MOST_MARKS)
+        axes.add_line(line)
+    if others:
+        joined = np.concatenate([np.append(path, complex(np.nan, np.nan)) for path in others])
+        crowded = len(joined) > _MOST_VECTOR_POINTS
+        axes.add_line(Line2D(joined.real, joined.imag, color=_OTHERS, lw=0.5, rasterized=crowded))
+    axes.axhline(0, color=INK, linewidth=0.5)
+    _draw_limits(panel, curves.limits)
+    axes.grid(color="#ececec")
+    axes.set_ylabel(curves.title)
+    if curves.times is None:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_xlabel(text("report_column.epoch", lang))
+    else:
+        pattern = "%Y-%m-%d\n%H:%M" if x[-1] - x[0] < 5 else "%Y-%m-%d"
+        axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=3, maxticks=7))
+        axes.xaxis.set_major_formatter(dates.DateFormatter(pattern))
+    ends = panel.inches(np.array([path[-1] for path in paths]))
+    return panel.spots(curves.names[: len(paths)], ends)
+
+
+def _draw_limits(panel: Panel, limits: Sequence[Limit]) -> None:
+    """Each is named at the left, where curves start from zero; close ones side by side."""
+    last, start = -1.0, 0.06
+    for limit in sorted(limits):
+        dash = _LIMIT_DASHES[min(limit.depth, len(_LIMIT_DASHES) - 1)]
+        panel.axes.axhline(limit.value, color=MOVED, linewidth=0.8, linestyle=dash)
+        words = f"{labels.shortened(limit.level)} {limit.value:.4g}".replace(" -", " −")
+        level = panel.inches(1j * limit.value).imag
+        start = start if level - last < 0.13 else 0.06
+        y = level + 0.035 if limit.value > 0 else level - 0.115
+        panel.axes.text(start, y, words, size=7, color=MOVED, transform=panel.paper)
+        last, start = level, start + labels.text_widths([words])[0] + 0.15
