@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from deformon.analysis.series.result import Series
 
 _URGENCY = {"unstable": 0, "marginal": 1, "undetermined": 2}
+_FEW = 50
 _OUTLIER = 6.0  # times the next largest movement
 
 
@@ -96,13 +97,15 @@ class Movements:
     def along(self, axis: str) -> Floats:
         return self.points[self.pattern.format(axis)].to_numpy(dtype=float)
 
-    def by_urgency(self) -> Integers:
-        """Who gets scarce room first: over a limit, moved, doubtful, reference, the others."""
+    def by_urgency(self, *, reference_first: bool = True) -> Integers:
+        """Who gets scarce room first: a few reference points, over a limit, moved, doubtful."""
         rank = np.where(self.reference, 3, 4)
         for verdict, urgency in _URGENCY.items():
             rank[(self.points["verdict"] == verdict).to_numpy()] = urgency
         if "over_limit" in self.points:
             rank[self.points["over_limit"].to_numpy(dtype=bool)] = -1
+        if reference_first and self.reference.sum() <= _FEW:
+            rank[self.reference] = -2
         return np.lexsort((-self.sizes, ~self.reference, rank))
 
     def half_widths(self, axis: str) -> Floats:

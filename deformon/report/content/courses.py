@@ -14,7 +14,7 @@ from deformon.arrays import Floats
 from deformon.report.content.model import Picture
 from deformon.report.content.wording import Wording
 from deformon.report.figures.drawing import Drawing
-from deformon.report.figures.time_curves import Curves, Limit, draw_time_curves
+from deformon.report.figures.time_curves import NAMED, Curves, Limit, draw_time_curves
 from deformon.report.limit_sentences import level_name
 
 _MOST_FIGURES = 4  # of one quantity; points that share their limits share a figure
@@ -38,13 +38,15 @@ def curve_pictures(result: Series, say: Wording) -> list[Picture]:
     dates = result.summary["dates"]
     times = pd.DatetimeIndex(dates) if dates else None
     flagged = result.points.index[result.points["verdict"].isin(["unstable", "marginal"])]
-    pictures = []
+    lengths, pictures = result.points["displacement_mm"], []
     for course in _courses(result):
         sets = list(_by_limits(course, result.limits, flagged, say))
         for position, (chosen, limits) in enumerate(sets[:_MOST_FIGURES], 1):
             names, values = course.names[chosen], course.values[:, chosen]
             sizes = np.nanmax(abs(values), axis=0)
             order = np.lexsort((-sizes, ~(names.isin(flagged) | _reaches(values, limits))))
+            # In one order throughout, so that a point keeps its colour from figure to figure.
+            order[:NAMED] = sorted(order[:NAMED], key=lambda i: -lengths.get(names[i], 0))
             title = say(f"course.{course.key}")
             curves = Curves(title, times, values[:, order], names[order].tolist(), limits)
             caption = [say("curves_limits_caption" if limits else "curves_caption", title=title)]
@@ -110,7 +112,7 @@ def _spreader(rows: pd.DataFrame, codes: Any, shape: tuple[int, int]) -> Callabl
 def _by_limits(
     course: _Course, check: LimitCheck | None, flagged: "pd.Index[str]", say: Wording
 ) -> Iterator[tuple[Any, list[Limit]]]:
-    """The curves that share their limits, the most first. Those with none come if any is flagged."""
+    """The curves that share their limits, the most first; those with none, if any is flagged."""
     observed = np.flatnonzero(~np.isnan(course.values).all(axis=0))
     if not check:
         yield from [(observed, [])] * bool(len(observed))

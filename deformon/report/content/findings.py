@@ -37,7 +37,7 @@ def conclusion(
         Paragraph(limits and say("limit.title", text=limits), "alert" if reached else "body"),
         *map(Paragraph, precision_sentences(result, say.lang)),
         Paragraph(say.joined(_extreme_sentences(movements, rates, say))),
-        Paragraph(say.joined(verdicts[1:])),
+        Paragraph(say.typeset(say.joined(verdicts[1:]))),
         *[Heading(say("notes"), 2)] * bool(notes),
         Bullets(notes),
     ]

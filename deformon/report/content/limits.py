@@ -16,8 +16,7 @@ def limit_blocks(check: LimitCheck | None, say: Wording) -> list[Block]:
     if not check:
         return []
     tables = [_overview(check, say), _reached(check, say)] if len(check.checks) else []
-    tables.append(_pairs(check, say))
-    return [Heading(say("limits"), 2), *(table for table in tables if len(table))]
+    return [Heading(say("limits"), 2), *tables, _pairs(check, say)]
 
 
 def level_column(levels: "pd.Series[Any]", say: Wording) -> Column:

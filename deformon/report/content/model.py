@@ -107,6 +107,8 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
         match block:
             case Paragraph(text="") | Bullets(items=[]) | Facts(rows=[]):
                 continue
+            case Table() if not len(block):
+                continue
             case Heading(level=1):
                 counts[Heading] += 1
                 block = Heading(f"{counts[Heading]}\xa0\xa0{block.text}")

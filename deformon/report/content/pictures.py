@@ -16,14 +16,20 @@ from deformon.report.movements import Movements
 
 def movement_pictures(movements: Movements, say: Wording) -> list[Picture]:
     """The map where there is a plan, and a profile for each axis that the map does not show."""
-    pictures, others = [], movements.axes
+    pictures, others, tested = [], movements.axes, bool(movements.blocks.any())
     if (on_plan := movements.on_plan).any():
         mapped, others = movements.select(on_plan), movements.axes[2:]
         absent = movements.points.index[~on_plan].tolist()
         missing = say("not_on_map", points=absent) if absent else ""
         core = site.core(mapped.places)
         draw = partial(draw_plan, movements=mapped, lang=say.lang, north_up=core is not None)
-        pictures.append(Picture("map", say.joined([say("map_caption"), missing]), Drawing(draw)))
+        pictures.append(
+            Picture(
+                "map",
+                say.joined([say("map_caption"), say("ellipse_caption") * tested, missing]),
+                Drawing(draw),
+            )
+        )
         if core is not None:
             draw = partial(draw_plan, movements=mapped.select(core), lang=say.lang)
             pictures.append(Picture("map", say("detail_caption"), Drawing(draw)))

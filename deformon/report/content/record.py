@@ -7,8 +7,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from deformon import __version__
 from deformon.analysis.result import Comparison
 from deformon.analysis.settings import Settings
@@ -93,16 +91,12 @@ def _system_name(crs: str | None) -> str:
     return crs if system.name == "unknown" else system.name
 
 
-def method(say: Wording, *, series: bool = False) -> list[Block]:
-    sources = _FORMULAS | (_OF_SERIES if series else _OF_COMPARISON)
+def method(say: Wording, *, series: bool = False, tested: bool = True) -> list[Block]:
+    sources = (_FORMULAS if tested else {}) | (_OF_SERIES if series else _OF_COMPARISON)
     formulas = [(formula(source), say(f"method.{key}")) for key, source in sources.items()]
-    return [
-        Heading(say("method")),
-        Formulas(formulas),
-        Paragraph(say("method.signs")),
-        Paragraph(say("method.rule")),
-        Paragraph(say("method.series" if series else "method.verdict")),
-    ]
+    topics = ["signs", "rule", "series" if series else "verdict"] if tested else ["signs"]
+    paragraphs = (Paragraph(say(f"method.{topic}")) for topic in topics)
+    return [Heading(say("method")), Formulas(formulas), *paragraphs]
 
 
 def provenance(
@@ -112,7 +106,7 @@ def provenance(
     rows = {
         say(f"setting.{setting.name}"): _setting(value, setting.name, say)
         for setting in fields(Settings)
-        if not np.array_equal(value := getattr(settings, setting.name), setting.default)
+        if repr(value := getattr(settings, setting.name)) != repr(setting.default)
         or setting.name in _ALWAYS_STATED
     }
     files = list(dict.fromkeys(file for source in sources for file in source.files))

@@ -12,6 +12,8 @@ from deformon.report.content.wording import Wording
 from deformon.report.movements import Movements
 
 _RATE = {"unit": "mm/d", "decimals": 3}
+_MOST_LISTED = 100
+_RECENT_EPOCHS = 50
 
 
 def at_last_observation(result: Series, movements: Movements) -> Movements:
@@ -87,7 +89,46 @@ def history_table(result: Series, movements: Movements, say: Wording) -> Table:
         make.state("verdict", "against_base"),
         make.state("current_verdict", "against_previous", detail=True),
     ]
-    places = np.argsort(movements.by_urgency())[rows[by_point]]
-    urgency = np.lexsort((-changes["epoch"].to_numpy(), places))
+    places = np.argsort(movements.by_urgency(reference_first=False))[rows[by_point]]
+    ages = len(result.epochs) - changes["epoch"].to_numpy()
+    urgency = np.lexsort((ages, places, ages // _RECENT_EPOCHS))
     caption, notes = say("history_caption"), [say("history_note")]
     return Table(say("history_sheet"), caption, columns, notes, urgency, True)
+
+
+def reference_table(movements: Movements, say: Wording) -> Table:
+    chosen = movements.select(movements.reference | movements.points["in_datum"].to_numpy())
+    make = Columns(chosen.points, say)
+    columns = [
+        make.names(),
+        *make.by_axis(movements.pattern, movements.axes, "cumulative"),
+        make.number("moving_p_value", "p_value", kind="probability", decimals=4),
+        Column.of_dates(make.title("moving_since"), chosen.points["moving_since"]),
+        Column(make.title("in_datum"), say.yes_or_no(chosen.points["in_datum"])),
+        make.state("verdict", "verdict"),
+    ]
+    caption, urgency = say("reference_caption"), chosen.by_urgency()
+    return Table(say("reference_points"), caption, columns, (), urgency, True, most=_MOST_LISTED)
+
+
+def epoch_table(result: Series, say: Wording) -> Table:
+    """How much each epoch observed, and how precisely."""
+    changes = result.changes
+    epochs = changes.groupby("epoch").agg(date=("date", "first"), points=("point", "size"))
+    sigmas = changes[[f"sd_{axis}_mm" for axis in result.axes]]
+    epochs = epochs.join(sigmas[sigmas > 0].groupby(changes["epoch"]).median()).reset_index()
+    for fact in ("variance_factor", "dof"):
+        epochs[fact] = pd.Series(
+            [getattr(result.epochs[i - 1], fact) for i in epochs["epoch"]], dtype=float
+        )
+    make = Columns(epochs, say)
+    columns = [
+        make.number("epoch", "epoch", decimals=0),
+        Column.of_dates(say("date"), epochs["date"]),
+        make.number("points", "observed", decimals=0),
+        make.number("variance_factor", "variance_factor", decimals=3),
+        make.number("dof", "dof", decimals=0),
+        *make.by_axis("sd_{}_mm", result.axes, "median_sigma"),
+    ]
+    latest_first = np.arange(len(epochs))[::-1]
+    return Table(say("epochs"), say("epochs_caption"), columns, (), latest_first, most=_MOST_LISTED)

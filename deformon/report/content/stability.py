@@ -48,10 +48,10 @@ def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
         checks.append((label, step["rank"], step["statistic"], None, *_outcome(step, say)))
     if not checks:
         return []
-    label, rank, statistic, lower, upper, outcomes = map(pd.Series, zip(*checks, strict=True))
+    labels, rank, statistic, lower, upper, outcomes = map(pd.Series, zip(*checks, strict=True))
     accepted = say("report_column.critical")
     columns = [
-        Column(say("report_column.check"), label),
+        Column(say("report_column.check"), labels),
         Column(say("report_column.rank"), rank, "number", 0),
         Column(say("report_column.statistic"), statistic, "number", 3),
         Column(say("report_column.lower"), lower, "number", 3, group=accepted),

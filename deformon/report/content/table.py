@@ -15,8 +15,6 @@ from deformon.arrays import Integers
 from deformon.language import text
 from deformon.report.plain_text import printable
 
-MOST_ROWS = 1000
-"""Of a table in a document, which is about twenty pages."""
 _WIDEST = 26  # characters; a longer cell wraps
 _PADDING = 2.5
 
@@ -87,24 +85,28 @@ class Table:
     """The rows, in the order in which they are kept where not all can be."""
     of_points: bool = False
     """Whether the first column names points, which a page then links to the figures."""
+    most: int = 1000
+    """Rows in a document, which fill about twenty pages."""
     label: str = ""
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
 
-    def bounded(self, lang: str, most: int = MOST_ROWS, *, details: bool = False) -> "Table":
-        """The table as it is shown, without empty columns, and with a note of the rows left out."""
+    def bounded(self, lang: str, workbook_rows: int = 0) -> "Table":
+        """The table as it is shown, without empty columns, and saying what rows it leaves out."""
         columns = [
             column
             for column in self.columns
-            if (details or not column.detail) and column.values.notna().any()
+            if (workbook_rows or not column.detail) and column.values.notna().any()
         ]
-        notes = list(map(printable, self.notes))
+        caption, most = self.caption, workbook_rows or self.most
         if len(self) > most:
             rows = np.arange(most) if self.urgency is None else np.sort(self.urgency[:most])
             columns = [column.take(rows) for column in columns]
-            notes.insert(0, text("report.rows_left_out", lang, shown=most, total=len(self)))
-        return replace(self, columns=columns, notes=notes, urgency=None)
+            left_out = text("report.rows_left_out", lang, shown=most, total=len(self))
+            caption += text("sentence.separator", lang) + left_out
+        notes = list(map(printable, self.notes))
+        return replace(self, caption=caption, columns=columns, notes=notes, urgency=None)
 
     @property
     def groups(self) -> list[tuple[str, int]]:

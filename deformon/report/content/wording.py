@@ -9,7 +9,7 @@ import pandas as pd
 from deformon.language import catalogue, text
 
 # What a terminal spells in ASCII.
-_SYMBOLS = {"P0": "P₀", "D0": "D₀", "alpha": "α", "<=": "≤", ">=": "≥"}
+_SYMBOLS = {"P0": "P₀", "D0": "D₀", "alpha": "α", "<=": "≤", ">=": "≥", "p_moved": "p moved"}
 
 
 class Wording:

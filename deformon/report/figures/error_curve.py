@@ -25,6 +25,7 @@ def draw_error_curve(figure: Figure, movements: Movements, error_rate: float, la
     panel = Panel(complex(-0.025 * end, -0.06), complex(1.04 * end, 0.55), _HEIGHT)
     everywhere = panel.inches(distances + 1j * bayes_error(distances))
     rows = sheet.thinned(movements, everywhere, 0.02)
+    rows = rows[np.argsort(abs(distances[rows] - threshold), kind="stable")]  # named first
     shown, places = movements.select(rows), everywhere[rows]
     x = np.linspace(0, end, 200)
     curve = panel.inches(x + 1j * bayes_error(x))
@@ -35,7 +36,7 @@ def draw_error_curve(figure: Figure, movements: Movements, error_rate: float, la
     heading = complex(guides[0, 0].real + 0.08, _HEIGHT - 0.2)
     obstacles = np.vstack([np.stack([curve[:-1], curve[1:]], 1), guides])
     obstacles[-2].imag = [0, _HEIGHT]
-    placed = sheet.name_points(panel, shown, places, obstacles, most=30)
+    placed = sheet.name_points(panel, shown, places, obstacles, most=45)
 
     limit = text("report_figure.threshold", lang, d0=threshold, error_rate=error_rate)
     legend = sheet.verdict_legend(movements, lang)

@@ -1,6 +1,5 @@
 """The displacement map: vectors with confidence ellipses, and a scale for plan and vectors."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,25 +15,18 @@ from deformon.language import text
 from deformon.report.figures import labels, sheet, site
 from deformon.report.figures.canvas import BLUE, GREY, INK
 from deformon.report.figures.drawing import Spots
+from deformon.report.figures.plan_views import (
+    View,
+    clipped,
+    shapes,
+    strip_views,
+    thinned_view,
+    whole_view,
+)
 from deformon.report.figures.sheet import MOVED, Panel
 from deformon.report.movements import Movements, round_down
 
-_TALLEST, _ALL_STRIPS = 4.8, 7.6  # inches
 _SCALES_HEIGHT = 0.4
-_MARGIN = 0.28  # around what is drawn, for the names
-
-
-@dataclass
-class _View:
-    """A panel and the points in it."""
-
-    panel: Panel
-    movements: Movements
-    places: Any
-    turns: Any
-    """For each point, from directions on the ground to those on the paper."""
-    compass: complex
-    north: complex = 1j
 
 
 def draw_plan(figure: Figure, movements: Movements, lang: str, *, north_up: bool = False) -> Spots:
@@ -43,11 +35,11 @@ def draw_plan(figure: Figure, movements: Movements, lang: str, *, north_up: bool
     longest = float(np.clip(4.2 / np.sqrt(min(len(movements), sheet.CROWD)), 0.24, 0.7))
     if strips:
         longest = 0.5 if len(strips) == 1 else 0.26
-        views, stretch = _strip_views(movements, strips, longest)
+        views, stretch = strip_views(movements, strips, longest)
     else:
-        views, stretch = [_whole_view(movements, longest / reach, reach)], 1.0
+        views, stretch = [whole_view(movements, longest / reach, reach)], 1.0
     scale = longest / reach  # inches for a millimetre
-    shown = [_thinned(view) for view in views]
+    shown = [thinned_view(view) for view in views]
     names = [_names(view, scale, reach, len(views)) for view in shown]
 
     drawn = sum(len(view.movements) for view in shown)
@@ -80,89 +72,8 @@ def draw_plan(figure: Figure, movements: Movements, lang: str, *, north_up: bool
     return spots
 
 
-def _whole_view(movements: Movements, scale: float, reach: float) -> _View:
-    """North up, as large as leaves room for the vectors and ellipses."""
-    places = movements.places - site.middle(movements.places)
-    tips = _clipped(movements.vectors, reach) * scale
-    radii = np.minimum(movements.ellipses().major, reach) * scale
-    room = complex(sheet.WIDTH, _TALLEST) - 2 * _MARGIN * (1 + 1j)
-    per_metre = room.real / (abs(site.extent(places)) or 1) * 2
-    while True:
-        ends = places * per_metre + tips
-        drawn = np.concatenate(
-            [places * per_metre, ends + radii * (1 + 1j), ends - radii * (1 + 1j)]
-        )
-        size = site.extent(drawn)
-        if (excess := max(size.real / room.real, size.imag / room.imag)) <= 1:
-            break
-        per_metre /= excess * 1.01
-    height = max(size.imag + 2 * _MARGIN, 2.4)
-    centre = site.middle(movements.places) + site.middle(drawn) / per_metre
-    half = complex(sheet.WIDTH, height) / 2 / per_metre
-    panel = Panel(centre - half, centre + half, height)
-    corners = np.array([1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])
-    corners = corners.real * (sheet.WIDTH / 2 - 0.26) + 1j * corners.imag * (height / 2 - 0.28)
-    clearance = abs(corners[:, None] - (drawn - site.middle(drawn))).min(axis=1).clip(max=0.45)
-    compass = corners[clearance.argmax()] + complex(sheet.WIDTH, height) / 2
-    return _View(panel, movements, panel.inches(movements.places), np.ones(len(places)), compass)
-
-
-def _strip_views(
-    movements: Movements, strips: list[site.Strip], longest: float
-) -> tuple[list[_View], float]:
-    """One scale for all strips, and the factor by which it is larger across than along."""
-    sizes = np.array([site.extent(strip.places) for strip in strips])
-    margin = longest + (0.12 if len(strips) == 1 else 0.02)
-    per_metre = (sheet.WIDTH - 2 * margin - 0.3) / (sizes.real.max() or 1)
-    band = min(_ALL_STRIPS / len(strips) - 0.28 - 2 * margin, 1.9)
-    width = sizes.imag.max() * per_metre
-    per_metre *= min(1, band / (width or band))
-    # Points in one line differ across it by chance, which is not worth enlarging.
-    stretch = _whole_factor(band / width) if sizes.imag.max() > 0.5 else 1.0
-    height = sizes.imag.max() * per_metre * stretch + 2 * margin
-    views = []
-    for strip in strips:
-        span = complex(sheet.WIDTH, height / stretch) / per_metre
-        low = complex(
-            strip.places.real.min() - margin / per_metre,
-            site.middle(strip.places).imag - span.imag / 2,
-        )
-        panel = Panel(low, low + span, height, below=0.2)
-        points, places = movements.select(strip.rows), panel.inches(strip.places)
-        compass, north = (
-            complex(panel.width - 0.26, height - 0.28),
-            1j * strip.turns[places.real.argmax()],
-        )
-        views.append(_View(panel, points, places, strip.turns, compass, north))
-    return views, stretch
-
-
-def _whole_factor(most: float) -> float:
-    return float(max(1, int(most))) if most < 10 else round_down(most)
-
-
-def _thinned(view: _View) -> _View:
-    rows = sheet.thinned(view.movements, view.places, 0.17)
-    return replace(
-        view,
-        movements=view.movements.select(rows),
-        places=view.places[rows],
-        turns=view.turns[rows],
-    )
-
-
-def _clipped(vectors: Any, reach: float) -> Any:
-    return vectors * reach / np.maximum(abs(vectors), reach)
-
-
-def _shapes(view: _View, scale: float, reach: float) -> tuple[Any, Any]:
-    """The tips of the arrows, and the ellipses around them."""
-    tips = view.places + _clipped(view.movements.vectors, reach) * scale * view.turns
-    return tips, tips[:, None] + view.movements.ellipses().outlines() * scale * view.turns[:, None]
-
-
-def _names(view: _View, scale: float, reach: float, panels: int) -> list[labels.Label]:
-    tips, outlines = _shapes(view, scale, reach)
+def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.Label]:
+    tips, outlines = shapes(view, scale, reach)
     room = labels.Room(view.panel.width, view.panel.height, view.places)
     room.take_lines(view.places, tips, 0.015)
     room.take_spots(np.array(view.compass), 0.24)
@@ -177,8 +88,8 @@ def _names(view: _View, scale: float, reach: float, panels: int) -> list[labels.
     return room.place(texts, view.places[rows])
 
 
-def _draw_vectors(view: _View, scale: float, reach: float, weight: float) -> None:
-    panel, (tips, outlines) = view.panel, _shapes(view, scale, reach)
+def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None:
+    panel, (tips, outlines) = view.panel, shapes(view, scale, reach)
     moved, cut = view.movements.verdicts == "unstable", abs(view.movements.vectors) > reach
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
         ellipses = PolyCollection(list(sheet.pairs(outlines[rows & ~cut])), transform=panel.paper)
@@ -198,7 +109,7 @@ def _draw_arrows(
     panel: Panel, starts: Any, tips: Any, colour: str, width: float, **style: Any
 ) -> None:
     shafts = tips - starts
-    heads = _clipped(shafts * 0.6, 0.045 + 0.035 * width)
+    heads = clipped(shafts * 0.6, 0.045 + 0.035 * width)
     panel.lines(
         np.stack([starts, tips - 0.8 * heads], 1), color=colour, lw=width, zorder=3, **style
     )
@@ -208,7 +119,7 @@ def _draw_arrows(
     panel.axes.add_collection(triangles, autolim=False)
 
 
-def _draw_north(view: _View, lang: str) -> None:
+def _draw_north(view: View, lang: str) -> None:
     north, centre = view.north, np.array([view.compass])
     _draw_arrows(view.panel, centre - 0.19 * north, centre + 0.08 * north, INK, 0.9)
     x, y = sheet.pairs(centre + 0.16 * north)[0]
@@ -216,7 +127,7 @@ def _draw_north(view: _View, lang: str) -> None:
     view.panel.axes.text(x, y, letter, ha="center", va="center", transform=view.panel.paper)
 
 
-def _draw_axes(views: list[_View], movements: Movements, turned: bool, lang: str) -> None:
+def _draw_axes(views: list[View], movements: Movements, turned: bool, lang: str) -> None:
     first, second = ("along", "across") if turned else movements.axes[:2]
     views[-1].panel.axes.set_xlabel(text(f"report_figure.{first}_m", lang))
     for view in views:

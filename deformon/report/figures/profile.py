@@ -28,7 +28,7 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
     reach = largest_usual(abs(y), float(np.median(bars)))
     beyond = [
         f"{labels.shortened(movements.points.index[row])} ({y[row]:+.1f} mm)"
-        for row in np.flatnonzero(abs(y) > reach)
+        for row in np.flatnonzero(abs(y) > reach).tolist()
     ]
     y, bars = y.clip(-1.4 * reach, 1.4 * reach), bars * (abs(y) <= reach)
     low, high = min((y - bars).min(), 0), max((y + bars).max(), 0)

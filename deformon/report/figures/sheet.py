@@ -26,7 +26,7 @@ from deformon.report.figures.drawing import Spots
 from deformon.report.movements import Movements
 from deformon.report.plain_text import printable
 
-LEFT, RIGHT = 0.62, 0.08
+LEFT, RIGHT = 0.62, 0.3  # the last tick's label may stand at the frame's very end
 WIDTH = PAGE_WIDTH - LEFT - RIGHT
 MOVED = "#a4162c"
 CROWD = 600
@@ -76,12 +76,12 @@ class Panel:
         if leaders := [label.leader for label in placed if label.leader]:
             self.lines(np.array(leaders), color=GREY, linewidth=0.35, zorder=1)
 
-    def mark(self, movements: Movements, places: Any, size: float, **style: Any) -> None:
+    def mark(self, movements: Movements, places: Any, size: float) -> None:
         """Draw the points: the fill gives the verdict, and a triangle marks a reference point."""
         for verdict, reference, rows in _kinds(movements):
-            look = _look(verdict, reference, size) | {"zorder": 4} | style
+            look = _look(verdict, reference, size)
             x, y = places[rows].real, places[rows].imag
-            self.axes.add_line(Line2D(x, y, transform=self.paper, **look))
+            self.axes.add_line(Line2D(x, y, transform=self.paper, zorder=4, **look))
 
     def dust(self, movements: Movements, places: Any) -> None:
         """A crowd of points, as one image."""
@@ -104,7 +104,7 @@ def lay_out(
     figure: Figure, panels: Sequence[Panel], legend: dict[str, Artist], notes: Sequence[str] = ()
 ) -> None:
     """Size the figure for its panels, one below the other, with the legend and notes beneath."""
-    lines = wcwidth.wrap(" ".join(notes), 112)
+    lines = wcwidth.wrap(" ".join(notes), 108)
     widths = [width + 0.5 for width in labels.text_widths(list(legend), _LEGEND_SIZE)]
     rows = 1 if sum(widths) < WIDTH else ceil(len(legend) / max(1, int(WIDTH / max(widths))))
     foot = _LINE * rows + 0.14 * len(lines) + 0.1
@@ -142,7 +142,7 @@ def verdict_legend(movements: Movements, lang: str) -> dict[str, Artist]:
         for verdict, _, _ in reversed(kinds)
     }
     if any(reference for _, reference, _ in kinds):
-        look = _look("stable", True, 5) | {"mec": INK}
+        look: dict[str, Any] = _look("stable", True, 5) | {"mec": INK}
         legend[text("report.reference_point", lang)] = Line2D([], [], **look)
     return legend
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import matplotlib.dates
 import numpy as np
 import pandas as pd
-from matplotlib import dates
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,11 +19,14 @@ from deformon.report.figures.canvas import BLUE, INK, MARKERS, YELLOW
 from deformon.report.figures.drawing import Spots
 from deformon.report.figures.sheet import MOVED, Panel
 
+dates: Any = matplotlib.dates  # which has no type annotations
 _COLOURS = (BLUE, YELLOW, "#117733", INK, "#66ccee", "#aa4499", "#ee7733", "#44aa99")
+NAMED = len(_COLOURS)
 _OTHERS = "#c3c8ce"
 _MOST_CURVES = 200
 _MOST_MARKS = 30
 _MOST_VECTOR_POINTS = 10_000
+_ON_TOP: dict[str, Any] = {"zorder": 6, "bbox": {"fc": "white", "lw": 0, "pad": 0.6, "alpha": 0.85}}
 _HEIGHT = 2.2  # inches
 _LIMIT_DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)))  # from the highest level down
 
@@ -57,7 +60,13 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
     paths = [(x + 1j * np.nan_to_num(column))[~np.isnan(column)] for column in values.T]
     named = [
         Line2D(
-            path.real, path.imag, color=colour, marker=marker, ms=3.2, lw=1, zorder=4 - order / 10
+            path.real,
+            path.imag,
+            color=colour,
+            marker=marker,
+            ms=3.2,
+            lw=1 if len(values) < 100 else 0.5,
+            zorder=4 - order / 10,
         )
         for order, (path, colour, marker) in enumerate(zip(paths, _COLOURS, MARKERS, strict=False))
     ]
@@ -98,10 +107,10 @@ def _draw_limits(panel: Panel, limits: Sequence[Limit]) -> None:
     last, start = -1.0, 0.06
     for limit in sorted(limits):
         dash = _LIMIT_DASHES[min(limit.depth, len(_LIMIT_DASHES) - 1)]
-        panel.axes.axhline(limit.value, color=MOVED, linewidth=0.8, linestyle=dash)
+        panel.axes.axhline(limit.value, color=MOVED, linewidth=0.8, linestyle=dash, zorder=5)
         words = f"{labels.shortened(limit.level)} {limit.value:.4g}".replace(" -", " −")
         level = panel.inches(1j * limit.value).imag
         start = start if level - last < 0.13 else 0.06
         y = level + 0.035 if limit.value > 0 else level - 0.115
-        panel.axes.text(start, y, words, size=7, color=MOVED, transform=panel.paper)
+        panel.axes.text(start, y, words, size=7, color=MOVED, transform=panel.paper, **_ON_TOP)
         last, start = level, start + labels.text_widths([words])[0] + 0.15

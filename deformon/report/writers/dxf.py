@@ -70,10 +70,10 @@ def _add_points(space: Any, export: PlanExport, size: float) -> None:
         point.set_xdata(_APPLICATION, data)
         _add_text(space, names[i], places[i] + size * (0.5 + 0.5j), size, "NAMES")
         if shaft := tips[i] - places[i]:
-            head = min(abs(shaft) / 3, size)
-            neck = tips[i] - shaft / abs(shaft) * head
-            corners = [(*_xy(places[i]), 0, 0), (*_xy(neck), head / 2, 0), (*_xy(tips[i]), 0, 0)]
-            space.add_lwpolyline(corners, "xyse", dxfattribs={"layer": "VECTORS", **colour})
+            head = shaft * min(1 / 3, size / abs(shaft))
+            corners = [_xy(tips[i] - head * side) for side in (0, 1 + 0.25j, 1 - 0.25j)]
+            space.add_line(_xy(places[i]), _xy(tips[i]), {"layer": "VECTORS", **colour})
+            space.add_solid(corners, {"layer": "VECTORS", **colour})
         if major[i]:
             axis_end = _xy(major[i] * export.metres_per_mm * np.exp(1j * angle[i]))
             ratio = np.clip(minor[i] / major[i], 1e-4, 1)

@@ -22,8 +22,8 @@ def write(document: Document, stream: BinaryIO) -> None:
     ]
     content = json.dumps({**vars(document), "blocks": blocks}, ensure_ascii=False)
     inputs = {"document": content, "fonts": json.dumps(fonts_for(content))}
-    fonts = [str(Path(matplotlib.get_data_path()) / "fonts" / "ttf")]
-    stream.write(typst.compile(_TEMPLATE.read_bytes(), font_paths=fonts, sys_inputs=inputs))
+    fonts = [Path(matplotlib.get_data_path()) / "fonts" / "ttf"]
+    stream.write(typst.compile(_TEMPLATE, font_paths=fonts, sys_inputs=inputs))
 
 
 def _as_data(block: Block, lang: str) -> dict[str, Any]:

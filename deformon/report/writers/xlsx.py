@@ -16,7 +16,10 @@ from deformon.report.plain_text import printable
 _MOST_ROWS = 20_000
 _LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
 _A4, _LINE, _ROW_INCHES = 9, 15, 15 / 72
-_TONES = {"alarm": {"font_color": "#a4162c", "bold": True}, "caution": {"bg_color": "#fff0bd"}}
+_TONES: dict[str, dict[str, Any]] = {
+    "alarm": {"font_color": "#a4162c", "bold": True},
+    "caution": {"bg_color": "#fff0bd"},
+}
 _TEXT = {"text_wrap": True, "valign": "top"}
 _ACCENT = {"font_color": "#004488", "bold": True}
 _STYLES: dict[Any, dict[str, Any]] = {
@@ -38,7 +41,7 @@ def write(document: model.Document, stream: BinaryIO) -> None:
         _add_text(book, document)
         for block in document.blocks:
             if isinstance(block, Table):
-                _add_table(book, block.bounded(document.lang, _MOST_ROWS, details=True))
+                _add_table(book, block.bounded(document.lang, _MOST_ROWS))
         _add_pictures(book, document)
     stream.write(content.getvalue())
 
@@ -88,7 +91,8 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
             return [("body", (_linear(runs), meaning)) for runs, meaning in block.rows]
     tab, notes = text("report.figures_sheet", lang), []
     if isinstance(block, Table):
-        tab, notes = block.sheet, list(block.bounded(lang, _MOST_ROWS).notes)
+        block = block.bounded(lang, _MOST_ROWS)
+        tab, notes = block.sheet, list(block.notes)
     where = text("report.on_sheet", lang, caption=block.caption, sheet=tab)
     return [("body", (block.label, where)), *(("label", ("", note)) for note in notes)]
 

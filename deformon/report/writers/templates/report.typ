@@ -27,6 +27,7 @@
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show heading.where(level: 2): set block(above: 1.3em, below: 0.7em)
 #show "₀": sub(typographic: false, size: 0.7em, "0")
+#show regex("--[a-z-]+"): box
 // A very long name may break anywhere, or it would run into the next column.
 #show regex("[!-~]{25,}"): word => word.text.clusters().map(box).join()
 
@@ -56,17 +57,24 @@
   let cells = it.rows.map(row => row.zip(it.columns).map((((words, tone), column)) => {
     toned(if column.numeric { words.replace("-", "−") } else { words }, tone)
   }))
-  block(above: 1.4em, breakable: it.rows.len() > 21, {
-    block(sticky: true, below: 0.7em, caption(it))
+  // The caption of a long table is part of its header, so that each page has it.
+  let long = it.rows.len() > 21
+  let above = ()
+  if long {
+    above.push(table.cell(colspan: it.columns.len(), inset: (x: 0pt, top: 0pt, bottom: 7pt), caption(it)))
+  }
+  let depth = depth + above.len()
+  block(above: 1.4em, breakable: long, {
+    if not long { block(below: 0.7em, caption(it)) }
     set text(size: calc.min(9pt, 170mm / characters / 0.47), number-width: "tabular")
     set par(leading: 0.45em)
     block(width: if it.columns.len() < 4 { 45% } else { 100% }, stroke: (bottom: 0.8pt), table(
       columns: it.widths.map(width => width * 1fr),
       align: it.columns.map(column => if column.numeric { right } else { left }),
       inset: (x, _) => (left: if it.columns.at(x).indented { 1.1em } else { 0.4em }, right: 0.4em, y: 0.36em),
-      stroke: (_, y) => (top: if y == 0 { 0.8pt }, bottom: if y == depth - 1 { 0.5pt }),
+      stroke: (_, y) => (top: if y == above.len() { 0.8pt }, bottom: if y == depth - 1 { 0.5pt }),
       fill: (_, y) => if y >= depth and calc.odd(y - depth) { rgb("#f3f5f7") },
-      table.header(..groups, ..titles),
+      table.header(..above, ..groups, ..titles),
       ..cells.flatten(),
     ))
     for note in it.notes { block(above: 0.8em, text(size: 8.5pt, labelled(note))) }
