@@ -24,7 +24,7 @@ from deformon.project import Project
 if TYPE_CHECKING:
     from deformon.analysis.series import Series
 
-AnyResult = TypeVar("AnyResult", Comparison, "Series")
+AnyResult = TypeVar("AnyResult", bound="Comparison | Series")
 
 
 def with_limits(result: AnyResult, project: Project) -> AnyResult:
@@ -39,8 +39,7 @@ def with_limits(result: AnyResult, project: Project) -> AnyResult:
         for group in limits.groups
     ]
     bearings = _bearings(project, members, names, result.axes)
-    tables = [limits.general, *(owner.thresholds for owner in (*limits.groups, *limits.pairs))]
-    limited = dict.fromkeys(quantity for table in tables for quantity in table)
+    limited = dict.fromkeys(quantity for table in limits.tables for quantity in table)
 
     quantities = [*point_quantities(moves.changes, result.axes, bearings)]
     components = {f"{q.name}_mm": q.values for q in quantities if q.name in ("along", "across")}

@@ -88,7 +88,7 @@ class Grading:
     def columns(self, codes: Integers) -> dict[str, Any]:
         return {"limit": self.named(codes), "over_limit": codes > 0}
 
-    def named(self, codes: Integers) -> pd.Categorical:
+    def named(self, codes: Integers) -> "pd.Categorical[str]":
         names = pd.Index([WITHIN, *self.limits.levels])
         return pd.Categorical.from_codes(codes, names, ordered=True)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.result import Comparison
+from deformon.analysis.result import Comparison, iso_dates
 from deformon.arrays import Floats, Integers
 from deformon.statistics.mahalanobis import Whitening
 from deformon.statistics.point_tests import minimal_detectable
@@ -51,7 +51,7 @@ class Movements:
         """A comparison is a series of two epochs."""
         points, blocks = result.points, result.blocks * MM_PER_METRE**2
         dated = all(epoch.date for epoch in result.epochs)
-        dates = pd.array(result.summary["dates"] or [None] * len(result.epochs), dtype="str")
+        dates = pd.array(iso_dates(result.epochs), dtype="str")
         if isinstance(result, Comparison):
             change = points[[f"d_{axis}_mm" for axis in result.axes]].to_numpy()
             first, second = (epoch.date for epoch in result.epochs)
@@ -68,9 +68,7 @@ class Movements:
             values[rows] = table[[template.format(axis) for axis in result.axes]].to_numpy()
             return values
 
-        intervals = np.ones(len(points))
-        intervals[rows[1]] = table["interval_days"].fillna(1)  # each point's last row stays
-        per_day = result.current_blocks * (MM_PER_METRE / intervals[:, None, None]) ** 2
+        per_day = result.rate_blocks * MM_PER_METRE**2
         rates = Vectors(spread("rate_{}_mm_per_day"), per_day) if dated else None
         return cls(Vectors(spread("cumulative_{}_mm"), blocks), rates, dates, rows)
 

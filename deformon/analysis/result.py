@@ -1,5 +1,7 @@
 """What a comparison of two epochs returns."""
 
+import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -15,6 +17,12 @@ from deformon.notes import Note
 
 DOUBTS = ("no_redundancy", "two_readings", "plate_motion")
 """Codes of the notes that leave verdicts undetermined. A summary starts with these."""
+
+
+def iso_dates(epochs: Sequence[Epoch]) -> list[str | None]:
+    """The epochs' dates as text, with the time of day if any of them has one."""
+    timed = any(epoch.date and epoch.date.time() != dt.time() for epoch in epochs)
+    return [(e.date if timed else e.date.date()).isoformat() if e.date else None for e in epochs]
 
 
 class Result:

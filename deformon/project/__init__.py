@@ -76,7 +76,7 @@ class Project:
         file = (*source.files, Path(source.name))[0]
         relative = Path(os.path.relpath(file, self.path.parent)).as_posix()
         keys = (*map(source.details.get, ("epoch", "sheet")), relative, file.name, file.stem)
-        return next((self.dates[key] for key in keys if key in self.dates), None)
+        return next((self.dates[key] for key in keys if key and key in self.dates), None)
 
     def dated(self, epoch: "Epoch") -> "Epoch":
         """The epoch with the project's date for it, which overrules the file's."""
@@ -123,7 +123,7 @@ def read_project(project: ProjectLike) -> Project:
         {key: entry.text() for key, entry in report.items() if entry.value != ""},
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
-        read_limits(top),
+        read_limits(top, path),
     )
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
+from pathlib import Path
 from typing import TypeAlias
 
 from deformon.errors import DeformonError, listed
@@ -50,6 +51,11 @@ class Limits:
     groups: tuple[Group, ...] = ()
     pairs: tuple[PointPair, ...] = ()
 
+    @property
+    def tables(self) -> list[Thresholds]:
+        own = [group.thresholds for group in self.groups] + [pair.thresholds for pair in self.pairs]
+        return [self.general, *own]
+
     def __bool__(self) -> bool:
         return bool(self.general or self.groups or self.pairs)
 
@@ -58,7 +64,7 @@ def unit_of(quantity: str) -> str:
     return "mm/m" if quantity == "tilt" else "mm/d" if quantity.endswith("_rate") else "mm"
 
 
-def read_limits(top: Mapping[str, Entry]) -> Limits:
+def read_limits(top: Mapping[str, Entry], path: Path) -> Limits:
     """From the tables [limits], [groups.NAME] and [pairs.NAME]."""
     general: Thresholds = {}
     if "limits" in top:
@@ -70,12 +76,8 @@ def read_limits(top: Mapping[str, Entry]) -> Limits:
         tuple(_group(name, entry) for name, entry in groups.items()),
         tuple(_pair(name, entry) for name, entry in pairs.items()),
     )
-    tables = [general, *(owner.thresholds for owner in (*limits.groups, *limits.pairs))]
-    ladders = [ladder for table in tables for ladder in table.values()]
-    if not ladders:
-        return limits
-    levels = _ordered_levels(ladders, str(next(iter(top.values())).path))
-    return Limits(levels, general, limits.groups, limits.pairs)
+    ladders = [ladder for table in limits.tables for ladder in table.values()]
+    return replace(limits, levels=_ordered_levels(ladders, path))
 
 
 def _group(name: str, entry: Entry) -> Group:
@@ -139,7 +141,7 @@ def _value(entry: Entry, unit: str) -> float:
     return value
 
 
-def _ordered_levels(ladders: Iterable[Mapping[str, float]], file: str) -> tuple[str, ...]:
+def _ordered_levels(ladders: Iterable[Mapping[str, float]], path: Path) -> tuple[str, ...]:
     """A level with the smaller value is the lower one; where values do not tell, the first."""
     lower: dict[str, set[str]] = {}
     for ladder in ladders:
@@ -152,7 +154,7 @@ def _ordered_levels(ladders: Iterable[Mapping[str, float]], file: str) -> tuple[
     while left := [level for level in lower if level not in levels]:
         if not (ready := [level for level in left if lower[level] <= {*levels}]):
             raise DeformonError(
-                f"{file}: the levels {listed(left)} rise in one limit and fall in another. "
+                f"{path}: the levels {listed(left)} rise in one limit and fall in another. "
                 "Give the lower level the smaller value throughout."
             )
         levels.append(ready[0])

@@ -23,14 +23,14 @@ def limit_sentences(result: Result, lang: str) -> list[str]:
 
 
 def precision_sentences(result: Result, lang: str) -> list[str]:
-    """For each quantity, where the survey cannot detect its own lowest limit, and the worst case."""
+    """For each quantity: where the survey cannot detect its lowest limit, and the worst case."""
     if not result.limits:
         return []
     checks, sentences = result.limits.checks, []
     for quantity, own in checks[checks["too_imprecise"]].groupby("quantity", sort=False):
         lowest = own[[f"limit_{level}" for level in result.limits.levels]].min(axis=1)
         worst = int((own["detectable"] / lowest).argmax())
-        values = own.iloc[worst][["name", "detectable", "unit"]].to_dict()
+        values = {key: own[key].iloc[worst] for key in ("name", "detectable", "unit")}
         values |= {"quantity": text(f"quantity.{quantity}", lang), "limit": lowest.iloc[worst]}
         sentences.append(text("limit.too_imprecise", lang, names=own["name"].tolist(), **values))
     return sentences

@@ -49,6 +49,6 @@ def _movement() -> np.ndarray:
     movement = np.zeros((len(DAYS), len(NAMES)))
     final = np.array([9.0, 13, 19, 27, 32, 22, 14, 9.5])
     movement[:, 4:12] = -final * (1 - np.exp(-DAYS / 95))[:, None]
-    movement[:, 2] = -0.02 * np.maximum(DAYS - DAYS[4], 0) - 1.0 * (np.arange(len(DAYS)) >= 5)
+    movement[:, 2] = -0.01 * np.maximum(DAYS - DAYS[4], 0) - 1.5 * (np.arange(len(DAYS)) >= 5)
     movement[:, 13] = -0.004 * DAYS
     return movement

@@ -9,16 +9,15 @@ import numpy as np
 from deformon.analysis.limits import with_limits
 from deformon.analysis.project_settings import project_settings
 from deformon.analysis.series.anchor import Anchor
-from deformon.analysis.series.change_table import change_table
+from deformon.analysis.series.change_table import change_table, intervals
 from deformon.analysis.series.changes import Changes
 from deformon.analysis.series.marks import Marks
 from deformon.analysis.series.point_table import point_table
 from deformon.analysis.series.remarks import refuse_gross_differences, series_notes, series_summary
 from deformon.analysis.series.result import Series
 from deformon.analysis.series.stable_throughout import solve_series
-from deformon.analysis.series.stack import Stack
+from deformon.analysis.series.stack import Stack, at_epochs, blocks_at_epochs, last_by_axis
 from deformon.analysis.series.timeline import Base, Timeline
-from deformon.arrays import any_axis
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError
 from deformon.project import ProjectLike, read_project
@@ -76,10 +75,14 @@ def analyse_series(
     refuse_gross_differences(stack, changes, settings)
     table = change_table(stack, anchor, solved, changes, settings)
     progress(3, 4)
-    seen = any_axis(changes.present)[:, : len(marks.points)]
-    observed = np.flatnonzero(seen.any(axis=0))
-    points = point_table(stack, solved, table, seen, settings, span).iloc[observed]
-    last = points["last_epoch"].to_numpy() - 1, observed
+    present = changes.present[:, : len(marks.points)]
+    observed = np.flatnonzero(present.any(axis=(0, 2)))
+    points = point_table(stack, solved, table, present, settings, span).iloc[observed]
+    last = last_by_axis(changes.present)[None]
+    per_day = np.nan_to_num(1 / at_epochs(intervals(changes.present, timeline.days), last))
+    rates = (
+        blocks_at_epochs(changes.current.blocks, last) * per_day[..., None] * per_day[:, :, None]
+    )
     result = Series(
         changes=table,
         points=points,
@@ -90,14 +93,14 @@ def analyse_series(
         axes=stack.axes,
         positions=stack.frame.map_positions(solved.placed.initial)[observed],
         crs=stack.frame.crs,
-        blocks=changes.cumulative.blocks[last],
-        current_blocks=changes.current.blocks[last],
+        blocks=blocks_at_epochs(changes.cumulative.blocks, last)[0, observed],
+        rate_blocks=rates[0, observed],
     )
     return with_limits(result, project)
 
 
 def _checked(epochs: Iterable[Epoch]) -> list[Epoch]:
-    epochs = [epochs] if isinstance(epochs, Epoch) else list(epochs)
-    if not all(isinstance(epoch, Epoch) for epoch in epochs):
+    given = list(epochs) if isinstance(epochs, Iterable) else [epochs]
+    if not all(isinstance(epoch, Epoch) for epoch in given):
         raise DeformonError("Give a list of epochs; deformon.read_series makes one from files.")
-    return epochs
+    return given

@@ -42,14 +42,14 @@ def change_table(
     cumulative, current = changes.cumulative.values[rows], changes.current.values[rows]
     days = timeline.days if timeline.dates else timeline.days * np.nan
     followed = present & (previous_epochs(changes.present)[rows] >= 0)
-    rates = current / _intervals(changes.present, days)[rows]
+    rates = current / intervals(changes.present, days)[rows]
     sigmas = [f"sd_{axis}_mm" for axis in axes]
     columns: dict[str, Any] = {
         "point": stack.marks.names.array.take(points),
         "epoch": epochs + 1,
         "date": date_column(timeline, epochs),
         "days": days[epochs],
-        "interval_days": _intervals(seen, days)[rows],
+        "interval_days": intervals(seen, days)[rows],
         **_coordinates("initial", value - cumulative, present, axes),
         **_coordinates("previous", value - current, followed, axes),
         **_coordinates("value", value, present, axes),
@@ -74,7 +74,8 @@ def date_column(timeline: Timeline, epochs: Integers) -> Any:
     return dates.take(epochs, allow_fill=True)
 
 
-def _intervals(observed: Mask, days: Floats) -> Floats:
+def intervals(observed: Mask, days: Floats) -> Floats:
+    """Days since the observation before, for (T, ...) observations; NaN at the first."""
     previous = previous_epochs(observed)
     now = days.reshape(-1, *[1] * (observed.ndim - 1))
     return np.where(previous >= 0, now - days[previous], np.nan)

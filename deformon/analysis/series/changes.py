@@ -87,7 +87,9 @@ def _change(
 ) -> Change:
     values = np.where(compared, placed.values - at_epochs(placed.values, earlier), 0)
     if not stack.timeline.tested:
-        return Change(values, compared, placed.blocks.copy(), np.full(values.shape[:2], np.inf))
+        return Change(
+            values, compared.copy(), placed.blocks.copy(), np.full(values.shape[:2], np.inf)
+        )
     partner = np.maximum.reduce(np.moveaxis(earlier * compared, -1, 0))
     a, b, dof = pair_factors(stack.timeline.epochs, partner, anchor)
     blocks = b[..., None, None] * placed.blocks
@@ -95,4 +97,4 @@ def _change(
     if placed.centring is not None:
         blocks += placed.centring + blocks_at_epochs(placed.centring, earlier)
     blocks *= compared[..., None] & compared[..., None, :]
-    return Change(values, compared, blocks, dof)
+    return Change(values, compared.copy(), blocks, dof)

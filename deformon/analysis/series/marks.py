@@ -38,7 +38,8 @@ class Marks:
     ) -> "Marks":
         epochs = timeline.epochs
         sizes = [len(epoch) for epoch in epochs]
-        codes, names = epochs[0].names.append([e.names for e in epochs[1:]]).factorize()
+        codes, distinct = epochs[0].names.append([e.names for e in epochs[1:]]).factorize()
+        names = pd.Index(distinct)
         known = names.append([epoch.names for epoch in timeline.before_base]).unique()
         when = np.repeat(np.arange(len(epochs)), sizes)
         mark, owner, labels = codes.copy(), list(range(len(names))), names.tolist()
@@ -47,11 +48,11 @@ class Marks:
             _check(reset, timeline, known)
             if reset.point not in labels:
                 continue
-            point = owner[labels.index(reset.point)]
+            point = owner[::-1][labels[::-1].index(reset.point)]
             old = len(owner) - 1 - owner[::-1].index(point)
             name = reset.new_name or labels[old]
             start = sum(1 for epoch in epochs if epoch.date and epoch.date < reset.date)
-            new = (codes == names.get_indexer([name])[0]) & (name != labels[old])
+            new = (names == name)[codes] & (name != labels[old])
             new |= (mark == old) & (when >= start) & ~np.isin(when, when[new])
             if not new.any() or not ((mark == old) & ~new & (when <= when[new].min())).any():
                 continue

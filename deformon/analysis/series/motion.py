@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask, any_axis
-from deformon.statistics.distributions import f_survival
+from deformon.arrays import Floats, Integers, Mask
+from deformon.statistics.distributions import f_critical, f_survival
 from deformon.statistics.mahalanobis import Whitening
 
 # How the significance level is shared out: a straight line, a step at any epoch, a creep from
@@ -19,6 +19,7 @@ from deformon.statistics.mahalanobis import Whitening
 _LINE, _STEP, _CREEP, _SCATTER = 0.4, 0.2, 0.2, 0.2
 # Over hundreds of epochs a standard deviation that is 5 % too small would be significant.
 _LEAST_SCATTER = 1.5
+_CLEARLY = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,6 @@ class Motion:
     """The chance that any point of a stable network looks as unstable; NaN if not tested."""
     strength: Floats
     """Ranks the points where p-values underflow."""
-    onset: Integers
-    """The first epoch that shows the movement, by the course that fits best."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,24 +71,22 @@ class Courses:
         whitening = Whitening.of(information)
         line, rank = whitening.squared_distance(pull), np.maximum(whitening.rank, 1)
         weighted = np.einsum("tmii->tmi", self.weights) > 0
-        seen = self._by_point(any_axis(weighted).astype(float), 1) > 0
+        seen, (pulls, sums) = self._seen(), self._from_each_epoch(days)
         starts = np.maximum(seen.sum(axis=0) - 1, 1)
-        steps, creeps = (form * seen[1:] for form in self._from_each_epoch(days / days[-1]))
+        step, creep = ((self._fit(pulls, sums, (j,)) * seen[1:]).max(axis=0) for j in (0, 1))
         total = self._by_point(np.einsum("tmi,tmi->m", self.pulls, self.deviations))
         freedom = self._by_point(np.maximum(weighted.sum(axis=0) - 1.0, 0).sum(axis=1)).clip(1)
         irregular = total / freedom > _LEAST_SCATTER**2
 
         chances = [
             f_survival(line / rank, rank, dof) / _LINE,
-            f_survival(steps.max(axis=0) / rank, rank, dof) * starts / _STEP,
-            f_survival(creeps.max(axis=0) / rank, rank, dof) * starts / _CREEP,
+            f_survival(step / rank, rank, dof) * starts / _STEP,
+            f_survival(creep / rank, rank, dof) * starts / _CREEP,
             np.where(irregular, f_survival(total / freedom, freedom, dof) / _SCATTER, 1),
         ]
         tested = whitening.rank > 0
         p_value = np.where(tested, np.minimum(np.min(chances, axis=0) * tested.sum(), 1), np.nan)
-        best = np.maximum(steps, creeps)
-        strength = np.maximum(best.max(axis=0), total - freedom)
-        return Motion(p_value, strength, 1 + best.argmax(axis=0))
+        return Motion(p_value, np.max([step, creep, total - freedom], axis=0))
 
     def _along(self, course: Floats) -> tuple[Floats, Floats]:
         """h and P of one course."""
@@ -100,23 +97,51 @@ class Courses:
         information *= real[:, None] & real[..., None]
         return self._by_point(np.tensordot(course, self.pulls, 1)), self._by_point(information)
 
-    def _from_each_epoch(self, times: Floats) -> tuple[Floats, Floats]:
-        """hᵀP⁻¹h for a step before each epoch but the first, and a creep since the one before it.
+    def onset(self, days: Floats, points: Mask) -> Integers:
+        """For these points, the first epoch of the step, the creep or both that fit best."""
+        marks = points[self.owner]
+        owner = np.cumsum(points)[self.owner[marks]] - 1
+        own = (self.weights[:, marks], self.deviations[:, marks], self.pulls[:, marks])
+        courses = Courses(*own, self.of_mean[marks], owner)
+        pulls, sums = courses._from_each_epoch(days)
+        steps, creeps, both = (courses._fit(pulls, sums, c) for c in ((0,), (1,), (0, 1)))
+        # A creep with a step must fit clearly better, for it can start at either of two epochs.
+        both -= f_critical(_CLEARLY, self.pulls.shape[-1], np.inf) * self.pulls.shape[-1]
+        return np.asarray(
+            1 + (np.max([steps, creeps, both], axis=0) * courses._seen()[1:]).argmax(0)
+        )
 
-        The sums run backwards from the last epoch, so the cost is linear in the epochs.
+    def _from_each_epoch(self, days: Floats) -> tuple[list[Floats], list[Floats]]:
+        """Σ zʲW (y - ȳ) and Σ zʲW from each epoch but the first on.
+
+        z is the time since the epoch before it. The sums run backwards, so their cost is linear.
         """
-        gaps = np.diff(times)[:, None, None, None]
+        gaps = np.diff(days / days[-1])[:, None, None, None]
         weight, pull = _from_the_end(self.weights[1:]), _from_the_end(self.pulls[1:])
         moment = _from_the_end(gaps * weight)
         square = _from_the_end(gaps * (2 * moment - gaps * weight))
-        creep = _from_the_end(gaps[..., 0] * pull)
-        forms = []
-        for h, first, second in ((pull, weight, weight), (creep, moment, square)):
-            # The margin keeps rounding from passing for information where a course is constant.
-            information = second * (1 + 1e-9) - first @ self.of_mean @ first
-            whitening = Whitening.of(self._by_point(information, 1))
-            forms.append(whitening.squared_distance(self._by_point(h, 1)))
-        return forms[0], forms[1]
+        return [pull, _from_the_end(gaps[..., 0] * pull)], [weight, moment, square]
+
+    def _fit(self, pulls: list[Floats], sums: list[Floats], powers: tuple[int, ...]) -> Floats:
+        """hᵀP⁻¹h from each epoch on, for a step (the power 0 of z), a creep (1) or both."""
+        # The margin keeps rounding from passing for information where a course is constant.
+        information = np.block(
+            [
+                [
+                    sums[i + j] * (1 + 1e-9 * (i == j)) - sums[i] @ self.of_mean @ sums[j]
+                    for j in powers
+                ]
+                for i in powers
+            ]
+        )
+        pull = np.concatenate([pulls[i] for i in powers], axis=-1)
+        return Whitening.of(self._by_point(information, 1)).squared_distance(
+            self._by_point(pull, 1)
+        )
+
+    def _seen(self) -> Mask:
+        """The observations that have weight, (T, n)."""
+        return self._by_point(np.einsum("tmii->tm", self.weights), 1) > 0
 
     def _by_point(self, array: Floats, axis: int = 0) -> Floats:
         n = self.owner.max() + 1

@@ -11,6 +11,7 @@ import numpy as np
 from deformon.analysis.datum import (
     Datum,
     align,
+    centred,
     datum_design,
     design_rank,
     variance_taken_by_datum,
@@ -22,6 +23,9 @@ from deformon.analysis.series.stack import Layer, Stack, at_epochs
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import PointCovariance
+
+NOTABLE_TURN = 1e-4
+"""Radians. A linear fit of less is off by under 0.01 mm in a kilometre."""
 
 _SETTLED = 1e-8  # metres by which the mean positions may still change
 _MOST_ROUNDS = 100
@@ -67,7 +71,7 @@ class Aligned:
     def of(cls, stack: Stack, anchor: Anchor, settings: Settings, on: Mask) -> "Aligned":
         layers = list(stack.layers)
         if anchor.parameters:
-            values, first = _fitted(stack, anchor.parameters, on, layers)
+            values, first = _fitted(stack, anchor, on, layers)
         else:
             first = stack.initial
             values = np.where(stack.present, stack.coordinates - first, 0)
@@ -105,7 +109,7 @@ class Aligned:
             datum = Datum(*[layer.take(self.design * seen[..., None])] * 2)
             if self.design.size:
                 datum = Datum.on(datum.design, marks[layer.marks])
-                estimators[np.ix_(epochs, layer.marks, layer.axes)] = datum.estimator
+                estimators[np.ix_(np.array(epochs), layer.marks, layer.axes)] = datum.estimator
                 redundancy[epochs] = self._redundancy(marks, epochs[0])
             transformed = (lambda c: c.blocks) if self.as_adjusted else datum.blocks
             for epoch in epochs:
@@ -167,27 +171,35 @@ def _alike(stack: Stack) -> list[list[int]]:
     return list(groups.values())
 
 
-def _fitted(
-    stack: Stack, parameters: tuple[str, ...], on: Mask, layers: list[Layer]
-) -> tuple[Floats, Floats]:
-    """Fit each epoch to the marks seen before it, and turn its covariance in `layers`."""
+def _fitted(stack: Stack, anchor: Anchor, on: Mask, layers: list[Layer]) -> tuple[Floats, Floats]:
+    """Fit each epoch to the marks seen before it, and turn its covariance in `layers`.
+
+    Returns the offsets from the marks' first positions, and those positions.
+    """
     first, values = stack.coordinates[0].copy(), np.zeros(stack.coordinates.shape)
+    near = NOTABLE_TURN * np.nanmax(np.abs(centred(stack.initial[on])), initial=0)
     for epoch in range(1, len(values)):
+        offsets = stack.coordinates[epoch] - first
+        known = offsets[on][~np.isnan(offsets[on])]
+        if known.size and np.abs(known).max() < near and epoch != anchor.epoch:
+            # So close to the others, the S-transformation is as good as the exact fit.
+            np.copyto(values[epoch], offsets, where=~np.isnan(offsets))
+            np.copyto(first, stack.coordinates[epoch], where=np.isnan(first))
+            continue
         layer = layers[epoch]
         before, after = layer.take(first), layer.take(stack.coordinates[epoch])
         common = ~np.isnan(before + after)
         axes = tuple(stack.axes[axis] for axis in layer.axes)
-        new = np.isnan(before) & ~np.isnan(after)
         chosen = on[layer.marks] & any_axis(common)
-        chosen = chosen if chosen.sum() >= len(axes) else any_axis(common)
-        known = np.where(common, before, np.nan)
-        usable = usable_parameters(parameters, axes)
-        left, turn = align(known, np.where(common, after, np.nan), axes, usable, chosen)
+        chosen = chosen if chosen.sum() >= min(len(axes), 2) else any_axis(common)
+        shared = (np.where(common, coordinates, np.nan) for coordinates in (before, after))
+        usable = usable_parameters(anchor.parameters, axes) if common.any() else ()
+        left, turn = align(next(shared), next(shared), axes, usable, chosen)
         left = np.where(common, left, 0)
         layer.put(values[epoch], left)
         if turn is not None:
             layers[epoch] = replace(layer, covariance=layer.covariance.turned(turn))
-        if new.any():
+        if (new := np.isnan(before) & ~np.isnan(after)).any():
             turned = after if turn is None else np.nan_to_num(after) @ turn.T
             shift = np.where(common, before + left - turned, 0).sum(axis=0)
             shift /= np.maximum(common.sum(axis=0), 1)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.columns import length_columns
+from deformon.analysis.columns import length_columns, vector_columns
 from deformon.analysis.series.change_table import date_column
 from deformon.analysis.series.judgement import SERIES_STATES, UNTESTED
 from deformon.analysis.series.motion import Courses, Line, last_days
 from deformon.analysis.series.stable_throughout import Solved
-from deformon.analysis.series.stack import Stack
+from deformon.analysis.series.stack import Stack, last_by_axis, last_observed
 from deformon.analysis.settings import Settings
 from deformon.analysis.verdict import (
     MARGINAL,
@@ -22,31 +22,49 @@ from deformon.analysis.verdict import (
 )
 from deformon.arrays import Integers, Mask, any_axis
 from deformon.statistics.point_tests import PointTests
+from deformon.units import MM_PER_METRE
 
 _PER_AXIS = ("cumulative_{}_mm", "sd_{}_mm", "current_{}_mm", "rate_{}_mm_per_day")
-_OF_LAST = ("displacement_mm", "azimuth_deg", "mahalanobis", "bayes_error", "bayes", "t_test")
+_OF_LAST = ("mahalanobis", "bayes_error", "bayes", "t_test")
 
 
 def point_table(
-    stack: Stack, solved: Solved, table: pd.DataFrame, seen: Mask, settings: Settings, span: float
+    stack: Stack,
+    solved: Solved,
+    table: pd.DataFrame,
+    present: Mask,
+    settings: Settings,
+    span: float,
 ) -> pd.DataFrame:
-    """`table` has a row for each observation that `seen` (T, n) marks."""
+    """`table` has a row for each observation that `present` (T, n, k) marks."""
     timeline, axes, marks = stack.timeline, stack.axes, stack.marks
+    seen = any_axis(present)
     row = np.where(seen, np.cumsum(seen).reshape(seen.shape) - 1, -1)
-    first, last = seen.argmax(axis=0), len(seen) - 1 - seen[::-1].argmax(axis=0)
+    first, last = seen.argmax(axis=0), last_observed(seen)
     latest = table.iloc[row.max(axis=0)]
-    shown = [name.format(axis) for name in _PER_AXIS for axis in axes]
-    shown += [name for name in _OF_LAST if name in table]
+    # Heights are often measured more often than the plan, so each axis has its own last epoch.
+    by_axis = np.take_along_axis(row.T, last_by_axis(present), axis=1).T
+    values = {
+        name.format(axis): table[name.format(axis)].to_numpy()[rows]
+        for name in _PER_AXIS
+        for axis, rows in zip(axes, by_axis, strict=True)
+    }
+    cumulative = np.column_stack([values[f"cumulative_{axis}_mm"] for axis in axes])
 
     codes = _verdicts(stack, solved, latest["verdict"].cat.codes.to_numpy(), settings)
     moving = codes == UNSTABLE
-    onset = np.where(moving, _onset(solved, table, seen, settings.alpha), -1)
+    onset = np.full(len(moving), -1)
+    if moving.any():
+        fitted = solved.courses.onset(timeline.days, moving)
+        onset[moving] = np.minimum(fitted, _beyond_doubt(table, seen, settings.alpha)[moving])
     columns: dict[str, Any] = {
         "observations": seen.sum(axis=0),
         "first_date": date_column(timeline, first),
         "last_date": date_column(timeline, last),
         "last_epoch": last + 1,
-        **{name: latest[name].array for name in shown},
+        **values,
+        **vector_columns(np.nan_to_num(cumulative) / MM_PER_METRE, axes),
+        **{name: latest[name].array for name in _OF_LAST},
         **_velocities(stack, solved, seen, settings.alpha, span),
         "in_datum": marks.of_points(solved.in_datum),
         "reset": np.bincount(marks.owner) > 1,
@@ -67,17 +85,17 @@ def _verdicts(stack: Stack, solved: Solved, latest: Any, settings: Settings) -> 
         moving, tested = p_value < settings.alpha, ~np.isnan(p_value)
         certain = np.where(tested | (latest == UNDETERMINED), moving, np.nan)
         codes = verdicts(moving, tested, certain, settings, solved.doubts)
-        codes[(codes == STABLE) & np.isin(latest, (UNSTABLE, MARGINAL))] = MARGINAL
+        codes[(codes == STABLE) & (latest == UNSTABLE)] = MARGINAL
         codes[(codes == STABLE) & (latest == UNDETERMINED)] = UNDETERMINED
     return np.where(latest < 0, np.where(codes == UNSTABLE, UNSTABLE, UNTESTED), codes)
 
 
-def _onset(solved: Solved, table: pd.DataFrame, seen: Mask, alpha: float) -> Integers:
-    """By the course that fits best, unless a change is beyond doubt before that."""
+def _beyond_doubt(table: pd.DataFrame, seen: Mask, alpha: float) -> Integers:
+    """The first epoch whose change proves itself, which a fitted course may put too late."""
     plain = np.zeros(seen.shape, dtype=bool)
     plain[seen] = table["f_p_value"].to_numpy() < alpha / max(len(table), 1000)
     plain[-1] = True
-    return np.minimum(solved.motion.onset, plain.argmax(axis=0))
+    return np.asarray(plain.argmax(axis=0))
 
 
 def _velocities(

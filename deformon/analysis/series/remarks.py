@@ -24,7 +24,7 @@ from deformon.statistics.point_tests import bayes_false_alarm_rate
 _MOST_ALIKE = 5
 _NOTABLE_SCATTER = 1.5
 # What the anchor says of its two epochs and holds for the series.
-_FROM_PAIR = ("free_by_zero_sum", "free_by_covariance", "defect_differs", "per_point_precision")
+_FROM_PAIR = ("free_by_zero_sum", "free_by_covariance", "defect_differs", "coarse_rounding")
 _FROM_SOLUTION = ("common_motion", "relative_to_stable_group", "imprecise_not_in_datum")
 
 
@@ -60,8 +60,7 @@ def series_notes(
         notes += _datum_notes(stack, anchor, solved, points)
         notes += [note for note in anchor.solution.notes if note.code in _FROM_SOLUTION]
         notes += _precision_notes(stack, changes, settings)
-        kept = (*_FROM_PAIR, "coarse_rounding")
-        notes += [note for note in anchor.pair.notes if note.code in kept]
+        notes += [note for note in anchor.pair.notes if note.code in _FROM_PAIR]
     else:
         notes.append(Note("series_untested"))
         if anchor.datum == "stable":

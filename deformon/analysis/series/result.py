@@ -65,8 +65,8 @@ class Series(Result):
     """The coordinate system of `positions`, if known."""
     blocks: Floats = field(repr=False)
     """The covariance of each point's last cumulative change, (n, k, k), in m²; 0 if untested."""
-    current_blocks: Floats = field(repr=False)
-    """The same for its last current change."""
+    rate_blocks: Floats = field(repr=False)
+    """The same for its last rate, in (m/d)²."""
     limits: LimitCheck | None = None
 
     def __repr__(self) -> str:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from deformon.analysis.datum import centred
 from deformon.analysis.difference import Difference
 from deformon.analysis.doubts import Doubt, lack_of_redundancy, two_readings
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.motion import Courses, Motion
-from deformon.analysis.series.placement import Aligned, Placed
+from deformon.analysis.series.placement import NOTABLE_TURN, Aligned, Placed
 from deformon.analysis.series.stack import Stack
 from deformon.analysis.series.weights import series_factors
 from deformon.analysis.settings import Settings
@@ -20,7 +21,6 @@ from deformon.statistics.mahalanobis import Whitening
 
 _ONE_AT_A_TIME = 12  # in a larger datum, one moved point hardly shows in the others
 _AS_GOOD_AS_FIXED = 1e-6
-_NOTABLE_TURN = 1e-4  # radians; a linear fit of less is off by under 0.01 mm in a kilometre
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +74,9 @@ def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
 
     as_anchor = not (start & ~in_datum).any()
     doubts = [_on_points(d, anchor.marks, stack) for d in getattr(anchor.solution, "doubts", ())]
+    if len(timeline.epochs) > 2 and not (motion.p_value < settings.alpha).any():
+        # Where the whole series shows no movement, there are no two groups to choose between.
+        doubts = [doubt for doubt in doubts if doubt.note.code != "two_readings"]
     if not as_anchor:
         doubts = _doubts(aligned, placed, anchor, stable, start & ~in_datum, settings.alpha, dof)
     if stuck and not any(doubt.only_if_stable for doubt in doubts):
@@ -119,8 +122,8 @@ def _worst(suspects: Mask, strength: Floats, in_datum: Mask) -> Mask:
 
 def _turns_notably(placed: Placed, aligned: Aligned, leaving: Mask) -> bool:
     """Whether the marks that leave the datum moved far enough to have turned the exact fit."""
-    size = np.nanmax(np.abs(aligned.positions - np.nanmean(aligned.positions, axis=0)))
-    return bool(np.abs(placed.values[:, leaving]).max() > _NOTABLE_TURN * size)
+    size = np.nanmax(np.abs(centred(aligned.positions)))
+    return bool(np.abs(placed.values[:, leaving]).max() > NOTABLE_TURN * size)
 
 
 def _doubts(
@@ -146,7 +149,7 @@ def _doubts(
     difference = Difference(
         np.where(present, (aligned.values[epoch] - aligned.values[0])[marks], 0),
         present,
-        np.nan_to_num(aligned.positions - np.nanmean(aligned.positions, axis=0))[marks],
+        np.nan_to_num(centred(aligned.positions))[marks],
         PointCovariance(blocks.sum(axis=0)[marks]).only(present),
         aligned.design[marks] * present[..., None],
         dof,

@@ -95,7 +95,9 @@ class Stack:
             )
         notes = [*frame.notes, *[Note("axes_not_compared", {"axes": unused})] * bool(unused)]
         if blank.any():
-            notes.append(Note.about("blank_sigma_fixed", marks.names[blank.any(axis=(0, 2))]))
+            notes.append(
+                Note.about("blank_sigma_fixed", marks.names[any_axis(blank).sum(axis=0) > 0])
+            )
         fixed = present.any(axis=0) & ~(variances > 0).any(axis=0) & tested
         return cls(timeline, marks, frame, axes, coordinates, present, layers, fixed, (*notes,))
 
@@ -107,7 +109,18 @@ class Stack:
     @property
     def initial(self) -> Floats:
         """Each coordinate as it was first observed, (m, k)."""
-        return at_epochs(self.coordinates, self.present.argmax(axis=0)[None])[0]
+        return np.asarray(at_epochs(self.coordinates, self.present.argmax(axis=0)[None])[0])
+
+
+def last_observed(observed: Mask) -> Integers:
+    """The last epoch of (T, ...) observations."""
+    return np.asarray(len(observed) - 1 - observed[::-1].argmax(axis=0))
+
+
+def last_by_axis(present: Mask) -> Integers:
+    """The last epoch of each coordinate, (m, k); the mark's own for an axis that it lacks."""
+    marks = last_observed(any_axis(present))[:, None]
+    return np.where(present.any(axis=0), last_observed(present), marks)
 
 
 def at_epochs(vectors: Floats, epochs: Integers) -> Floats:
@@ -132,8 +145,8 @@ def _repeated_axes(epochs: tuple[Epoch, ...]) -> tuple[tuple[str, ...], list[str
     named, bare = having["east"] or having["north"], having["x"] or having["y"]
     axes = tuple(axis for axis, found in having.items() if len(found) > 1)
     if (named and bare) or not axes:  # the comparison of two such epochs says what is wrong
-        pair = (named[0], bare[0]) if named and bare else epochs[:2]
-        match_epochs(*sorted(pair, key=epochs.index))
+        pair = sorted((named[0], bare[0]), key=epochs.index) if named and bare else epochs
+        match_epochs(pair[0], pair[1])
     return axes, [axis for axis, found in having.items() if len(found) == 1]
 
 

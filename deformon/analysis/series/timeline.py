@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from deformon.analysis.result import iso_dates
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats
 from deformon.epoch import Epoch
@@ -45,12 +46,11 @@ class Timeline:
         used = tuple(epochs[index] for index in order[zero:])
         moments = [epoch.date for epoch in used if epoch.date]
         days = [(moment - moments[0]) / dt.timedelta(days=1) for moment in moments]
-        timed = any(moment.time() != dt.time() for moment in moments)
         return cls(
             used,
             tuple(sigmas[index] for index in order[zero:]),
             np.array(days or range(len(used)), dtype=float),
-            tuple((moment if timed else moment.date()).isoformat() for moment in moments),
+            tuple(filter(None, iso_dates(used))),
             tuple(epochs[index] for index in order[:zero]),
         )
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,16 @@ from deformon.project import DATE_ORDERS, ProjectLike, natural_order, read_proje
 from deformon.readers import _HEAD, _SIGNATURES, read_epoch
 from deformon.readers.input_file import read_bytes
 from deformon.readers.options import ReadOptions
+from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.series.long_table import long_epochs
+from deformon.readers.series.wide_header import with_wide_header
 from deformon.readers.series.wide_table import as_long_table
 from deformon.readers.tables import Table, epoch_from_table, find_columns, read_tables
 from deformon.readers.tables.facts import Fact
+from deformon.readers.tables.workbook import is_workbook
+
+_SMALL = 200_000  # bytes; in a larger file, finding the header is a small part of the work
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -55,40 +61,35 @@ def read_series(
     reading = ReadOptions(**project.merged([f.name for f in fields(ReadOptions)], options))
     if order := date_order or project.options.get("date_order"):
         check_choice("--date-order", order, DATE_ORDERS)
-    # A shell puts epoch10 before epoch2.
-    if [*map(str, files)] in (sorted(map(str, files)), sorted(map(str, files), key=_collated)):
-        numbered = sorted(files, key=lambda file: natural_order(str(file)))
-    else:
-        numbered = files
+    if len(set(files)) < len(files):
+        twice = next(file for file, count in Counter(files).items() if count > 1)
+        raise DeformonError(f"{twice}: the file is given twice. Name each epoch once.")
+
+    joined = read_alike(_text_tables(files), reading) if len(files) >= WORTH_JOINING else {}
     by_folder = len({file.name for file in files}) < len(files)
-    found: dict[Path, list[_Found]] = {}
+    found: list[_Found] = []
     for done, file in enumerate(files, 1):
-        if file in found:
-            raise DeformonError(f"{file}: the file is given twice. Name each epoch once.")
-        found[file] = _read_file(file, reading, order)
-        if len(found[file]) == 1 and not (found[file][0].date or found[file][0].epoch.date):
+        own = [_Found(*joined[file])] if file in joined else _read_file(file, reading, order)
+        if len(own) == 1 and not (own[0].date or own[0].epoch.date):
             names = (file.stem, file.resolve().parent.name if by_folder else "")
-            found[file] = [replace(found[file][0], date=_date_in_name(str(file), *names))]
+            own = [replace(own[0], date=_date_in_name(str(file), *names))]
+        found += own
         if progress:
             progress(done, len(files))
 
-    written = [each for own in found.values() for each in own if each.date]
-    facts = [each.date for each in written if each.date and not project.date_of(each.epoch)]
+    facts = [each.date for each in found if each.date and not project.date_of(each.epoch)]
     dates = read_dates([fact.text for fact in facts], order, lambda index: facts[index].place)
-    date_of = dict(zip(facts, dates, strict=True))
-    epochs = {
-        file: [
-            project.dated(
-                with_facts(each.epoch, date=date_of[each.date])
-                if each.date in date_of
-                else each.epoch
-            )
-            for each in own
-        ]
-        for file, own in found.items()
-    }
-    undated = not any(epoch.date for own in epochs.values() for epoch in own)
-    return [epoch for file in (numbered if undated else files) for epoch in epochs[file]]
+    date_of: dict[Fact | None, Any] = dict(zip(facts, dates, strict=True))
+    epochs = [
+        project.dated(with_facts(each.epoch, date=date_of.get(each.date, each.epoch.date)))
+        for each in found
+    ]
+    # Without dates the order counts, and a shell puts epoch10 before epoch2.
+    given = [*map(str, files)]
+    by_shell = given in (sorted(given), sorted(given, key=_collated))
+    if by_shell and not any(epoch.date for epoch in epochs):
+        epochs.sort(key=lambda epoch: natural_order(str(epoch.source.files[0])))
+    return epochs
 
 
 def _collated(name: str) -> str:
@@ -96,12 +97,25 @@ def _collated(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
+def _is_program_output(data: bytes) -> bool:
+    head = data[:_HEAD].replace(b"\0", b"")
+    return any(re.search(mark, head) for mark in _SIGNATURES.values())
+
+
+def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
+    """Those that are small, and have no matrix beside them."""
+    for file in files:
+        if file.suffix.lower() in (".csv", ".txt") and not matrix_beside(file):
+            data = read_bytes(file)
+            if len(data) < _SMALL and not (_is_program_output(data) or is_workbook(data)):
+                yield file, data
+
+
 def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Found]:
     data = read_bytes(path)
-    head = data[:_HEAD].replace(b"\0", b"")
-    if any(re.search(mark, head) for mark in _SIGNATURES.values()):
+    if _is_program_output(data):
         return [_Found(read_epoch(path, **vars(options)))]
-    tables = read_tables(path, options, data)
+    tables = [with_wide_header(table, data, options) for table in read_tables(path, options, data)]
     if len(tables) == 1:
         if "covariance" in tables[0].facts and not matrix_beside(path):
             return [_Found(read_epoch(path, **vars(options)))]  # which says what is missing

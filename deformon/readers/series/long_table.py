@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from deformon.arrays import Integers
+from deformon.covariance import PointCovariance
 from deformon.epoch import Epoch
 from deformon.notes import Note
 from deformon.project import natural_order, with_facts
@@ -22,10 +23,10 @@ def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> li
     table, names = columns.table, columns.table.text(columns.point)
     moments = _moments(columns, order)
     numbered = [c for c in columns.all("epoch") if c not in (columns.when or ())]
-    notes = []
+    notes: list[Note] = []
     if numbered:
         codes, titles = _filled(table.text(numbered[0])).factorize()
-        labels = titles.tolist()
+        labels = [*map(str, titles)]
     else:
         assert moments is not None
         codes = _rounds(names, moments)
@@ -37,7 +38,24 @@ def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> li
     if not numbered:
         labels = [str(date).removesuffix(" 00:00:00") for date in dates]
 
-    # Reading all rows at once is many times faster. Each is named for its point and its epoch.
+    epochs = split_table(columns, options, codes, labels)
+    for code, epoch in epochs.items():
+        details = {**epoch.source.details, "epoch": labels[code]}
+        source = replace(epoch.source, name=f"{table.name} [{labels[code]}]", details=details)
+        facts = {"date": dates[code], "source": source, "notes": (*notes, *epoch.notes)}
+        epochs[code] = with_facts(epoch, **facts)
+    return [epochs[code] for code in sorted(epochs, key=lambda code: natural_order(labels[code]))]
+
+
+def split_table(
+    columns: Columns, options: ReadOptions, codes: Integers, labels: list[str]
+) -> dict[int, Epoch]:
+    """The epoch of each code that has coordinates, without its date.
+
+    Reading all rows at once is many times faster. So that their names differ, and a message
+    finds the row, each is named for its point and its epoch's label.
+    """
+    table, names = columns.table, columns.table.text(columns.point).rename("point")
     unique = names + pd.Index([f" ({label})" for label in labels], dtype="str").take(codes)
     cells = list(table.cells)
     cells[columns.point] = pa.array(unique.where(names != "", "").array, TEXT)
@@ -46,32 +64,24 @@ def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> li
     if len(whole) < len(table):
         measured = unique.isin(whole.names)
         names, codes = names[measured], codes[measured]
-    notes += [note for note in whole.notes if note.code != "table_no_coordinates"]
+    notes = tuple(note for note in whole.notes if note.code != "table_no_coordinates")
     roles = {
         role: whole.names.isin(chosen)
         for role in ("reference", "datum_points")
         if (chosen := getattr(whole, role))
     }
-
-    by_epoch = np.argsort(codes, kind="stable")
-    groups = np.split(by_epoch, np.flatnonzero(np.diff(codes[by_epoch])) + 1)
-    epochs, names = [], names.rename("point")
-    for rows in sorted(groups, key=lambda rows: natural_order(labels[codes[rows[0]]])):
-        label, own = labels[codes[rows[0]]], names.take(rows)
-        details = {**whole.source.details, "epoch": label}
-        epochs.append(
-            with_facts(
-                whole,
-                names=own,
-                coordinates=whole.coordinates[rows],
-                covariance=whole.covariance and whole.covariance.select(rows),
-                date=dates[codes[rows[0]]],
-                source=replace(whole.source, name=f"{table.name} [{label}]", details=details),
-                notes=tuple(notes),
-                **{role: tuple(own[mask[rows]].tolist()) for role, mask in roles.items()},
-            )
+    by_epoch, covariance = np.argsort(codes, kind="stable"), whole.covariance
+    return {
+        int(codes[rows[0]]): with_facts(
+            whole,
+            names=(own := names.take(rows)),
+            coordinates=whole.coordinates[rows],
+            covariance=covariance and PointCovariance(covariance.blocks[rows], covariance.rounding),
+            notes=notes,
+            **{role: tuple(own[mask[rows]].tolist()) for role, mask in roles.items()},
         )
-    return epochs
+        for rows in np.split(by_epoch, np.flatnonzero(np.diff(codes[by_epoch])) + 1)
+    }
 
 
 def _moments(columns: Columns, order: str | None) -> np.ndarray | None:
@@ -84,9 +94,9 @@ def _moments(columns: Columns, order: str | None) -> np.ndarray | None:
         texts = texts.str.removesuffix("T00:00:00") + " " + _filled(table.text(clock))
     codes, distinct = texts.factorize()
     dates = read_dates(
-        distinct.tolist(), order, lambda index: table.place(int((codes == index).argmax()), day)
+        [*map(str, distinct)], order, lambda index: table.place(int((codes == index).argmax()), day)
     )
-    return np.array(dates, dtype="datetime64[us]")[codes]
+    return np.array(dates, dtype="datetime64[us]").take(codes)
 
 
 def _filled(texts: pd.Index) -> pd.Index:

@@ -17,7 +17,7 @@ from deformon.readers.tables.titles import hints_at, meaning_of, unit_of
 _NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期次]?"
 # Changes since the previous epoch, and rates, would pass for heights.
 _DERIVED = r"(?i)current|increment|\brate|/ ?d(?:ay)?\b|速率|(?:本次|本期)(?:变化|沉降|位移|下沉)"
-_MEASURED = ("coordinate", *vocabulary.PRECISION)
+_MEASURED = ("coordinate", *vocabulary.PRECISION, "sd_position", "major", "minor", "azimuth")
 _OF_EACH_POINT = ("role", "type", "is_reference", "in_datum")
 
 
@@ -46,6 +46,8 @@ def _when(table: Table, column: int) -> tuple[str, str] | None:
     """The date over a column, and what else its titles say."""
     title, group = table.header[column], table.groups[column]
     for own, other in ((title, group), (group, title)):
+        if not re.search(r"\d", own):
+            continue
         bare, unit = re.fullmatch(r"(?s)(.*?)\s*((?:[(\[（].*)?)", own).groups()  # type: ignore[union-attr]
         if is_date(bare):
             return bare, f"{other} {unit}".strip()

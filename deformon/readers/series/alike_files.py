@@ -1,0 +1,93 @@
+"""Read hundreds of plain files of one layout as one table, which is many times faster.
+
+Whatever is not plain is left to be read on its own, so results and messages are the same.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from deformon.epoch import Epoch
+from deformon.errors import DeformonError
+from deformon.project import with_facts
+from deformon.readers.input_file import decode
+from deformon.readers.options import ReadOptions
+from deformon.readers.series.long_table import split_table
+from deformon.readers.series.wide_table import as_long_table
+from deformon.readers.tables import find_columns, read_tables, vocabulary
+from deformon.readers.tables.facts import Fact, Facts, epoch_keywords, find_facts
+from deformon.readers.tables.grid import Origin
+
+WORTH_JOINING = 20
+_OF_ONE_EPOCH = ("dof", "variance_factor")
+_HEAD = re.compile(r"((?:# .*\n)*)([^#\n]+\n)")
+
+
+@dataclass(frozen=True)
+class _Plain:
+    path: Path
+    head: str
+    body: str
+    facts: Facts
+
+
+def read_alike(
+    files: Iterable[tuple[Path, bytes]], options: ReadOptions
+) -> dict[Path, tuple[Epoch, Fact | None]]:
+    """The epoch of each text file that could be joined with others, and its date as written."""
+    layouts: dict[tuple[str, ...], list[_Plain]] = defaultdict(list)
+    for path, data in files:
+        text = decode(data, path, options.encoding)
+        head = _HEAD.match(text)
+        if not head or not text.endswith("\n") or "#" in text[head.end() :]:
+            continue
+        comments = dict(enumerate(head[1].splitlines(), 1))
+        facts = find_facts(Origin(path, ""), comments, {})
+        shared = [
+            f"{k}: {v.text * (k not in _OF_ONE_EPOCH)}" for k, v in facts.items() if k != "date"
+        ]
+        layouts[head[2], *shared].append(_Plain(path, head[0], text[head.end() :], facts))
+    found: dict[Path, tuple[Epoch, Fact | None]] = {}
+    for alike in layouts.values():
+        try:
+            found |= _joined(alike, options) if len(alike) >= WORTH_JOINING else {}
+        except DeformonError:  # which the file at fault will raise with its own name and line
+            continue
+    return found
+
+
+def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, tuple[Epoch, Fact | None]]:
+    data = "".join([files[0].head, *(file.body for file in files)]).encode()
+    (table,) = read_tables(files[0].path, replace(options, encoding="utf-8"), data)
+    if as_long_table(table, None) or "covariance" in table.facts or not any(table.header):
+        return {}
+    columns, counts = find_columns(table, options), [file.body.count("\n") for file in files]
+    # Whether a bare standard deviation can be in metres is judged on each file's own.
+    bare = [c for kind in vocabulary.PRECISION for c in columns.all(kind) if kind != "correlation"]
+    bare += [c for kind in ("sd_position", "major") for c in columns.all(kind)]
+    if (
+        len(table) != sum(counts)
+        or table.skipped
+        or columns.when
+        or columns.all("epoch")
+        or not (options.sigma_unit or all(map(columns.unit, bare)))
+    ):
+        return {}
+    codes = np.repeat(np.arange(len(files)), counts)
+    epochs = split_table(columns, options, codes, [*map(str, range(len(files)))])
+    # A last row that the last file does not have could be a row of totals.
+    names = table.text(columns.point)
+    usual = names[np.cumsum(counts) - 1].isin(names[-counts[-1] :])
+    found = {}
+    for code, epoch in epochs.items():
+        file = files[code]
+        if usual[code] and len(epoch) == counts[code] and not epoch.notes:
+            facts = epoch_keywords({k: v for k, v in file.facts.items() if k in _OF_ONE_EPOCH})
+            if all(0 < value < np.inf for value in facts.values()):
+                source = replace(epoch.source, name=str(file.path), files=(file.path,))
+                found[file.path] = with_facts(epoch, source=source, **facts), file.facts.get("date")
+    return found
