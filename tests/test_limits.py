@@ -129,6 +129,19 @@ def test_compare_leaves_out_a_mark_that_was_reset_between_its_epochs(project):
     assert compare(*epochs[1:], project=site).points.index.tolist() == ["P0", "P1"]
 
 
+def test_a_renamed_mark_keeps_its_limits_and_its_role(project):
+    site = project(
+        'reference = ["R", "P1", "P2"]\n[groups.g]\npoints = "S"\nheave = { a = "5mm" }\n'
+        '[pairs.p]\npoints = "S,P1"\ndifferential = { a = "5mm" }\n'
+        '[[resets]]\npoint = "S"\ndate = 2025-01-05\nnew_name = "P3"\n'
+        '[[resets]]\npoint = "R"\ndate = 2025-01-05\nnew_name = "P0"\n'
+    )
+    epochs = levelled([[0, 0, 0, 0], [0, 0, 0, 6]])
+    for result in (compare(*epochs, project=site), analyse_series(epochs, project=site)):
+        assert result.limits.reached()["name"].tolist() == ["P3", "p"]
+        assert result.summary["reference_points"] == ["P0", "P1", "P2"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -35,7 +35,12 @@ def with_limits(result: AnyResult, project: Project) -> AnyResult:
     moves, known = Movements.of(result), _known_names(result, project)
     grading = Grading(limits, moves.dates, result.settings.alpha, result.summary["dof"] or math.inf)
     members = [
-        named_points(names, group.points, f"{project.path}: groups.{group.name}", known)
+        named_points(
+            names,
+            project.under_any_name(group.points, names),
+            f"{project.path}: groups.{group.name}",
+            known,
+        )
         for group in limits.groups
     ]
     bearings = _bearings(project, members, names, result.axes)
@@ -77,7 +82,8 @@ def with_limits(result: AnyResult, project: Project) -> AnyResult:
 def _known_names(result: "Comparison | Series", project: Project) -> pd.Index:
     """Also the points that are lost, new or excluded, so that only a misspelling is refused."""
     names = result.points.index.append([epoch.names for epoch in result.epochs]).unique()
-    return names.append(pd.Index([reset.point for reset in project.resets], dtype="str"))
+    reset = [name for each in project.resets for name in (each.point, each.new_name) if name]
+    return names.append(pd.Index(reset, dtype="str")).unique()
 
 
 def _bearings(
@@ -123,7 +129,10 @@ def _pairs(
                 f"{project.path}: pairs.{pair.name} names {listed(unknown)}, but there is no "
                 f"such point. The points are {listed(known, 10)}; correct the name."
             )
-    pairs = [pair for pair in project.limits.pairs if all(name in points for name in pair.points)]
+    pairs = []
+    for pair in project.limits.pairs:
+        first, second = (project.under_any_name([name], points)[-1] for name in pair.points)
+        pairs += [replace(pair, points=(first, second))] * (first in points and second in points)
     names = pd.Index([pair.name for pair in pairs], dtype="str")
     quantities, distances = pair_quantities(
         pairs, moves.changes, points, result.positions, result.axes

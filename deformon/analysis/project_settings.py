@@ -1,6 +1,6 @@
 """The settings of an analysis, from its keywords and a project file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,18 +11,28 @@ from deformon.notes import Note
 from deformon.project import Project, with_facts
 
 
-def project_settings(project: Project, options: Mapping[str, Any]) -> Settings:
+def project_settings(
+    project: Project, options: Mapping[str, Any], epochs: Sequence[Epoch]
+) -> Settings:
     """The keywords win. A wrong value in the project is refused with the file's name."""
     keywords = [field.name for field in fields(Settings)]
     own = project.merged(keywords, {})
     try:
         settings = Settings(**own)
         settings.extra_sigmas()
-        settings.sigmas(_count(own.get("sigma")))
-        settings.dofs(_count(own.get("dof")))
+        settings.sigmas(len(_listed(own.get("sigma"))) or 1)
+        settings.dofs(len(_listed(own.get("dof"))) or 1)
     except DeformonError as error:
         raise DeformonError(f"{project.path}: {str(error).removeprefix('--')}") from None
-    return Settings(**project.merged(keywords, options))
+    settings = Settings(**project.merged(keywords, options))
+    if not project.resets:
+        return settings
+    known = {name for epoch in epochs for name in epoch.names.tolist()}
+    return replace(
+        settings,
+        reference=project.under_any_name(filter(None, _listed(settings.reference)), known),
+        exclude=project.under_any_name(_listed(settings.exclude), known),
+    )
 
 
 def project_pair(
@@ -30,7 +40,7 @@ def project_pair(
 ) -> tuple[Epoch, Epoch, Settings]:
     """Two epochs with the project's dates, less the marks that were set again between them."""
     earlier, later = project.dated(earlier), project.dated(later)
-    settings = project_settings(project, options)
+    settings = project_settings(project, options, (earlier, later))
     renamed: dict[str, str] = {}
     replaced = []
     for reset in sorted(project.resets, key=lambda reset: reset.date):
@@ -47,11 +57,11 @@ def project_pair(
     if not replaced:
         return earlier, later, settings
     note = Note("reset_not_compared", {"points": replaced})
-    exclude = settings.exclude.split(",") if isinstance(settings.exclude, str) else settings.exclude
     earlier = with_facts(earlier, notes=(*earlier.notes, note))
-    return earlier, later, replace(settings, exclude=[*exclude, *replaced])
+    return earlier, later, replace(settings, exclude=[*settings.exclude, *replaced])
 
 
-def _count(value: Any) -> int:
-    values = value.split(",") if isinstance(value, str) else value
-    return max(len(values), 1) if isinstance(values, list) else 1
+def _listed(value: Any) -> list[str]:
+    """The items of an option that is a list, text with commas, or a single value."""
+    items = value.split(",") if isinstance(value, str) else value
+    return [str(item).strip() for item in (items if isinstance(items, Iterable) else [items])]

@@ -15,7 +15,7 @@ from deformon.epoch import Epoch
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 
-DOUBTS = ("no_redundancy", "two_readings", "plate_motion")
+DOUBTS = ("no_redundancy", "references_disagree", "two_readings", "plate_motion")
 """Codes of the notes that leave verdicts undetermined. A summary starts with these."""
 
 

@@ -5,7 +5,7 @@ import glob
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -81,6 +81,20 @@ class Project:
     def dated(self, epoch: "Epoch") -> "Epoch":
         """The epoch with the project's date for it, which overrules the file's."""
         return with_facts(epoch, date=date) if (date := self.date_of(epoch)) else epoch
+
+    def under_any_name(self, names: Iterable[str], known: Container[str]) -> list[str]:
+        """The names, with a point that was reset under each of its names that is `known`."""
+        chains: dict[str, list[str]] = {}
+        for reset in sorted(self.resets, key=lambda reset: reset.date):
+            chain = chains.setdefault(reset.point, [reset.point])
+            if reset.new_name:
+                chain.append(reset.new_name)
+                chains[reset.new_name] = chain
+        return [
+            each
+            for name in names
+            for each in [own for own in chains.get(name, ()) if own in known] or [name]
+        ]
 
     def files(self) -> list[Path]:
         """The epochs' files, with * and ? expanded and numbers in their natural order."""

@@ -52,14 +52,15 @@ def analyse_series(
     [np.True_, '2026-03-02']
     """
     project = read_project(project)
-    settings = project_settings(project, options)
+    epochs = [*map(project.dated, _checked(epochs))]
+    settings = project_settings(project, options, epochs)
     own = project.merged(("base", "rate_days"), {"base": base, "rate_days": rate_days})
     span = own.get("rate_days", 100)
     if not 0 < span < math.inf:
         raise DeformonError(f"--rate-days is {span}; give a number of days above 0, such as 100.")
 
     # 1. All epochs in order of time, in one frame and one array.
-    timeline = Timeline.of([*map(project.dated, _checked(epochs))], settings, own.get("base"))
+    timeline = Timeline.of(epochs, settings, own.get("base"))
     marks = Marks.of(timeline, project.resets, settings.exclude)
     named = len(settings.reference) or any(epoch.reference for epoch in timeline.epochs)
     stack = Stack.of(timeline, marks, tied=bool(named) and settings.datum != "given")

@@ -91,7 +91,7 @@ class Marks:
 
 
 def _check(reset: Reset, timeline: Timeline, known: pd.Index) -> None:
-    if reset.point not in known:
+    if reset.point not in known and reset.new_name not in known:
         raise DeformonError(
             f"The project file resets {reset.point!r}, but there is no such point. The points "
             f"are {listed(known, 10)}; correct the name."

@@ -70,7 +70,7 @@ class Aligned:
     @classmethod
     def of(cls, stack: Stack, anchor: Anchor, settings: Settings, on: Mask) -> "Aligned":
         layers = list(stack.layers)
-        if anchor.parameters:
+        if anchor.parameters and not _close_together(stack, on):
             values, first = _fitted(stack, anchor, on, layers)
         else:
             first = stack.initial
@@ -171,21 +171,20 @@ def _alike(stack: Stack) -> list[list[int]]:
     return list(groups.values())
 
 
+def _close_together(stack: Stack, on: Mask) -> bool:
+    """Whether many epochs differ so little that the S-transformation is as good as an exact fit."""
+    near = NOTABLE_TURN * np.nanmax(np.abs(centred(stack.initial[on])), initial=0)
+    ranges = np.nan_to_num(stack.ranges)
+    return len(stack.layers) > 2 and ranges[on].max(initial=0) < near and ranges.max() < 10 * near
+
+
 def _fitted(stack: Stack, anchor: Anchor, on: Mask, layers: list[Layer]) -> tuple[Floats, Floats]:
     """Fit each epoch to the marks seen before it, and turn its covariance in `layers`.
 
     Returns the offsets from the marks' first positions, and those positions.
     """
     first, values = stack.coordinates[0].copy(), np.zeros(stack.coordinates.shape)
-    near = NOTABLE_TURN * np.nanmax(np.abs(centred(stack.initial[on])), initial=0)
     for epoch in range(1, len(values)):
-        offsets = stack.coordinates[epoch] - first
-        known = offsets[on][~np.isnan(offsets[on])]
-        if known.size and np.abs(known).max() < near and epoch != anchor.epoch:
-            # So close to the others, the S-transformation is as good as the exact fit.
-            np.copyto(values[epoch], offsets, where=~np.isnan(offsets))
-            np.copyto(first, stack.coordinates[epoch], where=np.isnan(first))
-            continue
         layer = layers[epoch]
         before, after = layer.take(first), layer.take(stack.coordinates[epoch])
         common = ~np.isnan(before + after)

@@ -134,8 +134,7 @@ def _datum_notes(
 ) -> Iterator[Note]:
     marks = stack.marks
     if anchor.datum == "given":
-        moved = np.fmax.reduce(stack.coordinates) - np.fmin.reduce(stack.coordinates) > 1e-6
-        if (changed := any_axis(stack.fixed & moved)).any():
+        if (changed := any_axis(stack.fixed & (stack.ranges > 1e-6))).any():
             yield Note.about("fixed_point_differs", marks.names[changed])
     if anchor.datum != "stable":
         return

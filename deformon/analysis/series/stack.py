@@ -49,6 +49,8 @@ class Stack:
     coordinates: Floats
     """(T, m, k), NaN where not observed."""
     present: Mask
+    ranges: Floats
+    """By how much each coordinate differs between the epochs, (m, k)."""
     layers: list[Layer]
     fixed: Mask
     """The coordinates that every epoch held fixed, (m, k)."""
@@ -85,9 +87,9 @@ class Stack:
             layers[-1].put(variances[index], covariance.variances)
 
         present = ~np.isnan(coordinates)
-        changes = np.fmax.reduce(coordinates) - np.fmin.reduce(coordinates)
+        ranges = np.fmax.reduce(coordinates) - np.fmin.reduce(coordinates)
         blank = np.isnan(variances)
-        if (wrong := np.argwhere(any_axis(blank & (changes > 1e-9)))).size:
+        if (wrong := np.argwhere(any_axis(blank & (ranges > 1e-9)))).size:
             raise DeformonError(
                 f"{frame.epochs[wrong[0, 0]].source.name}: point "
                 f"{listed(marks.names[wrong[:1, 1]])} has a blank standard deviation, but was not "
@@ -99,7 +101,9 @@ class Stack:
                 Note.about("blank_sigma_fixed", marks.names[any_axis(blank).sum(axis=0) > 0])
             )
         fixed = present.any(axis=0) & ~(variances > 0).any(axis=0) & tested
-        return cls(timeline, marks, frame, axes, coordinates, present, layers, fixed, (*notes,))
+        return cls(
+            timeline, marks, frame, axes, coordinates, present, ranges, layers, fixed, (*notes,)
+        )
 
     @property
     def repeated(self) -> Mask:

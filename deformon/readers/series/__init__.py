@@ -123,8 +123,7 @@ def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Fou
 
     # Sheets with coordinates are the epochs; a wide table beside them only sums them up.
     plain = [t for t in tables if any(m.kind == "coordinate" for m in t.meanings)]
-    chosen = plain or ([] if options.columns else [t for t in tables if as_long_table(t, order)])
-    chosen = chosen or tables
+    chosen = plain or [table for table in tables if as_long_table(table, options, order)] or tables
     found = [each for table in chosen for each in _read_table(table, options, order, None)]
     if skipped := [table.origin.sheet for table in tables if table not in chosen]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
@@ -136,7 +135,7 @@ def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Fou
 def _read_table(
     table: Table, options: ReadOptions, order: str | None, matrix: Path | None
 ) -> list[_Found]:
-    if long := as_long_table(table, order):
+    if long := as_long_table(table, options, order):
         table, options = long, replace(options, columns=None)
     columns = find_columns(table, options)
     repeated = (columns.when or columns.all("epoch")) and table.text(columns.point).has_duplicates

@@ -63,7 +63,7 @@ def read_alike(
 def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, tuple[Epoch, Fact | None]]:
     data = "".join([files[0].head, *(file.body for file in files)]).encode()
     (table,) = read_tables(files[0].path, replace(options, encoding="utf-8"), data)
-    if as_long_table(table, None) or "covariance" in table.facts or not any(table.header):
+    if as_long_table(table, options, None) or "covariance" in table.facts or not any(table.header):
         return {}
     columns, counts = find_columns(table, options), [file.body.count("\n") for file in files]
     # Whether a bare standard deviation can be in metres is judged on each file's own.

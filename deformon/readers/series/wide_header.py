@@ -37,10 +37,14 @@ def with_wide_header(table: Table, data: bytes, options: ReadOptions) -> Table:
     ]
     for index, row in reversed([*enumerate(above[:-1])]):
         if sum(is_date(cell) or bool(date_within(cell)) for cell in row[1:]) > 1:
-            groups = ("", *accumulate(row[1:], lambda left, cell: cell or left))
+            groups = ("", *accumulate(row[1:], _own_or_left))
             below = (
                 " ".join(filter(None, cells)) for cells in zip(*above[index + 1 :], strict=True)
             )
             header = tuple(own or top for own, top in zip(below, row, strict=True))
             return replace(table, header=header, groups=groups)
     return table
+
+
+def _own_or_left(left: str, cell: str) -> str:
+    return cell or left

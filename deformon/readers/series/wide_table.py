@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from deformon.errors import DeformonError
+from deformon.readers.options import ReadOptions
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.tables import Columns, Table, vocabulary
 from deformon.readers.tables.dates import is_date
@@ -15,13 +16,16 @@ from deformon.readers.tables.numbers import Cells
 from deformon.readers.tables.titles import hints_at, meaning_of, unit_of
 
 _NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期次]?"
-# Changes since the previous epoch, and rates, would pass for heights.
-_DERIVED = r"(?i)current|increment|\brate|/ ?d(?:ay)?\b|速率|(?:本次|本期)(?:变化|沉降|位移|下沉)"
+# Columns that would pass for heights: current changes, rates, and what is recorded beside them.
+_NO_HEIGHT = (
+    r"(?i)current|increment|\brate|/ ?d(?:ay)?\b|速率|(?:本次|本期)(?:变化|沉降|位移|下沉)"
+    r"|horizontal|水平|(?:east|north)(?:ing)? disp|temperat|温度|\bload\b|荷载|\bdays\b|天数"
+)
 _MEASURED = ("coordinate", *vocabulary.PRECISION, "sd_position", "major", "minor", "azimuth")
 _OF_EACH_POINT = ("role", "type", "is_reference", "in_datum")
 
 
-def as_long_table(table: Table, order: str | None) -> Table | None:
+def as_long_table(table: Table, options: ReadOptions, order: str | None) -> Table | None:
     """None if the table is not wide."""
     columns = Columns(table, table.meanings)
     found = {column: when for column in range(len(table.header)) if (when := _when(table, column))}
@@ -30,7 +34,7 @@ def as_long_table(table: Table, order: str | None) -> Table | None:
         dates = read_dates(days, order, lambda i: f"{table.name}, {table.label([*found][i])}")
         titled = {c: (d.isoformat(), found[c][1]) for c, d in zip(found, dates, strict=True)}
         return _from_columns(columns, titled, "date")
-    if columns.all("coordinate"):
+    if options.columns or columns.all("coordinate"):
         return None
     if columns.when and not columns.all("point"):
         return _from_rows(columns)
@@ -63,7 +67,7 @@ def _from_columns(columns: Columns, titled: dict[int, tuple[str, str]], key: str
         by_epoch.setdefault(epoch, {})[column] = title
     epochs = {epoch: _measured(table, own) for epoch, own in by_epoch.items()}
     first = next(iter(next(iter(epochs.values())).values()))
-    _check_values(table, first, [title for own in epochs.values() for title in own])
+    _check_values(table, [first], [title for own in epochs.values() for title in own])
     for column in table.numeric - titled.keys():
         _refuse_undated_heights(columns, column, first)
 
@@ -92,23 +96,24 @@ def _from_columns(columns: Columns, titled: dict[int, tuple[str, str]], key: str
 
 def _from_rows(columns: Columns) -> Table | None:
     table = columns.table
-    points = [c for c in range(len(table.header)) if not columns.meanings[c].kind]
-    points = [c for c in points if c in table.numeric or _has_numbers(table, c)]
+    titles = {
+        column: f"{table.groups[column]} {title}"
+        for column, title in enumerate(table.header)
+        if not columns.meanings[column].kind and not re.search(_NO_HEIGHT, title)
+    }
+    points = [column for column in titles if column in table.numeric or _has_numbers(table, column)]
     if not points or not columns.when:
         return None
-    title = _measured(table, {points[0]: table.header[points[0]]}).popitem()[0]
-    _check_values(table, points[0], [title])
-    for column in points:
-        if _measured(table, {column: f"{table.groups[column]} {table.header[column]}"}).keys() != {
-            title
-        }:
-            raise columns.rivals(points[0], column, "differ in unit")
+    heights = [_measured(table, {column: titles[column]}).popitem()[0] for column in points]
+    if others := [c for c, title in zip(points, heights, strict=True) if title != heights[0]]:
+        raise columns.rivals(points[0], others[0], "differ in unit")
+    _check_values(table.take([0]), points, heights)
     names = [re.sub(r"\s*[(\[（].{1,6}[)\]）]$", "", table.header[column]) for column in points]
     when = dict(zip(("date", "time"), columns.when, strict=True))
     parts = {
         "point": [pa.array([name] * len(table), TEXT) for name in names],
         **{key: [table.cells[c]] * len(points) for key, c in when.items() if c is not None},
-        title: [table.cells[column] for column in points],
+        heights[0]: [table.cells[column] for column in points],
     }
     return _stacked(table, parts, 1)
 
@@ -118,7 +123,7 @@ def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
     kinds = {column: meaning_of(title).kind for column, title in titles.items()}
     chosen = {titles[column]: column for column in titles if kinds[column] in _MEASURED}
     named = [column for column in titles if kinds[column] == "coordinate"]
-    rest = [c for c in titles if kinds[c] not in _MEASURED and not re.search(_DERIVED, titles[c])]
+    rest = [c for c in titles if kinds[c] not in _MEASURED and not re.search(_NO_HEIGHT, titles[c])]
     if len(chosen) < sum(kind in _MEASURED for kind in kinds.values()) or (
         not named and len(rest) != 1
     ):
@@ -135,10 +140,10 @@ def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
     return chosen
 
 
-def _check_values(table: Table, first: int, titles: list[str]) -> None:
-    """Changes from zero are usually in millimetres, but a bare number counts as metres."""
-    if "up" in titles and "unit" not in table.facts and not table.unit(first):
-        values = table.numbers(first)
+def _check_values(table: Table, first: list[int], titles: list[str]) -> None:
+    """Changes from a `first` epoch of zeros are usually in mm, but a bare number is in metres."""
+    if "up" in titles and "unit" not in table.facts and not table.unit(first[0]):
+        values = np.concatenate([table.numbers(column) for column in first])
         if not np.nan_to_num(values).any() and not np.isnan(values).all():
             raise DeformonError(
                 f"{table.name}: the first epoch is all zero, so these seem to be changes, but "
