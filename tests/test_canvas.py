@@ -6,6 +6,7 @@ from pypdf import PdfReader
 
 from deformon import DeformonError
 from deformon.report.figures import canvas
+from tests.report_reading import require_chinese_font
 
 
 def titled(title, kind="png"):
@@ -34,10 +35,7 @@ def test_the_callers_settings_are_neither_used_nor_changed():
 
 @pytest.mark.filterwarnings("error:Glyph")
 def test_chinese_is_lettered_rather_than_boxed():
-    try:
-        canvas.fonts_for("稳定")
-    except DeformonError:
-        pytest.skip("no Chinese font is installed")
+    require_chinese_font()
     assert titled("稳定") != titled("定稳")
 
 

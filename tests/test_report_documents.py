@@ -187,6 +187,15 @@ def test_chinese_uses_the_terms_of_the_trade(tmp_path):
         assert "stable" not in text
 
 
+@pytest.mark.parametrize("kind", ["html", "pdf"])
+def test_without_a_chinese_font_nothing_is_written_and_one_is_named(tmp_path, monkeypatch, kind):
+    latin = next(canvas._installed_fonts())
+    monkeypatch.setattr(canvas, "_installed_fonts", lambda: [latin])
+    with pytest.raises(DeformonError, match="fonts-noto-cjk"):
+        write_report(moved_by([[0], [1]]), tmp_path / f"report.{kind}", lang="zh")
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_conclusion_says_how_far_and_which_way():
     sentences = conclusion(moved_by([[0, 0, 0], [30, -40, 0], [0, 0, -8], [-6, 0, 2.5], [0, 0, 0]]))
     assert sentences[1:4] == [

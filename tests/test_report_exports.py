@@ -86,3 +86,19 @@ def test_what_has_no_place_on_earth_is_refused(tmp_path, kind, facts, remedy):
     with pytest.raises(DeformonError, match=remedy):
         write_report(result(**facts), tmp_path / f"site.{kind}")
     assert not list(tmp_path.iterdir())
+
+
+def test_vectors_of_a_wide_network_keep_their_true_azimuth(tmp_path):
+    earth = pyproj.Geod(ellps="WGS84")
+    stations = np.array([[10.0, 70, 0], [40, 0, 0], [-30, -50, 0], [179.9999, 20, 0]])
+    ends = earth.fwd(*stations.T[:2], [45] * 4, [0.02] * 4)
+    moved = np.column_stack([*ends[:2], stations[:, 2]])
+    facts = {"sigmas": 0.001, "axes": ["longitude", "latitude", "up"], "crs": "EPSG:4979"}
+    epochs = (Epoch("ABCD", places, **facts) for places in (stations, moved))
+    write_report(compare(*epochs, datum="given"), tmp_path / "world.geojson")
+    features = json.loads((tmp_path / "world.geojson").read_bytes())["features"]
+    lines = [
+        f["geometry"]["coordinates"] for f in features if f["properties"]["layer"] == "vectors"
+    ]
+    assert [earth.inv(*start, *tip)[0] for start, tip in lines] == pytest.approx([45] * 4, abs=0.01)
+    assert all(0 < tip[0] - start[0] < 180 for start, tip in lines)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from deformon.analysis.result import Comparison
 from deformon.arrays import Floats, Integers, Mask
+from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.units import MM_PER_METRE
 
@@ -51,6 +52,8 @@ class Movements:
     alpha: float
     dof: float = math.inf
     crs: str | None = None
+    true_north: bool = False
+    """Whether each vector is along its own point's east and north, rather than the grid's."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -159,6 +162,7 @@ def movements_of(result: "Comparison | Series") -> Movements:
         result.settings.alpha,
         result.summary.get("dof") or math.inf,
         result.crs,
+        result.epochs[0].axes[0] in (GEOCENTRIC_AXES[0], GEOGRAPHIC_AXES[0]),
     )
 
 

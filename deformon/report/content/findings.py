@@ -36,8 +36,8 @@ def conclusion(
         Bullets(_movement_sentences(movements, say)),
         Paragraph(limits and say("limit.title", text=limits), "alert" if reached else "body"),
         *map(Paragraph, precision_sentences(result, say.lang)),
-        Paragraph(say.joined(_extreme_sentences(movements, rates, say))),
         Paragraph(say.typeset(say.joined(verdicts[1:]))),
+        Paragraph(say.joined(_extreme_sentences(movements, rates, say))),
         *[Heading(say("notes"), 2)] * bool(notes),
         Bullets(notes),
     ]
@@ -99,8 +99,7 @@ def _described(point: Movements, say: Wording) -> str:
         else:
             words = say("moved_along", mm=change, axis=say(f"axis.{axis}"))
         parts.append((abs(change) / max(point.half_widths(axis)[0], 1e-9), words))
-    enough = min(1.0, max(ratio for ratio, _ in parts))
-    shown = [words for ratio, words in parts if ratio >= enough]
+    shown = [words for ratio, words in parts if ratio >= 1] or [words for _, words in parts]
     how = say("and").join(filter(None, [say("comma").join(shown[:-1]), shown[-1]]))
     if pd.isna(since := point.points.iloc[0].get("moving_since")):
         return say("point_moved", point=point.points.index[0], how=how)

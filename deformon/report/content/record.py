@@ -109,6 +109,7 @@ def provenance(
         if repr(value := getattr(settings, setting.name)) != repr(setting.default)
         or setting.name in _ALWAYS_STATED
     }
+    rows = {label: value for label, value in rows.items() if value}
     files = list(dict.fromkeys(file for source in sources for file in source.files))
     distinct = len({file.name for file in files}) == len(files)
     inputs = [

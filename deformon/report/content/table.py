@@ -16,7 +16,7 @@ from deformon.language import text
 from deformon.report.plain_text import printable
 
 _WIDEST = 26  # characters; a longer cell wraps
-_PADDING = 2.5
+_PADDING = 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,9 @@ class Column:
     def width(self) -> float:
         """In characters."""
         title = max(map(_unbreakable_width, self.title.split(" ")))
-        return min(max(title, *map(wcswidth, {self.unit, *self.cells})), _WIDEST) + _PADDING
+        broad = self.kind != "text" or any(self.cell_tones)  # digits, or bold
+        cells = max(map(wcswidth, {self.unit, *self.cells})) * (1.15 if broad else 1)
+        return min(max(title, cells), _WIDEST) + _PADDING
 
     def take(self, rows: Integers) -> "Column":
         tones = None if self.tones is None else self.tones.iloc[rows]

@@ -18,7 +18,7 @@ SIZE = 7.0  # points
 _HEIGHT = 0.115
 _CELLS_PER_INCH = 80
 _LONGEST = 24  # characters
-_DISTANCES = (0.07, 0.11, 0.17, 0.25, 0.35, 0.48)
+_DISTANCES = (0.07, 0.11, 0.17, 0.25, 0.33, 0.41, 0.47, 0.55)
 _NEEDS_LEADER = 0.15
 _DIRECTIONS = np.exp(1j * np.radians([45, 135, -45, -135, 90, 0, 180, -90, 68, 112, -68, -112]))
 

@@ -79,7 +79,7 @@ def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.L
     room.take_spots(np.array(view.compass), 0.24)
     if len(view.movements) <= 60 and panels == 1:
         room.take_spots(outlines)
-    rows = sheet.worth_naming(view.movements, sheet.MOST_LABELS if panels < 3 else 30)
+    rows = sheet.worth_naming(view.movements, sheet.MOST_LABELS if panels < 3 else 60)
     lengths = abs(view.movements.vectors[rows])
     texts = [
         labels.shortened(name) + (f" ({length:.0f} mm)" if length > reach else "")
@@ -129,9 +129,13 @@ def _draw_north(view: View, lang: str) -> None:
 
 def _draw_axes(views: list[View], movements: Movements, turned: bool, lang: str) -> None:
     first, second = ("along", "across") if turned else movements.axes[:2]
-    views[-1].panel.axes.set_xlabel(text(f"report_figure.{first}_m", lang))
+    unit = "km" if abs(site.extent(movements.places)) > site.REGIONAL else "m"
+    if unit == "km":
+        for axis in (views[0].panel.axes.xaxis, views[0].panel.axes.yaxis):
+            axis.set_major_formatter(lambda metres, _: f"{metres / 1000:z.0f}".replace("-", "−"))
+    views[-1].panel.axes.set_xlabel(text(f"report_figure.{first}_axis", lang, unit=unit))
     for view in views:
-        view.panel.axes.set_ylabel(text(f"report_figure.{second}_m", lang))
+        view.panel.axes.set_ylabel(text(f"report_figure.{second}_axis", lang, unit=unit))
     if not turned:  # seven digits would take a tenth of the page
         for label in views[0].panel.axes.get_yticklabels():
             label.set(rotation=90, va="center")
@@ -147,7 +151,8 @@ def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
     ends = np.array([[start], [start + millimetres * scale]]) + 1j * (level + 0.02)
     _draw_arrows(panel, ends[0], ends[1], INK, 1.1, clip_on=False)
     for x, key, length in ((bar[2].real, kind, metres), (ends[1, 0].real, "vector", millimetres)):
-        words = text(f"report_figure.{key}_scale", lang, length=length)
+        length, unit = (length / 1000, "km") if length >= 1000 and key == kind else (length, "m")
+        words = text(f"report_figure.{key}_scale", lang, length=length, unit=unit)
         panel.axes.text(x + 0.08, level - 0.015, words, size=7.5, transform=panel.paper)
 
 

@@ -69,7 +69,8 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
         panel.lines(caps, colors=np.repeat(colours, 2 * (bars[rows] > 0)).tolist(), linewidth=0.8)
         panel.axes.set_xticks(x, names, rotation=90 * upright)
     else:
-        panel.axes.set_xlabel(text(f"report_figure.{'along_m' if by_distance else 'row'}", lang))
+        key = "along_axis" if by_distance else "row"
+        panel.axes.set_xlabel(text(f"report_figure.{key}", lang, unit="m"))
     return panel.spots(shown.points.index, places)
 
 

@@ -164,7 +164,7 @@ def worth_naming(movements: Movements, most: int) -> Integers:
     """All of a few points; of many, the first that are flagged or reference points."""
     if len(movements) <= most:
         return np.arange(len(movements))
-    flagged = np.isin(movements.verdicts, ["unstable", "marginal"])
+    flagged = np.isin(movements.verdicts, ["unstable", "marginal", "undetermined"])
     return np.union1d(
         np.flatnonzero(flagged)[: most // 3], np.flatnonzero(movements.reference)[: most // 6]
     )

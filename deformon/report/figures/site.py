@@ -10,7 +10,9 @@ from deformon.arrays import Integers, Mask
 
 _SLENDER = 2.5  # length over width
 _POINTS_PER_STRIP, _MOST_STRIPS = 45, 5
-_FEWEST_FOR_CURVE = 12
+_FEWEST, _FEWEST_FOR_CURVE = 5, 12
+REGIONAL = 200_000
+"""Metres across, beyond which points are a network on a map and no longer a site."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Strip:
 def strips(places: Any) -> list[Strip]:
     """Pieces of a corridor, each turned and straightened on its own; none for other sites."""
     direction = _direction(places)
-    if direction is None:
+    if direction is None or len(places) < _FEWEST or abs(extent(places)) > REGIONAL:
         return []
     if ((places[-1] - places[0]) / direction).real < 0:  # files tend to follow the chainage
         direction = -direction

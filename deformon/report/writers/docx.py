@@ -16,6 +16,7 @@ from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, 
 
 _PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert"}
 _STRONG = '<w:rStyle w:val="Strong"/>'
+_CHARACTER = 0.56  # of the type size
 _SHORT = 21  # rows; such a table is not broken across pages
 
 
@@ -94,8 +95,14 @@ def _add_table(word: Word, table: Table) -> None:
         )
         for row in table.rows
     ]
+    header = list(filter(None, [groups, titles]))
+    # Smaller type, where numbers would otherwise be broken across lines.
+    half_points = int(2 * TEXT_WIDTH.pt / sum(table.widths) / _CHARACTER)
+    if half_points < 16:
+        size = f'<w:sz w:val="{half_points}"/></w:rPr>'
+        header, rows = ([row.replace("</w:rPr>", size) for row in part] for part in (header, rows))
     share = 0.45 if len(table.columns) < 4 else 1
-    _add_grid(word, "Results", table.widths, rows, filter(None, [groups, titles]), share=share)
+    _add_grid(word, "Results", table.widths, rows, header, share=share)
     for note in table.notes:
         word.add_paragraph(note, "Table Note")
 

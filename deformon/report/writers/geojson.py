@@ -40,7 +40,10 @@ def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, dict[s
     movements, ellipses = export.movements, export.movements.ellipses()
     outlines = export.tips[:, None] + ellipses.outlines(_CORNERS) * export.metres_per_mm
     places = np.column_stack([movements.places, export.tips, outlines, outlines[:, 0]])
-    degrees = _in_degrees(places, movements.crs, path)
+    if movements.true_north:
+        degrees = _around(_in_degrees(places[:, :1], movements.crs, path), places - places[:, :1])
+    else:
+        degrees = _in_degrees(places, movements.crs, path)
     frame = movements.points.assign(reference=movements.reference).reset_index()
     rows = pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
     for row, place in zip(rows, degrees, strict=True):
@@ -59,6 +62,16 @@ def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, dict[s
     for i in np.flatnonzero(ellipses.minor):
         sizes = {"semi_major_mm": ellipses.major[i], "semi_minor_mm": ellipses.minor[i]}
         yield "Polygon", [degrees[i, 2:]], {"layer": "ellipses", **shared[i], **sizes}
+
+
+def _around(origins: Any, offsets: Any) -> Any:
+    """Offsets in metres to the true east and north, which a wide network's map would distort."""
+    longitudes, latitudes = (np.broadcast_to(origins[..., i], offsets.shape) for i in (0, 1))
+    azimuths = 90 - np.degrees(np.angle(offsets))
+    east, north, _ = pyproj.Geod(ellps="WGS84").fwd(longitudes, latitudes, azimuths, abs(offsets))
+    # A vector across the date line must not go round the world.
+    east = longitudes + (east - longitudes + 180) % 360 - 180
+    return np.stack([east, north], axis=-1).round(_DECIMALS)
 
 
 def _in_degrees(places: Any, crs: str | None, path: Path) -> Any:

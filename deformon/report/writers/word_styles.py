@@ -78,6 +78,8 @@ def styled_document(lang: str) -> Document:
         style.paragraph_format.space_after = Pt(after)
     _set_fonts(styles, lang)
     styles["Normal"].paragraph_format.line_spacing = 1.05
+    # A fixed height keeps numbers and Chinese words, whose fonts differ, on one baseline.
+    styles["Table Text"].paragraph_format.line_spacing = Pt(10)
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Table Heading"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     styles["Table Indented"].paragraph_format.left_indent = Pt(5)
