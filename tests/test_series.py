@@ -223,6 +223,16 @@ def test_an_epoch_without_reference_points_is_left_out():
     assert {"series_not_placed", "series_unconfirmed"} <= set(codes(result))
 
 
+def test_a_last_epoch_with_one_benchmark_casts_no_doubt_on_the_earlier_ones():
+    heights = np.zeros((4, 5))
+    heights[3, :2] = NAN
+    heights[2:, 4] += 50
+    project = Project(resets=(Reset("P4", START + dt.timedelta(days=20)),))
+    result = analyse_series(levelled(heights, datum="free"), reference="P0,P1,P2", project=project)
+    assert curve(result, "P3", "verdict")[1:] == ["stable", "stable", "undetermined"]
+    assert result.with_verdict("undetermined") == ["P2", "P3", "P4"]
+
+
 def test_points_that_come_and_go_along_a_tunnel():
     heights = np.full((9, 7), NAN)
     for point in range(7):
@@ -254,6 +264,11 @@ def test_a_fixed_point_and_a_point_seen_once():
         (levelled([[0], [0]]), {"exclude": "Q"}, "no such point"),
         (levelled([[0], [0]]), {"project": Project(resets=(Reset("Q", START),))}, "no such point"),
         (levelled([[0, NAN], [NAN, 0]]), {}, "no later epoch"),
+        (
+            levelled([[0, NAN, 0], [0, 0, 0], [NAN, 0, 0]], datum="free"),
+            {"reference": "P0,P1"},
+            "later --base",
+        ),
         (["a.csv", "b.csv"], {}, "read_series"),
     ],
 )

@@ -76,9 +76,8 @@ def analyse_series(
     refuse_gross_differences(stack, changes, settings)
     table = change_table(stack, anchor, solved, changes, settings)
     progress(3, 4)
-    present = changes.present[:, : len(marks.points)]
-    observed = np.flatnonzero(present.any(axis=(0, 2)))
-    points = point_table(stack, solved, table, present, settings, span).iloc[observed]
+    observed = np.flatnonzero(changes.present.any(axis=(0, 2)))
+    points = point_table(stack, solved, table, changes.present, settings, span).iloc[observed]
     last = last_by_axis(changes.present)[None]
     per_day = np.nan_to_num(1 / at_epochs(intervals(changes.present, timeline.days), last))
     rates = (

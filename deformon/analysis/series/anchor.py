@@ -18,6 +18,7 @@ from deformon.arrays import Integers, Mask, any_axis
 from deformon.covariance import PointCovariance
 from deformon.errors import DeformonError, listed
 
+_ENOUGH_REFERENCES = 3
 _ANY_SIGMA = 0.001  # lets a pair without precision be matched; nothing is tested against it
 
 
@@ -40,8 +41,8 @@ class Anchor:
 
     @classmethod
     def of(cls, stack: Stack, settings: Settings) -> "Anchor":
-        timeline, epoch = stack.timeline, _latest_comparable(stack)
-        reference = _reference_marks(stack, settings)
+        timeline, reference = stack.timeline, _reference_marks(stack, settings)
+        epoch = _latest_comparable(stack, reference)
         pair = first = _pair(stack, epoch, reference, settings)
 
         # The epochs in between may leave more of the datum open than these two.
@@ -79,9 +80,11 @@ class Anchor:
         return spread
 
 
-def _latest_comparable(stack: Stack) -> int:
-    """The last epoch that has, on every axis, at least half of what any shares with the base."""
-    shared = (stack.present[1:] & stack.present[0]).sum(axis=1)
+def _latest_comparable(stack: Stack, reference: Mask) -> int:
+    """The last epoch that is not partial: on every axis it shares with the base at least half as
+    many marks as any epoch does, and enough reference marks to check each other."""
+    both = stack.present[1:] & stack.present[0]
+    shared, references = both.sum(axis=1), both[:, reference].sum(axis=1)
     if not shared.any():
         base, other = stack.timeline.epochs[:2]
         raise DeformonError(
@@ -90,6 +93,7 @@ def _latest_comparable(stack: Stack) -> int:
             "epochs, or choose another --base."
         )
     enough = (2 * shared >= shared.max(axis=0)).all(axis=1)
+    enough &= (references >= references.max(axis=0).clip(max=_ENOUGH_REFERENCES)).all(axis=1)
     return 1 + int(np.flatnonzero(enough)[-1] if enough.any() else shared.sum(axis=1).argmax())
 
 

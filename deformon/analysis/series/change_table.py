@@ -34,7 +34,7 @@ def change_table(
     rows = epochs, points
     judge, known = Judge(anchor, solved, settings, axes, rows), None
     if anchor.solution and solved.as_anchor:
-        known = anchor.spread(anchor.solution.p_moved, np.nan)
+        known = anchor.spread(anchor.solution.p_moved, np.nan)[: seen.shape[1]]
     since_base = judge.columns(changes.cumulative, known)
     since_last = judge.columns(changes.current, None) if len(seen) > 2 else since_base
 

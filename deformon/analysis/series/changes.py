@@ -50,7 +50,16 @@ class Changes:
         n = len(stack.marks.points)
         for mark in range(n, len(stack.marks)):
             changes._carry_forward(stack.marks.owner[mark], mark)
-        return changes
+        return changes._first(n)
+
+    def _first(self, n: int) -> "Changes":
+        """Without the later marks, which their points now carry."""
+        cumulative, current = (
+            Change(*(array[:, :n] for array in vars(change).values()))
+            for change in (self.cumulative, self.current)
+        )
+        rest = (array[:, :n] for array in (self.raw, self.values, self.reset))
+        return Changes(self.present[:, :n], cumulative, current, *rest)
 
     def _carry_forward(self, point: int, mark: int) -> None:
         """Go on from the point's last cumulative change with the changes of its next mark."""
@@ -71,7 +80,6 @@ class Changes:
         for own in (self.present, self.values, *vars(self.current).values()):
             own[after, point] = own[after, mark]
         self.reset[after[:1], point] = True
-        self.present[:, mark] = False
 
 
 def previous_epochs(present: Mask) -> Integers:

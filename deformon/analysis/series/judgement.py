@@ -34,7 +34,7 @@ class Judge:
     """The epoch and the point of each observation."""
 
     def columns(self, change: Change, known: Floats | None) -> pd.DataFrame:
-        """A comparison's test columns for each row. `known` is the anchor's own p_moved, (m,).
+        """A comparison's test columns for each row. `known` is the anchor's own p_moved, (n,).
 
         The posterior of the whole network takes too long to run on every epoch. The others get
         its form for independent points, which in a settled datum they nearly are.

@@ -131,15 +131,18 @@ class Aligned:
         return Placed(values, present, blocks, centring, initial, redundancy == 0)
 
     def _redundancy(self, marks: Mask, epoch: int) -> int:
-        """Datum coordinates beyond those needed; negative if they leave a parameter open."""
-        seen = self.stack.present[epoch]
-        design = self.design * seen[..., None]
+        """Datum coordinates beyond those needed; negative if they leave a parameter open.
+
+        Marks that came after the base epoch cannot define the datum alone: the error of their tie
+        would stay in every later epoch, and pass for movement.
+        """
+        design = self.design * self.stack.present[epoch, ..., None]
         needed = design_rank(design)
         if not needed:
             return 1
-        if design_rank(design[marks]) < needed:
+        if design_rank(design[marks & any_axis(self.stack.present[0])]) < needed:
             return -1
-        return int((design[marks] != 0).any(axis=2).sum()) - needed
+        return int(design[marks].any(axis=2).sum()) - needed
 
     def _about_mean(self, estimators: Floats, present: Mask) -> tuple[Floats, Floats]:
         """The offsets from the means, and the means in the base epoch's datum.
@@ -167,7 +170,8 @@ def _alike(stack: Stack) -> list[list[int]]:
     groups: dict[tuple[bytes, ...], list[int]] = {}
     for epoch, layer in enumerate(stack.layers):
         key = (layer.marks.tobytes(), layer.axes.tobytes(), stack.present[epoch].tobytes())
-        groups.setdefault(key, []).append(epoch)
+        if len(layer.marks) and len(layer.axes):
+            groups.setdefault(key, []).append(epoch)
     return list(groups.values())
 
 

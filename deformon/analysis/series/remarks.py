@@ -133,9 +133,9 @@ def _datum_notes(
     stack: Stack, anchor: Anchor, solved: Solved, points: pd.DataFrame
 ) -> Iterator[Note]:
     marks = stack.marks
-    if anchor.datum == "given":
-        if (changed := any_axis(stack.fixed & (stack.ranges > 1e-6))).any():
-            yield Note.about("fixed_point_differs", marks.names[changed])
+    changed = any_axis(stack.fixed & (stack.ranges > 1e-6))
+    if anchor.datum == "given" and changed.any():
+        yield Note.about("fixed_point_differs", marks.names[changed])
     if anchor.datum != "stable":
         return
     dropped = marks.of_points(anchor.reference & ~solved.stable & any_axis(stack.repeated))

@@ -44,16 +44,12 @@ def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
     start, stable = _first_choice(stack, anchor)
     aligned, in_datum = Aligned.of(stack, anchor, settings, start), start
     ends = (0, len(timeline.epochs) - 1)
-    if anchor.datum == "stable" and not all(aligned.defines_datum(start, end) for end in ends):
-        # The points that came later must carry the datum on, if no reference points do.
-        unjudged = any_axis(stack.repeated) & ~anchor.spread(True) & ~anchor.reference.any()
-        in_datum, stable = start | unjudged, stable | unjudged
     for end in ends:
         if not aligned.defines_datum(in_datum, end):
             raise DeformonError(
-                f"{timeline.epochs[end].source.name}: it has too few stable points to define the "
-                f"datum ({', '.join(anchor.parameters)}). Observe more reference points, leave "
-                "the epoch out, or take the coordinates as they are with --datum given."
+                f"{timeline.epochs[end].source.name}: it has too few of the base epoch's stable "
+                f"points to define the datum ({', '.join(anchor.parameters)}). Leave the epoch "
+                "out, choose a later --base, or take the coordinates as given with --datum given."
             )
     factors, dof, _ = series_factors(timeline.epochs, settings)
     searching = anchor.datum == "stable" and timeline.tested and len(timeline.epochs) > 2
