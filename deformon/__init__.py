@@ -8,15 +8,16 @@ from deformon.errors import DeformonError
 if TYPE_CHECKING:
     from deformon.analysis.comparison import compare as compare
     from deformon.analysis.result import Comparison as Comparison
-    from deformon.analysis.study import study as study
     from deformon.analysis.series import Series as Series
     from deformon.analysis.series import analyse_series as analyse_series
+    from deformon.analysis.study import study as study
     from deformon.epoch import Epoch as Epoch
     from deformon.project import read_project as read_project
     from deformon.readers import read_epoch as read_epoch
     from deformon.readers.series import read_series as read_series
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
+    from deformon.statistics.discriminant import Discriminant as Discriminant
 
 __version__ = "0.1.0"
 

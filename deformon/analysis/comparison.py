@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from deformon.analysis.columns import length_columns, rule_columns, vector_columns
-from deformon.analysis.datum import without_dust
 from deformon.analysis.doubts import common_motion, scatter_factor
 from deformon.analysis.limits import with_limits
 from deformon.analysis.pair import Pair
@@ -45,10 +44,8 @@ def compare(
     axes, present = pair.match.axes, pair.match.present
 
     # 2. Each displacement along its own east, north and up.
-    raw, displacements, blocks = pair.raw, solution.displacements, solution.blocks
-    if (turn := pair.frame.to_local(pair.coordinates[0])) is not None:
-        raw, displacements = (np.einsum("nij,nj->ni", turn, d) for d in (raw, displacements))
-        blocks = without_dust(turn @ blocks @ turn.mT, blocks)
+    both = np.array([pair.raw, solution.displacements])
+    (raw, displacements), blocks = pair.along_local_axes(both, solution.blocks)
 
     # 3. The three rules, and the conclusion from the Bayes rule and the posterior.
     dof = pair.pooling.dof

@@ -28,26 +28,40 @@ class Doubt:
 
 
 def lack_of_redundancy(
-    difference: Difference, stable: Mask, names: pd.Index, alpha: float
+    difference: Difference, stable: Mask, names: pd.Index, alpha: float, confirmed: bool = True
 ) -> Doubt | None:
-    """The stable points only just define the datum, or the fewest that do so disagree."""
-    if stable.sum() > difference.design.shape[2] + 1:
-        return None
-    test = difference.select(stable).global_test(alpha)
-    fewest = not any(
-        difference.defines_datum(stable & (np.arange(len(stable)) != point))
-        for point in np.flatnonzero(stable)
-    )
-    if test["rank"] and not (fewest and test["rejected"]):
-        return None
+    """The stable points only just define the datum, or it rests on points that did not pass."""
+    if confirmed:
+        if stable.sum() > difference.design.shape[2] + 1:
+            return None
+        test = difference.select(stable).global_test(alpha)
+        # A search cannot take out a point that the datum needs, however badly it fits.
+        all_spare = all(
+            difference.defines_datum(stable & (np.arange(len(stable)) != point))
+            for point in np.flatnonzero(stable)
+        )
+        if test["rank"] and (all_spare or not test["rejected"]):
+            return None
     everyone = np.ones(len(stable), dtype=bool)
     return Doubt(Note.about("no_redundancy", names[stable]), everyone, only_if_stable=True)
 
 
+def disagreeing_references(pair: Pair, difference: Difference, stable: Mask) -> Doubt | None:
+    """With no redundancy left, which of the reference points stayed is a guess."""
+    among = difference.select(pair.reference)
+    if (pair.reference == stable).all() and not among.global_test(pair.settings.alpha)["rejected"]:
+        return None
+    note = Note.about("references_disagree", pair.match.names[pair.reference])
+    return Doubt(note, np.ones(len(stable), dtype=bool))
+
+
 def two_readings(
-    difference: Difference, stable: Mask, names: pd.Index, alpha: float
+    difference: Difference, stable: Mask, names: pd.Index, alpha: float, likely: Mask | bool = False
 ) -> Doubt | None:
-    """Most of the moved points are rigid among themselves, so they may be the ones that stayed."""
+    """Most of the moved points are rigid among themselves, so they may be the ones that stayed.
+
+    `likely` marks points that the search rejected but the posterior holds to be stable.
+    """
     moved = ~stable
     if moved.sum() < 3:
         return None
@@ -56,7 +70,7 @@ def two_readings(
     rigid[moved] = hannover(among, alpha, fewest=max(3, len(among) // 2 + 1))[0]
     if rigid.sum() < 3 or rigid.sum() <= len(among) / 2:
         return None
-    larger = rigid if rigid.sum() > stable.sum() else stable
+    larger = rigid if rigid.sum() > stable.sum() else stable | (likely & ~rigid)
     relative = Datum.on(difference.design, stable).displacements(difference.values)[rigid]
     values = {
         "moved": names[rigid].tolist(),

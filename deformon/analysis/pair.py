@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.analysis.datum import SHIFT_OF_AXIS, align, centred, datum_design
+from deformon.analysis.datum import SHIFT_OF_AXIS, Datum, align, centred, datum_design, without_dust
 from deformon.analysis.datum import variance_taken_by_datum as taken_by_datum
 from deformon.analysis.defect import find_defect, usable_parameters
 from deformon.analysis.difference import Difference
@@ -123,6 +123,20 @@ class Pair:
             design,
             self.pooling.dof,
         )
+
+    def blocks_in(self, datum: Datum, difference: Difference) -> Floats:
+        """The point blocks in a datum. Free epochs' own sigmas are in the centroid's already."""
+        if self.datum == "centroid" and all(self.in_own_datum):
+            return self.difference(restore=False).covariance.blocks
+        return datum.blocks(difference.covariance)
+
+    def along_local_axes(self, vectors: Floats, blocks: Floats) -> tuple[Floats, Floats]:
+        """(..., n, k) vectors and their blocks along each point's own east, north and up."""
+        turn = self.frame.to_local(self.coordinates[0])
+        if turn is None:
+            return vectors, blocks
+        turned = np.einsum("nij,...nj->...ni", turn, vectors)
+        return turned, without_dust(turn @ blocks @ turn.mT, blocks)
 
 
 def _refuse_incomplete_points(match: Match, parameters: tuple[str, ...]) -> None:

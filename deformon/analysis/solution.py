@@ -6,12 +6,18 @@ import numpy as np
 
 from deformon.analysis.datum import Datum, align
 from deformon.analysis.difference import Difference
-from deformon.analysis.doubts import Doubt, common_motion, lack_of_redundancy, two_readings
+from deformon.analysis.doubts import (
+    Doubt,
+    common_motion,
+    disagreeing_references,
+    lack_of_redundancy,
+    two_readings,
+)
 from deformon.analysis.matching import GROSS_DIFFERENCE, typical_length
 from deformon.analysis.pair import Pair
-from deformon.analysis.posterior import moved_probability
+from deformon.analysis.posterior import SUSPECT, moved_probability
 from deformon.analysis.stable_datum import StableSet, find_stable
-from deformon.arrays import Floats, Mask, any_axis
+from deformon.arrays import Floats, any_axis
 from deformon.errors import DeformonError
 from deformon.notes import Note
 
@@ -34,9 +40,11 @@ class Solution:
 
 def solve(pair: Pair) -> Solution:
     """Find each point's probability of having moved, and from it the datum."""
+    if pair.settings.datum == "auto" and pair.datum == "given":
+        _refuse_gross_differences(pair, pair.raw)
+    solution = solve_difference(pair, pair.difference())
     if pair.datum == "given":
-        return _as_given(pair)
-    solution = _in_open_datum(pair, None)
+        return solution
     in_datum, axes = solution.found.in_datum, pair.match.axes
     turns = not all(name.startswith("shift") for name in pair.parameters)
     if turns and not in_datum.all():
@@ -44,7 +52,7 @@ def solve(pair: Pair) -> Solution:
         _, by_all = align(*pair.coordinates, axes, pair.parameters, everyone)
         exact, by_stable = align(*pair.coordinates, axes, pair.parameters, in_datum)
         if np.abs(np.asarray(by_stable) - np.asarray(by_all)).max() > _NOTABLE_TURN:
-            solution = _in_open_datum(pair, in_datum)
+            solution = solve_difference(pair, pair.difference(in_datum))
         else:
             exact = np.where(pair.match.present, exact, 0)
             datum = Datum.on(solution.difference.design, in_datum)
@@ -53,11 +61,13 @@ def solve(pair: Pair) -> Solution:
     return solution
 
 
-def _as_given(pair: Pair) -> Solution:
-    difference, names = pair.difference(), pair.match.names
-    if pair.settings.datum != "given":
-        _refuse_gross_differences(pair, difference.values)
-    notes, doubts = [], []
+def solve_difference(pair: Pair, difference: Difference) -> Solution:
+    """The same for a difference that is already formed, or simulated."""
+    return (_as_given if pair.datum == "given" else _in_open_datum)(pair, difference)
+
+
+def _as_given(pair: Pair, difference: Difference) -> Solution:
+    names, notes, doubts = pair.match.names, [], []
     if note := common_motion(pair, difference)[0]:
         if note.code == "plate_motion":
             doubts.append(Doubt(note, np.ones(len(names), dtype=bool)))
@@ -77,8 +87,8 @@ def _as_given(pair: Pair) -> Solution:
     )
 
 
-def _in_open_datum(pair: Pair, aligned_on: Mask | None) -> Solution:
-    difference, names, settings = pair.difference(aligned_on), pair.match.names, pair.settings
+def _in_open_datum(pair: Pair, difference: Difference) -> Solution:
+    names, settings = pair.match.names, pair.settings
     everyone = np.ones(len(names), dtype=bool)
     named = bool(pair.reference.any())
     candidates = pair.reference if named and pair.datum == "stable" else everyone
@@ -90,26 +100,27 @@ def _in_open_datum(pair: Pair, aligned_on: Mask | None) -> Solution:
         )
     p_moved = moved_probability(difference, pair.reference)
     found = find_stable(difference, candidates, p_moved, settings)
-    doubts = [lack_of_redundancy(difference, found.stable, names, settings.alpha)]
+    doubts = [lack_of_redundancy(difference, found.stable, names, settings.alpha, found.confirmed)]
     if not named:
-        doubts.append(two_readings(difference, found.stable, names, settings.alpha))
+        doubts.append(
+            two_readings(difference, found.stable, names, settings.alpha, p_moved < SUSPECT)
+        )
+    elif doubts[0] and (disagreement := disagreeing_references(pair, difference, found.stable)):
+        doubts = [disagreement]
 
     notes = []
     if pair.datum == "centroid":
         found = StableSet(everyone, everyone)
     else:
         listings = {
-            "reference_failed": candidates & ~found.stable & named,
+            "reference_failed": candidates & ~found.stable & (named and not doubts[0]),
             "imprecise_not_in_datum": found.stable & ~found.in_datum,
         }
         notes += [Note.about(code, names[mask]) for code, mask in listings.items() if mask.any()]
         notes += [] if named else [Note("relative_to_stable_group")]
     datum = Datum.on(difference.design, found.in_datum)
-    if pair.datum == "centroid" and all(pair.in_own_datum):
-        blocks = pair.difference(restore=False).covariance.blocks  # they are in this datum already
-    else:
-        blocks = datum.blocks(difference.covariance)
     displacements = datum.displacements(difference.values)
+    blocks = pair.blocks_in(datum, difference)
     return Solution(
         difference, p_moved, found, displacements, blocks, (*filter(None, doubts),), (*notes,)
     )
@@ -117,9 +128,11 @@ def _in_open_datum(pair: Pair, aligned_on: Mask | None) -> Solution:
 
 def _refuse_gross_differences(pair: Pair, displacements: Floats) -> None:
     if (size := typical_length(displacements)) > GROSS_DIFFERENCE:
+        gnss = any(epoch.gnss for epoch in pair.match.epochs)
         raise DeformonError(
             f"{pair.match.files}: most points differ by metres (typically {size:,.1f} m), so the "
-            "files seem to differ in coordinate system, unit or point names. Correct that; or "
+            f"files seem to differ in {'plate motion, ' * gnss}coordinate system, unit or point "
+            "names. Correct that; or name stable points with --reference; or "
             "give --datum stable if they differ by a shift and a rotation, or --datum given if "
             "the points really moved so far."
         )

@@ -8,6 +8,7 @@ from deformon.analysis.datum import Datum
 from deformon.analysis.difference import MANY, Difference
 from deformon.analysis.hannover import Step, hannover
 from deformon.analysis.iwst import iwst
+from deformon.analysis.posterior import SUSPECT
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask
 
@@ -22,6 +23,8 @@ class StableSet:
     """Those of them that are precise enough to carry the datum."""
     steps: tuple[Step, ...] = ()
     """Of a Hannover search, with points numbered among the candidates."""
+    confirmed: bool = True
+    """False if the datum needs points that did not pass."""
 
 
 def find_stable(
@@ -30,19 +33,22 @@ def find_stable(
     """Search the candidates by the chosen method."""
     steps: list[Step] = []
     stable = np.zeros(len(difference), dtype=bool)
-    suspicion = p_moved.copy()
+    suspicion, confirmed = p_moved.copy(), True
     if settings.identify == "hannover":
-        stable[candidates], steps = hannover(difference.select(candidates), settings.alpha)
+        among = difference.select(candidates)
+        stable[candidates], steps = hannover(among, settings.alpha)
+        confirmed = not (steps[-1].test if steps else among.global_test(settings.alpha))["rejected"]
     elif settings.identify == "iwst":
         stable[candidates], suspicion[candidates] = iwst(
             difference.select(candidates), settings.alpha
         )
     else:
-        stable = candidates & (p_moved < 0.5)
+        stable = candidates & (p_moved < SUSPECT)
     # Displacements need a datum even where too few points pass: the least suspect complete it.
     while not difference.defines_datum(stable) and (candidates & ~stable).any():
+        confirmed = False
         stable[np.where(candidates & ~stable, suspicion, np.inf).argmin()] = True
-    return StableSet(stable, precise_enough(difference, stable), tuple(steps))
+    return StableSet(stable, precise_enough(difference, stable), tuple(steps), confirmed)
 
 
 def precise_enough(difference: Difference, points: Mask) -> Mask:

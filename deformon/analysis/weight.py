@@ -4,6 +4,7 @@ Searches for the moved points work on W alone, so no datum enters them.
 """
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,6 +101,17 @@ class PointWeight(Weight):
         along_datum = np.tensordot(differences, self.datum, 2)
         own = np.einsum("nij,...nj->...ni", self.own, differences)
         return np.asarray(own - np.tensordot(along_datum, self.datum, (-1, -1)))
+
+    def sharing(self, errors: Floats) -> "PointWeight":
+        """W for the covariance C + Z Zᵀ, with errors Z, (n, k, q), that the points share."""
+        q = errors.shape[2]
+        pulls = self.times(np.moveaxis(errors, 2, 0)).reshape(q, -1)
+        factor = np.linalg.cholesky(np.eye(q) + pulls @ errors.reshape(-1, q))
+        directions = np.linalg.solve(factor, pulls).T.reshape(errors.shape)
+        wider = copy(self)
+        wider.datum = np.concatenate([self.datum, directions], axis=2)
+        wider.blocks = self.blocks - directions @ directions.mT
+        return wider
 
     def without(self, points: Integers, values: Floats, pull: Floats) -> tuple[Weight, Floats]:
         own, point_ranks, fixed = self.own.copy(), self.point_ranks.copy(), self.fixed.copy()

@@ -5,6 +5,7 @@ their functions, so that `--help` does not wait for it.
 """
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -47,5 +48,8 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="deformon %(version)s")
 def main() -> None:
     """Deformation monitoring: which points moved between epochs of adjusted coordinates."""
+    # numpy and scipy each bring an OpenBLAS, whose idle threads otherwise spin on the cores that
+    # the other one needs. It reads this when it loads.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

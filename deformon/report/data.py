@@ -81,7 +81,8 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _batches(frame: pd.DataFrame) -> Any:
-    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).to_batches(_ROWS_AT_ONCE)
+    table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    return [batch for batch in table.to_batches(_ROWS_AT_ONCE) if len(batch)]
 
 
 def _as_text(column: "pd.Series[str]") -> "pd.Series[str]":

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 
 def paragraph(text: str, bullet: str = "") -> str:
     """Wrap to the terminal's width, hanging behind a bullet if there is one."""
-    text, hanging = printable(text), " " * len(bullet)
+    text, hanging = printable(text), " " * _width(bullet)
     if text.isascii():
         return textwrap.fill(
             text, WIDTH, initial_indent=bullet, subsequent_indent=hanging, break_on_hyphens=False

@@ -67,8 +67,7 @@ def as_json(result: Reported, lang: str) -> dict[str, Any]:
     if not isinstance(result, Comparison):
         tables["changes"] = result.changes
     if result.limits:
-        # As objects, for the checks are joined from pieces and an empty piece would break the list.
-        tables |= {"limits": result.limits.checks.astype(object), "pairs": result.limits.pairs}
+        tables |= {"limits": result.limits.checks, "pairs": result.limits.pairs}
     return {"summary": result.summary, **tables, "notes": notes_as_data(result.notes, lang)}
 
 

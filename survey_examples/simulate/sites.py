@@ -72,7 +72,7 @@ def four_points(folder: Path) -> None:
     movement[2] = [9.0, 12.0]
     dates, lines = ("2024-10-08", "2025-10-14"), {"datum": "free", "defect": 3}
     covariance = network.free_covariance()
-    _write(folder, 14, list("ABCD"), network, covariance, movement, dates, lines, "cofactors")
+    _write(folder, 15, list("ABCD"), network, covariance, movement, dates, lines, "cofactors")
 
 
 def _as_pairs(numbers: np.ndarray) -> np.ndarray:

@@ -10,13 +10,19 @@ import numpy as np
 from deformon.analysis.difference import Difference
 from deformon.analysis.posterior.evidence import Likelihood
 from deformon.analysis.posterior.mixture import any_moved, fit_mixture
-from deformon.analysis.posterior.places import places, regions
+from deformon.analysis.posterior.places import places, regions, shared_errors
 from deformon.analysis.posterior.prior import SetPrior
 from deformon.analysis.posterior.search import sum_over_sets
 from deformon.analysis.posterior.sizes import Measurement, SizePrior
 from deformon.analysis.posterior.starts import starting_sets
-from deformon.arrays import Floats, Mask
-from deformon.covariance import PointCovariance
+from deformon.analysis.weight import PointWeight
+from deformon.arrays import Floats, Mask, any_axis
+
+SUSPECT = 0.49
+"""From here on a point is kept out of the datum. It is just under a half, since of two points
+that moved against each other each has a half, and they cannot both be in it."""
+
+_LARGE = 200
 
 
 def moved_probability(difference: Difference, reference: Mask) -> Floats:
@@ -25,9 +31,10 @@ def moved_probability(difference: Difference, reference: Mask) -> Floats:
     Reference points are judged first, among themselves: however many other points move as one,
     they cannot outvote the points that were built to be stable.
     """
-    judged = (difference.covariance.variances > 0).any(axis=1) | bool(difference.design.size)
+    judged = any_axis(difference.covariance.variances > 0) | bool(difference.design.size)
     probability = np.full(len(difference), np.nan)
-    sizes = SizePrior.of(difference.typical_sigma, difference.values.shape[1])
+    largest = np.sqrt(np.einsum("ni,ni->n", difference.values, difference.values).max())
+    sizes = SizePrior.of(difference.typical_sigma, difference.values.shape[1], largest)
     reference = reference & judged
     if reference.any() and difference.defines_datum(reference):
         among = difference.select(reference)
@@ -36,23 +43,28 @@ def moved_probability(difference: Difference, reference: Mask) -> Floats:
     if judged.any():
         known = np.where(judged, np.nan, np.nan_to_num(probability))
         probability[judged] = _judge(difference, sizes, known, references=False)
-    return probability
+    return probability.clip(0, 1)
 
 
 def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, references: bool) -> Floats:
     """p_moved of the points whose `known` probability is NaN, with the others taken as settled."""
-    judged, settled = np.isnan(known), known >= 0.5
+    judged, settled = np.isnan(known), known >= SUSPECT
     n, k, p = difference.design.shape
-    independent = isinstance(difference.covariance, PointCovariance)
     if difference.many_independent:
-        return fit_mixture(difference, sizes, judged, known < 0.5)
+        return fit_mixture(difference, sizes, judged, known < SUSPECT)
 
-    weight = difference.weight
-    likelihood = Likelihood(difference, sizes, places(difference), weight.times(difference.values))
-    alone = sizes.log_factor(Measurement(weight.blocks, likelihood.pull))
-    areas = regions(likelihood.places[judged], np.log1p(alone - alone.min())[judged])
-    must_stay = -(-p // k) if judged.all() else 0
-    prior = SetPrior.of(areas, int(judged.sum()) - must_stay, references=references)
+    most = int(judged.sum()) - (-(-p // k) if judged.all() else 0)  # some must carry the datum
+    if most <= 0:
+        return np.zeros(judged.sum())
+
+    weight, pull = difference.weight, difference.weight.times(difference.values)
+    alone = sizes.log_factor(Measurement(weight.blocks, pull))
+    misfit, where = np.log1p(alone - alone.min()), places(difference)
+    if isinstance(weight, PointWeight) and where.any():
+        weight = weight.sharing(shared_errors(difference, where, misfit))
+    likelihood = Likelihood(difference.values, weight, difference.dof, sizes, where)
+    areas = regions(where[judged], misfit[judged])
+    prior = SetPrior.of(areas, most, references=references)
 
     def whole(sets: Mask) -> Mask:
         moved = np.tile(settled, (len(sets), 1))
@@ -60,6 +72,9 @@ def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, reference
         return moved
 
     def score(sets: Mask) -> tuple[Floats, Floats]:
+        if n > _LARGE and len(sets) > 1:  # together, all would be padded to the largest
+            owns, switches = zip(*(score(one[None]) for one in sets), strict=True)
+            return np.concatenate(owns), np.concatenate(switches)
         evidence = likelihood(whole(sets))
         own, switched = prior(sets)
         own += [way.own for way in evidence]
@@ -69,9 +84,9 @@ def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, reference
     # In a large network a few good sets do: there, each point is judged given the rest.
     batch = int(np.clip(2000 // n, 2, 40))
     starts = starting_sets(difference, whole(areas) & judged, sizes.unit, max(1, batch // 4))
-    total = sum_over_sets(score, starts[:, judged], batch, rounds=4 if n <= 200 else 1)
-    if not independent or total.none_moved > 0.999:
+    total = sum_over_sets(score, starts[:, judged], batch, rounds=4 if n <= _LARGE else 1)
+    if not isinstance(weight, PointWeight) or total.none_moved > 0.999:
         return total.probabilities
-    weight, pull = weight.without(np.flatnonzero(settled), difference.values, likelihood.pull)
+    weight, pull = difference.weight.without(np.flatnonzero(settled), difference.values, pull)
     single = sizes.log_factor(Measurement(weight.blocks, pull).uncertain(difference.dof))[judged]
-    return total.probabilities * min(1, any_moved(single) / (1 - total.none_moved))
+    return total.probabilities * min(1, float(any_moved(single)) / (1 - total.none_moved))

@@ -27,6 +27,10 @@ class MovedSets(ABC):
         return _Independent(weight, moved)
 
     @abstractmethod
+    def pulls_of(self, movements: Floats) -> Floats:
+        """W U for columns U of shape (S, c, n, k) that are zero at the stable points."""
+
+    @abstractmethod
     def estimate(self, precision: Floats, pulls: Floats) -> Floats:
         """Σ X for c columns X of shape (S, c, n, k); zero at the stable points."""
 
@@ -48,6 +52,9 @@ class _Correlated(MovedSets):
         self.weight_rows = weight.matrix[self.rows] * self.real_rows[..., None]
         self.among = np.take_along_axis(self.weight_rows, self.rows[:, None], axis=2)
         self.among *= self.real_rows[:, None]
+
+    def pulls_of(self, movements: Floats) -> Floats:
+        return (self._gather(movements).mT @ self.weight_rows).reshape(movements.shape)
 
     def estimate(self, precision: Floats, pulls: Floats) -> Floats:
         return self._spread(np.linalg.solve(self._normal(precision), self._gather(pulls)), pulls)
@@ -82,10 +89,13 @@ class _Correlated(MovedSets):
 
 
 class _Independent(MovedSets):
-    """W = B - U Uᵀ, so by Woodbury's identity Σ = A + V Vᵀ, with A = (B + Ω)⁻¹ point by point."""
+    """W = B - U Uᵀ, so by Woodbury's identity Σ is A = (B + Ω)⁻¹ point by point, and low rank."""
 
     def __init__(self, weight: PointWeight, moved: Mask) -> None:
         self.weight, self.moved = weight, moved
+
+    def pulls_of(self, movements: Floats) -> Floats:
+        return self.weight.times(movements)
 
     def estimate(self, precision: Floats, pulls: Floats) -> Floats:
         return self.adjust(precision, pulls)[0]
@@ -100,11 +110,13 @@ class _Independent(MovedSets):
             return estimates, log_determinant, own, np.zeros(own.shape)
         leaning = (own @ datum).reshape(len(own), -1, p)
         taken = datum.reshape(-1, p).T @ leaning
-        left = Whitening.of(np.eye(p) - taken, 0)
-        shared = leaning @ left.matrix.mT
+        left = np.linalg.inv(np.eye(p) - taken)
+        log_determinant -= np.linalg.slogdet(left)[1]
+        shared = leaning @ left
         flat = pulls.reshape(*pulls.shape[:2], -1)
-        estimates += (flat @ shared @ shared.mT).reshape(pulls.shape)
-        shared = shared.reshape(len(own), *datum.shape)
-        # A stable point is tied to the moved ones through the datum alone.
-        absorbed = datum @ (left.inverse - np.eye(p))[:, None] @ datum.mT
-        return estimates, log_determinant + left.log_determinant, own + shared @ shared.mT, absorbed
+        estimates += (flat @ shared @ leaning.mT).reshape(pulls.shape)
+        by_point = (len(own), *datum.shape)
+        covariance = own + shared.reshape(by_point) @ leaning.reshape(by_point).mT
+        # A stable point is tied to the moved ones through U alone.
+        absorbed = (datum.reshape(-1, p) @ (left - np.eye(p))).reshape(by_point) @ datum.mT
+        return estimates, log_determinant, covariance, absorbed

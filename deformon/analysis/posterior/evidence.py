@@ -7,13 +7,14 @@ that prior for the real, heavy-tailed one (one step of expectation propagation).
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from deformon.analysis.difference import Difference
 from deformon.analysis.posterior.adjustment import MovedSets
 from deformon.analysis.posterior.places import shapes
-from deformon.analysis.posterior.sizes import Measurement, SizePrior
+from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
+from deformon.analysis.weight import Weight
 from deformon.arrays import Floats, Mask
 from deformon.covariance import diagonal_blocks
 from deformon.statistics.mahalanobis import Whitening
@@ -42,24 +43,34 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Likelihood:
-    difference: Difference
+    values: Floats
+    weight: Weight
+    dof: float
     sizes: SizePrior
     places: Floats
-    pull: Floats
-    """W d."""
+
+    @cached_property
+    def pull(self) -> Floats:
+        """W d."""
+        return self.weight.times(self.values)
 
     def __call__(self, moved: Mask) -> list[Evidence]:
         """If the points of each set moved on their own, together, or in a smooth field."""
-        sets = MovedSets.of(self.difference.weight, moved)
-        values, unit = self.difference.values, self.sizes.unit
+        sets = MovedSets.of(self.weight, moved)
+        values, unit = self.values, self.sizes.unit
         shape = (len(moved), *values.shape)
         widest = min((10 * unit) ** 2 + (values**2).sum(axis=1).max(), (1e4 * unit) ** 2)
         vague = np.broadcast_to(np.eye(shape[2]) / widest, (*shape, shape[2]))
         pulls = np.broadcast_to(self.pull, shape)[:, None]
         first = sets.estimate(vague, pulls)[:, 0]
         motion, terms = _CommonMotion.of(first, moved, self.sizes), shapes(self.places, moved)
+        on_their_own = self._on_their_own(sets, first, pulls)
+        strays = ((motion.beyond > 0) & moved).sum(axis=1)
+        if (strays > 20 + moved.sum(axis=1) / 4).all():  # no common motion could make up for them
+            hopeless = Evidence(on_their_own.own - np.inf, on_their_own.switched - np.inf)
+            return [on_their_own, hopeless, hopeless]
         return [
-            self._on_their_own(sets, first, pulls),
+            on_their_own,
             self._together(sets, motion, pulls, terms[:, :1], 1),
             self._together(sets, motion, pulls, terms, _SMOOTH),
         ]
@@ -70,11 +81,11 @@ class Likelihood:
         precision = np.eye(k) / variance[..., None, None]
         estimates, log_determinant, *blocks = sets.adjust(precision, pulls)
         movement = estimates[:, 0]
-        log_fit, sigma, rest = self._fit(movement, _total(movement**2 / variance[..., None]))
+        log_fit, sigma, rest = self._fit(sets, movement, _total(movement**2 / variance[..., None]))
         points = self._measure(sets.moved, precision, movement, rest, sigma, *blocks)
         assumed = points.log_factors(variance) + k * np.log(variance) / 2
         base = log_fit - log_determinant / 2 - _total(assumed * sets.moved)
-        return Evidence.of(sets.moved, base, *self.sizes.by_site(points))
+        return Evidence.of(sets.moved, base, LOG_SITES, self.sizes.by_site(points))
 
     def _together(
         self, sets: MovedSets, motion: "_CommonMotion", pulls: Floats, terms: Floats, rough: float
@@ -89,7 +100,7 @@ class Likelihood:
         precision = Whitening.of(usual + motion.beyond[..., None, None] * np.eye(k), 0)
         loadings = (terms * moved[:, None])[:, :, None, :, None] * np.eye(k)[:, None]
         loadings = loadings.reshape(len(moved), -1, *pulls.shape[2:])
-        columns = np.concatenate([pulls, self.difference.weight.times(loadings)], axis=1)
+        columns = np.concatenate([pulls, sets.pulls_of(loadings)], axis=1)
         inverse = precision.inverse
         estimates, log_determinant, *blocks = sets.adjust(inverse, columns)
 
@@ -105,9 +116,9 @@ class Likelihood:
         field = terms.mT @ coefficients.reshape(len(moved), -1, k)
         scatter = estimates[:, 0] - np.einsum("sc,scnk->snk", coefficients, estimates[:, 1:])
 
-        held = _total(precision.squared_distance(scatter))
-        held += np.einsum("si,sij,sj->s", coefficients, prior, coefficients)
-        base, sigma, rest = self._fit(scatter + field * moved[..., None], held)
+        strains = precision.squared_distance(scatter)
+        held = _total(strains) + np.einsum("si,sij,sj->s", coefficients, prior, coefficients)
+        base, sigma, rest = self._fit(sets, scatter + field * moved[..., None], held)
         base -= (log_determinant + np.linalg.slogdet(normal)[1] - np.linalg.slogdet(prior)[1]) / 2
         shift = coefficients[:, :k] / sigma[:, None]
         common = Measurement.before_prior(covariance[:, :k, :k], shift, prior[:, :k, :k])
@@ -117,21 +128,26 @@ class Likelihood:
         points = self._measure(moved, inverse, scatter, rest, sigma, *blocks)
         offset = np.einsum("snij,snj->sni", points.weight, mean * moved[..., None])
         points = Measurement(points.weight, points.pull + offset)
-        factors = np.logaddexp(
-            math.log(1 - _STRAYS) + points.log_factor(Whitening.of(usual, 0).inverse, mean),
-            math.log(_STRAYS) + self.sizes.log_factor(points),
-        )
-        assumed = points.log_factor(inverse, mean) + precision.log_determinant / 2
+        member = points.log_factor(Whitening.of(usual, 0).inverse, mean)
+        stray, assumed = self.sizes.log_factor(points), points.log_factor(inverse, mean)
+        # Two members that conflict would each gain the whole conflict by straying. So a member
+        # gains at most the strain in its own prior.
+        most = assumed + strains / (2 * sigma[:, None] ** 2)
+        stray = np.where(moved, np.minimum(stray, most + 2), stray)
+        factors = np.logaddexp(math.log(1 - _STRAYS) + member, math.log(_STRAYS) + stray)
+        assumed += precision.log_determinant / 2
         return Evidence.of(moved, base - _total(assumed * moved), np.zeros(1), factors[None])
 
-    def _fit(self, movement: Floats, held: Floats) -> tuple[Floats, Floats, Floats]:
+    def _fit(
+        self, sets: MovedSets, movement: Floats, held: Floats
+    ) -> tuple[Floats, Floats, Floats]:
         """The likelihood's exponent, the standard deviation of unit weight, and W (d - u).
 
         With finite degrees of freedom the variance factor is integrated out: a t density.
         """
-        weight, dof = self.difference.weight, self.difference.dof
-        left = self.difference.values - movement
-        rest = weight.times(left)
+        weight, dof = self.weight, self.dof
+        left = self.values - movement
+        rest = self.pull - sets.pulls_of(movement[:, None])[:, 0]
         quadratic_form = np.maximum(_total(left * rest) + held, 0)
         if math.isinf(dof):
             return -quadratic_form / 2, np.ones(len(left)), rest
@@ -149,7 +165,7 @@ class Likelihood:
         absorbed: Floats,
     ) -> Measurement:
         """What the data and the other points' priors say of each point's movement."""
-        weight, pull = self.difference.weight.blocks - absorbed, rest.copy()
+        weight, pull = self.weight.blocks - absorbed, rest.copy()
         own = Measurement.before_prior(covariance[moved], estimate[moved], precision[moved])
         weight[moved], pull[moved] = own.weight, own.pull
         return Measurement(weight, pull / sigma[:, None, None])

@@ -8,13 +8,15 @@ from scipy import special
 from deformon.analysis.datum import Datum
 from deformon.analysis.difference import Difference
 from deformon.analysis.iwst import least_absolute_datum
-from deformon.analysis.posterior.prior import ANYWHERE, NONE_MOVED
-from deformon.analysis.posterior.sizes import Measurement, SizePrior
+from deformon.analysis.posterior.prior import ANYWHERE
+from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
 from deformon.analysis.weight import PointWeight
 from deformon.arrays import Floats, Mask
 from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import Whitening
 
+# The odds that `prior` gives "none moved" against "one moved", so that a lone point loses nothing.
+_ODDS_OF_NONE = 6.0
 _SAMPLE = 20_000
 _AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
 
@@ -39,12 +41,12 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
         few = difference.select((np.arange(len(difference)) % every == 0) & judged)
         shift = least_absolute_datum(few, 30, by_axis=False).parameters(few.values)
     variance, dof = 0.0, difference.dof
-    for step in [every] * 8 + [1] * (1 < every < 10):
+    for step in [every] * (5 if design.size or dof < math.inf else 0) + [1] * (1 < every < 10):
         left = values[::step] - design[::step] @ shift
         pull = np.einsum("nij,nj->ni", weights[::step], left)
         squares = np.einsum("ni,ni->n", left, pull)
         variance = variance or _first_variance(squares, values.shape[1], dof)
-        stay = 1 - _probabilities(_log_factors(weights[::step], pull / variance**0.5, sizes))
+        stay = 1 - _over_sites(weights[::step], pull / variance**0.5, sizes)[0]
         if design.size:
             rows = (design[::step] * stay[:, None, None]).reshape(-1, design.shape[2])
             normal = rows.T @ (weights[::step] @ design[::step]).reshape(rows.shape)
@@ -53,21 +55,17 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
             ranks = stay @ weight.point_ranks[points][::step]
             variance = (dof + stay @ squares) / (dof + ranks)
     pull = np.einsum("nij,nj->ni", weights, values - design @ shift)
-    factors = _log_factors(weights, pull / variance**0.5, sizes)
-    return independent_probabilities(factors)
+    probabilities, factors = _over_sites(weights, pull / (variance or 1) ** 0.5, sizes)
+    return np.asarray(probabilities * any_moved(factors))
 
 
 def independent_probabilities(log_factors: Floats) -> Floats:
     """p_moved from single points' Bayes factors (..., n); -inf stands for an absent point."""
-    return _probabilities(log_factors) * _any_moved(log_factors)[..., None]
+    given_any = special.expit(log_factors + _log_odds(log_factors)[..., None])
+    return np.asarray(given_any * any_moved(log_factors)[..., None])
 
 
-def any_moved(log_factors: Floats) -> float:
-    """`_any_moved` for one network."""
-    return float(_any_moved(log_factors))
-
-
-def _any_moved(log_factors: Floats) -> Floats:
+def any_moved(log_factors: Floats) -> Floats:
     """The probability that any point moved, whatever the correlations between points.
 
     The mean of the single points' Bayes factors has expectation 1 in a still network however the
@@ -75,7 +73,7 @@ def _any_moved(log_factors: Floats) -> Floats:
     error would pass for a slide.
     """
     mean = special.logsumexp(log_factors, axis=-1) - np.log((log_factors > -np.inf).sum(axis=-1))
-    return np.asarray(special.expit(mean - special.logit(NONE_MOVED)))
+    return np.asarray(special.expit(mean - math.log(_ODDS_OF_NONE)))
 
 
 def _first_variance(squares: Floats, k: int, dof: float) -> float:
@@ -86,18 +84,24 @@ def _first_variance(squares: Floats, k: int, dof: float) -> float:
     return float(min(max(estimate, 1), f_critical(0.01, 1e6, dof)))
 
 
-def _log_factors(weights: Floats, pull: Floats, sizes: SizePrior) -> Floats:
+def _over_sites(weights: Floats, pull: Floats, sizes: SizePrior) -> tuple[Floats, Floats]:
+    """p_moved, with the share that moved and the kind of site fitted; and the log Bayes factors."""
     parts = [slice(start, start + _AT_ONCE) for start in range(0, len(pull), _AT_ONCE)]
-    return np.concatenate([sizes.log_factor(Measurement(weights[p], pull[p])) for p in parts])
+    factors = np.hstack([sizes.by_site(Measurement(weights[p], pull[p])) for p in parts])
+    log_odds = _log_odds(factors)
+    against = special.log_expit(-factors - log_odds[:, None])
+    fits = LOG_SITES + len(pull) * special.log_expit(-log_odds) - against.sum(axis=1)
+    sites = special.softmax(fits)
+    return -sites @ np.expm1(against), factors[LOG_SITES.argmax()]
 
 
-def _probabilities(log_factors: Floats) -> Floats:
-    """With the share of moved points at the mode of its log odds, by Newton's method.
+def _log_odds(log_factors: Floats) -> Floats:
+    """The log odds of the share of moved points at their mode, by Newton's method.
 
     Leading axes are separate networks, in which -inf stands for a point that is absent.
     """
     (a, b), n = ANYWHERE, (log_factors > -np.inf).sum(axis=-1)
-    log_odds = np.zeros(log_factors.shape[:-1])
+    log_odds = np.asarray(special.logit(((log_factors > 3).sum(axis=-1) + a) / (n + a + b)))
     for _ in range(40):
         moved, share = special.expit(log_factors + log_odds[..., None]), special.expit(log_odds)
         slope = moved.sum(axis=-1) + a - (n + a + b) * share
@@ -106,4 +110,4 @@ def _probabilities(log_factors: Floats) -> Floats:
         if (abs(step) < 1e-3).all():
             break
         log_odds += step
-    return np.asarray(moved)
+    return log_odds

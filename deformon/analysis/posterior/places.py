@@ -18,7 +18,7 @@ def places(difference: Difference) -> Floats:
     """
     n, k = difference.values.shape
     if k > 1:
-        return difference.positions
+        return np.asarray(difference.positions - difference.positions.mean(axis=0))
     if not isinstance(difference.covariance, FullCovariance) or n < 4:
         return np.zeros((n, 0))
     matrix = difference.covariance.matrix
@@ -39,16 +39,9 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     places = places - places.mean(axis=0)
     if n < 4 or not places.any():
         return np.ones((1, n), dtype=bool)
-    radii = (places**2).sum(axis=1)
-    # Ties go by the points' misfit, so that the files' order is of no account.
-    tie_break = 1e-4 * radii.mean() * misfit / (1 + misfit.max())
-    nearest, rankings = radii + tie_break, []
-    for _ in range(min(n, _MOST_CENTRES)):
-        centre = int(nearest.argmax())
-        along = places @ places[centre]
-        distance = radii + radii[centre] - 2 * along
-        rankings += [distance - tie_break, -along - tie_break]
-        nearest = np.minimum(nearest, distance + tie_break)
+    centres, ties = _spread_out(places, misfit)
+    along = centres @ places.T
+    rankings = np.vstack([(places**2).sum(axis=1) - 2 * along, -along]) - ties
     ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
     sizes = np.arange(2, n)
     if len(sizes) > _MOST_SIZES:
@@ -65,3 +58,39 @@ def shapes(places: Floats, moved: Mask) -> Floats:
     radii = (offsets**2).sum(axis=1, keepdims=True)
     extent = np.maximum(radii @ shares[..., None], 1e-3 * places.var(axis=0).sum() + 1e-300)
     return np.hstack([np.ones_like(radii), offsets / np.sqrt(extent), radii / extent - 1])
+
+
+def shared_errors(difference: Difference, places: Floats, misfit: Floats) -> Floats:
+    """Z, (n, k, q): a smooth field of errors with half of each point's own variance.
+
+    Per-point precision hides that neighbours share much of their error, which would look like
+    common motion. The field's covariance is Gaussian in the distance, in a few leading modes.
+    """
+    n, k = difference.values.shape
+    centres, reach = _spread_out(places, misfit)[0], places.var(axis=0).sum()
+
+    def kernel(points: Floats) -> Floats:
+        return np.asarray(np.exp(-((points[:, None] - centres) ** 2).sum(axis=2) / reach))
+
+    strengths, modes = np.linalg.eigh(kernel(centres))
+    # Weak modes fade out rather than drop, so that the result does not jump.
+    faded = np.sqrt(np.maximum(strengths - 0.02 * strengths[-1], 0))
+    field = kernel(places) @ (modes[:, faded > 0] * faded[faded > 0] / strengths[faded > 0])
+    variances, directions = np.linalg.eigh(difference.covariance.blocks)
+    roots = directions * np.sqrt(np.maximum(variances, 0) / 2)[:, None] @ directions.mT
+    return np.asarray((roots[..., None] * field[:, None, None]).reshape(n, k, -1))
+
+
+def _spread_out(places: Floats, misfit: Floats) -> tuple[Floats, Floats]:
+    """Some places, each the farthest from those before; and small amounts that break ties.
+
+    Ties, as on a grid, go by the points' misfit, so that the files' order is of no account.
+    """
+    radii = ((places - places.mean(axis=0)) ** 2).sum(axis=1)
+    ties = 1e-4 * radii.mean() * misfit / (1 + misfit.max())
+    nearest, centres = 5 * radii.max() + radii + ties, []
+    for _ in range(min(len(places), _MOST_CENTRES)):
+        centres.append(places[nearest.argmax()])
+        distances = ((places - centres[-1]) ** 2).sum(axis=1)
+        nearest = np.minimum(nearest, np.where(distances > 0, distances + ties, 0))
+    return np.array(centres), ties

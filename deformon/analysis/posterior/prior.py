@@ -8,7 +8,7 @@ from scipy import special
 
 from deformon.arrays import Floats, Integers, Mask
 
-NONE_MOVED = 0.4
+_NONE_MOVED, _NO_REFERENCE_MOVED = 0.45, 0.7
 # Shares of the rest. Rows: the points move on their own, together, or in a smooth field.
 # Columns: they lie anywhere, or in one region.
 _KINDS = np.array([[0.42, 0.1], [0.07, 0.19], [0.02, 0.2]])
@@ -26,6 +26,7 @@ class SetPrior:
     regions: Floats
     """1 for the members of each of R regions, (R, n)."""
     log_weights: Floats
+    none: float
     share: tuple[float, float]
     """The Beta distribution of points that lie anywhere."""
     most: int
@@ -37,9 +38,11 @@ class SetPrior:
         # Small regions are likelier than large ones, but a site may move as a whole.
         weights = 3 * (1 - sizes / n) ** 2 / len(regions) + 0.1 * (sizes == n)
         possible = sizes <= most
-        share = _AMONG_REFERENCES if references else ANYWHERE
+        none, share = _NONE_MOVED, ANYWHERE
+        if references:
+            none, share = _NO_REFERENCE_MOVED, _AMONG_REFERENCES
         log_weights = np.log(weights[possible] / weights[possible].sum())
-        return cls(regions[possible].astype(float), log_weights, share, most)
+        return cls(regions[possible].astype(float), log_weights, none, share, most)
 
     def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
         """For each way of moving, the log prior of each set, (3, S), and with each point
@@ -48,13 +51,13 @@ class SetPrior:
         counts = np.column_stack([count, count[:, None] + 1 - 2 * moved])
         anywhere = _log_some(n, *self.share)[counts]
         compact = self._in_one_region(moved) if len(self.regions) else anywhere
-        kinds = np.log(_KINDS * (1 - NONE_MOVED))[..., None, None]
+        kinds = np.log(_KINDS * (1 - self.none))[..., None, None]
         prior = np.logaddexp(kinds[:, 0] + anywhere, kinds[:, 1] + compact)
         if self.most < n:
             # In an open datum a group that moves as one is the mirror image of the rest doing
             # so. Only the belief that the larger group stays can tell them apart.
             prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7)
-        prior[:, counts == 0] = math.log(NONE_MOVED / len(_KINDS))
+        prior[:, counts == 0] = math.log(self.none / len(_KINDS))
         prior[:, counts > self.most] = -1e15  # finite, so that differences stay numbers
         return prior[..., 0], prior[..., 1:]
 

@@ -16,15 +16,15 @@ from deformon.statistics.mahalanobis import Whitening
 # movements of concern are several times that: the usual size, with little inside the noise.
 # The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
 _USUAL_SIZE, _NOISE = 6.0, 1.9
-_OTHER_SIZES = np.array([2.8, 15, 80, 1000])
+_OTHER_SIZES = (2.8, 15, 80, 500, 4000)
 # One site's movements tend to be alike. Rows: sites of small, usual and large movements.
 # Columns: the shares of the usual size and of the others.
-_SITES = np.array([0.1, 0.7, 0.2])
+LOG_SITES = np.log([0.1, 0.7, 0.2])
 _SHARES = np.array(
     [
-        [0.20, 0.75, 0.03, 0.015, 0.005],
-        [0.92, 0.01, 0.04, 0.02, 0.01],
-        [0.25, 0.02, 0.40, 0.25, 0.08],
+        [0.20, 0.75, 0.03, 0.015, 0.004, 0.001],
+        [0.92, 0.01, 0.04, 0.02, 0.008, 0.002],
+        [0.25, 0.02, 0.40, 0.25, 0.06, 0.02],
     ]
 )
 
@@ -100,12 +100,14 @@ class SizePrior:
     weights: Floats
 
     @classmethod
-    def of(cls, unit: float, k: int) -> "SizePrior":
+    def of(cls, unit: float, k: int, largest: float = 0) -> "SizePrior":
+        """The tail is stretched to the `largest` difference, which may be a blunder of metres."""
+        others = np.array([*_OTHER_SIZES[:-1], max(_OTHER_SIZES[-1], largest / unit)])
         # The usual density N(0, a) times (1 - exp(-|u|² / 2b))², which empties its middle.
         usual = _USUAL_SIZE**2 / k
         narrowed = 1 / (1 / usual + np.arange(3) / _NOISE**2)
         signed = np.array([1, -2, 1]) * (narrowed / usual) ** (k / 2)
-        variances = np.concatenate([narrowed, _OTHER_SIZES**2 / k])
+        variances = np.concatenate([narrowed, others**2 / k])
         weights = np.hstack([_SHARES[:, :1] * signed / signed.sum(), _SHARES[:, 1:]])
         return cls(unit, variances * unit**2, weights)
 
@@ -116,11 +118,11 @@ class SizePrior:
 
     def log_factor(self, measurement: Measurement) -> Floats:
         """log Bayes factor of "moved" against "stable" for one movement on its own."""
-        return self._mixed(measurement, _SITES @ self.weights)
+        return self._mixed(measurement, np.exp(LOG_SITES) @ self.weights)
 
-    def by_site(self, measurement: Measurement) -> tuple[Floats, Floats]:
-        """The log prior of each kind of site, and log Bayes factors with a first axis for it."""
-        return np.log(_SITES), self._mixed(measurement, self.weights)
+    def by_site(self, measurement: Measurement) -> Floats:
+        """The same with a first axis for the kind of site."""
+        return self._mixed(measurement, self.weights)
 
     def _mixed(self, measurement: Measurement, weights: Floats) -> Floats:
         variances = self.variances.reshape(-1, *[1] * (measurement.pull.ndim - 1))

@@ -19,10 +19,9 @@ def starting_sets(difference: Difference, regions: Mask, unit: float, each: int)
     sets = [np.zeros(n, dtype=bool), difference.tests_in(robust).f_test(0.01)]
     if n <= _SMALL or isinstance(difference.weight, FullWeight):
         sets.append(~hannover(difference, 0.05)[0])
-    if not difference.design.size:
+    if n <= _SMALL and not difference.design.size:
         sets.append(np.ones(n, dtype=bool))
-    if len(regions):
-        sets += list(_shifted_regions(difference, regions, each))
+    sets += list(_shifted_regions(difference, regions, each))
     if difference.design.size and n <= _SMALL:
         sets += list(_consensus(difference, unit, each))
     return np.array(sets)
@@ -31,12 +30,16 @@ def starting_sets(difference: Difference, regions: Mask, unit: float, each: int)
 def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:
     """The regions whose shift as one block lowers dᵀ W d most."""
     n, k = difference.values.shape
-    regions = regions[:: 1 + len(regions) * n // 60_000]
+    regions = regions[:: -1 - len(regions) * n // 70_000]  # the last is the whole site
     members = regions[:, None, :, None] * np.eye(k)[:, None]
     pulls = difference.weight.times(members).reshape(len(regions), k, -1)
     weight = pulls @ members.reshape(pulls.shape).mT
     floor = 1e-6 * np.median(np.einsum("nii->n", difference.weight.blocks)) * np.eye(k)
     drops = Whitening.of(weight + floor).squared_distance(pulls @ difference.values.ravel())
+    if n > _SMALL:  # a large set is costly to score, so it has to explain much of the misfit
+        test = difference.global_test(0.05)
+        worth = drops > max(0.2 * ((test["statistic"] or 0) - 1) * test["rank"], 10)
+        regions, drops = regions[worth], drops[worth]
     return _best_distinct(regions, drops, count)
 
 
