@@ -122,17 +122,18 @@ def without_dust(blocks: Floats, before: Floats) -> Floats:
     return blocks if real.all() else blocks * (real[..., None] & real[..., None, :])
 
 
-def variance_taken_by_datum(covariance: Covariance, design: Floats) -> Floats:
+def variance_taken_by_datum(blocks: Floats, design: Floats) -> Floats:
     """Blocks G T Gᵀ that a free epoch's per-point variances lack, being in its own datum.
 
     T is the covariance of the datum parameters. With it restored, the points can be treated as
-    independent. This is exact for a levelling network of equal precision.
+    independent. This is exact for a levelling network of equal precision. `blocks` are
+    (..., n, k, k), with any leading axes for epochs.
     """
-    free = np.count_nonzero(covariance.variances)
-    redundancy = free - design.shape[2]
-    if redundancy <= 0:
-        return np.zeros_like(covariance.blocks)
-    weighted = Whitening.of(covariance.blocks).inverse @ design
-    normal = np.tensordot(design, weighted, ((0, 1), (0, 1)))
-    root = np.tensordot(design, Whitening.of(normal).matrix.T, 1)
-    return np.asarray(root @ root.mT * (free / redundancy))
+    n, k, p = design.shape
+    batch = blocks.shape[:-3]
+    free = np.count_nonzero(np.einsum("...ii->...i", blocks), axis=(-2, -1))
+    white = (Whitening.of(blocks).matrix @ design).reshape(*batch, n * k, p)
+    root = design.reshape(n * k, p) @ Whitening.of(white.mT @ white).matrix.mT
+    root = root.reshape(*batch, n, k, p)
+    factor = np.where(free > p, free / np.maximum(free - p, 1), 0)
+    return np.asarray(root @ root.mT * factor[..., None, None, None])

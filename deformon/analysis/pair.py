@@ -107,7 +107,7 @@ class Pair:
             covariances[1] = covariances[1].turned(turn)
         for which, own in enumerate(self.in_own_datum):
             if own and restore and design.size:
-                taken = PointCovariance(taken_by_datum(covariances[which], design))
+                taken = PointCovariance(taken_by_datum(covariances[which].blocks, design))
                 covariances[which] = covariances[which].plus(taken)
         a, b = (factor * self.settings.sigma_scale**2 for factor in self.pooling.factors)
         covariance = covariances[0].plus(covariances[1], (a, b))
