@@ -7,7 +7,6 @@ import pandas as pd
 
 from deformon.analysis.columns import length_columns, rule_columns, vector_columns
 from deformon.analysis.doubts import common_motion, scatter_factor
-from deformon.analysis.limits import with_limits
 from deformon.analysis.pair import Pair
 from deformon.analysis.project_settings import project_pair
 from deformon.analysis.result import Comparison
@@ -77,6 +76,10 @@ def compare(
         crs=pair.frame.crs,
         blocks=blocks,
     )
+    if not project.limits:
+        return result
+    from deformon.analysis.limits import with_limits
+
     return with_limits(result, project)
 
 

@@ -4,7 +4,6 @@ import datetime as dt
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +37,8 @@ class Entry:
             entry = Entry(value, self.path, f"{self.key}.{written}".removeprefix("."))
             key = written if known is None else written.replace("-", "_")
             if known is not None and key not in known:
+                from difflib import get_close_matches
+
                 meant = get_close_matches(key, known, 1, cutoff=0.75)
                 remedy = f"Did you mean {meant[0]}?" if meant else f"Use {listed(known, 40)}."
                 if self.key and not meant:

@@ -58,8 +58,8 @@ class Changes:
             Change(*(array[:, :n] for array in vars(change).values()))
             for change in (self.cumulative, self.current)
         )
-        rest = (array[:, :n] for array in (self.raw, self.values, self.reset))
-        return Changes(self.present[:, :n], cumulative, current, *rest)
+        raw, values = self.raw[:, :n], self.values[:, :n]
+        return Changes(self.present[:, :n], cumulative, current, raw, values, self.reset[:, :n])
 
     def _carry_forward(self, point: int, mark: int) -> None:
         """Go on from the point's last cumulative change with the changes of its next mark."""

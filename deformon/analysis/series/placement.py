@@ -4,28 +4,23 @@ Each epoch is fitted to the marks' mean positions, not to the base epoch. The pl
 then independent, and a datum point that is lost leaves no step in the other points' curves.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from deformon.analysis.datum import (
     Datum,
-    align,
-    centred,
     datum_design,
     design_rank,
-    variance_taken_by_datum,
     without_dust,
 )
-from deformon.analysis.defect import usable_parameters
+from deformon.analysis.series.alignment import close_together, fitted, restore_variances
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.stack import Layer, Stack, at_epochs
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask, any_axis
-from deformon.covariance import PointCovariance
-
-NOTABLE_TURN = 1e-4
-"""Radians. A linear fit of less is off by under 0.01 mm in a kilometre."""
+from deformon.covariance import Covariance, PointCovariance
 
 _SETTLED = 1e-8  # metres by which the mean positions may still change
 _MOST_ROUNDS = 100
@@ -70,8 +65,8 @@ class Aligned:
     @classmethod
     def of(cls, stack: Stack, anchor: Anchor, settings: Settings, on: Mask) -> "Aligned":
         layers = list(stack.layers)
-        if anchor.parameters and not _close_together(stack, on):
-            values, first = _fitted(stack, anchor, on, layers)
+        if anchor.parameters and not close_together(stack, on):
+            values, first = fitted(stack, anchor, on, layers)
         else:
             first = stack.initial
             values = np.where(stack.present, stack.coordinates - first, 0)
@@ -80,13 +75,7 @@ class Aligned:
 
         as_adjusted = anchor.datum == "centroid" and all(anchor.in_own_datum)
         if design.size and not as_adjusted:
-            repeated = stack.repeated
-            for index in np.flatnonzero(anchor.in_own_datum):
-                layer = layers[index]
-                compared = layer.covariance.only(layer.take(repeated) > 0)
-                own = layer.take(design * stack.present[index, ..., None])
-                taken = PointCovariance(variance_taken_by_datum(compared, own))
-                layers[index] = replace(layer, covariance=layer.covariance.plus(taken))
+            restore_variances(stack, np.flatnonzero(anchor.in_own_datum), design, layers)
         horizontal, vertical = settings.extra_sigmas()
         centring = np.where(np.array(stack.axes) == "up", vertical, horizontal)
         centring = centring * ~(stack.fixed & (anchor.datum == "given"))
@@ -104,20 +93,25 @@ class Aligned:
         centring = np.zeros(blocks.shape) if self.centring.any() else None
         estimators = np.zeros((count, *self.design.shape))
         redundancy = np.ones(count, dtype=int)
-        for epochs in _alike(stack):
-            layer, seen = self.layers[epochs[0]], stack.present[epochs[0]]
-            datum = Datum(*[layer.take(self.design * seen[..., None])] * 2)
-            if self.design.size:
-                datum = Datum.on(datum.design, marks[layer.marks])
-                estimators[np.ix_(np.array(epochs), layer.marks, layer.axes)] = datum.estimator
-                redundancy[epochs] = self._redundancy(marks, epochs[0])
-            transformed = (lambda c: c.blocks) if self.as_adjusted else datum.blocks
-            for epoch in epochs:
-                layer.put(blocks[epoch], transformed(self.layers[epoch].covariance))
+        datums: dict[bytes, tuple[Floats, int]] = {}
+        for epoch, layer in enumerate(self.layers):
+            seen = stack.present[epoch]
+            transformed: Callable[[Covariance], Floats] = _own_blocks
+            if self.design.size and seen.any():
+                # Epochs with the same datum coordinates, and the same axes, share the datum.
+                chosen = seen & marks[:, None]
+                if (key := chosen.tobytes() + seen.any(axis=0).tobytes()) not in datums:
+                    estimator = Datum.on(self.design, chosen).estimator
+                    datums[key] = estimator, self._redundancy(marks, epoch)
+                estimators[epoch], redundancy[epoch] = datums[key]
+                datum = Datum(
+                    layer.take(self.design * seen[..., None]), layer.take(estimators[epoch])
+                )
+                transformed = _own_blocks if self.as_adjusted else datum.blocks
+            layer.put(blocks[epoch], transformed(layer.covariance))
             if centring is not None:
                 own = PointCovariance.from_sigmas(layer.take(self.centring * seen))
-                layer.put(centring[epochs[0]], transformed(own))
-                centring[epochs] = centring[epochs[0]]
+                layer.put(centring[epoch], transformed(own))
         present[redundancy < 0] = False
         values, mean = self.values, np.zeros((m, k))
         if self.design.size:
@@ -137,7 +131,7 @@ class Aligned:
         would stay in every later epoch, and pass for movement.
         """
         design = self.design * self.stack.present[epoch, ..., None]
-        needed = design_rank(design)
+        needed = design_rank(self.design * self.stack.present[epoch].any(axis=0)[:, None])
         if not needed:
             return 1
         if design_rank(design[marks & any_axis(self.stack.present[0])]) < needed:
@@ -165,46 +159,5 @@ class Aligned:
         return offsets.reshape(present.shape), mean.reshape(present.shape[1:])
 
 
-def _alike(stack: Stack) -> list[list[int]]:
-    """The epochs that observe the same coordinates in the same order share their datum."""
-    groups: dict[tuple[bytes, ...], list[int]] = {}
-    for epoch, layer in enumerate(stack.layers):
-        key = (layer.marks.tobytes(), layer.axes.tobytes(), stack.present[epoch].tobytes())
-        if len(layer.marks) and len(layer.axes):
-            groups.setdefault(key, []).append(epoch)
-    return list(groups.values())
-
-
-def _close_together(stack: Stack, on: Mask) -> bool:
-    """Whether many epochs differ so little that the S-transformation is as good as an exact fit."""
-    near = NOTABLE_TURN * np.nanmax(np.abs(centred(stack.initial[on])), initial=0)
-    ranges = np.nan_to_num(stack.ranges)
-    return len(stack.layers) > 2 and ranges[on].max(initial=0) < near and ranges.max() < 10 * near
-
-
-def _fitted(stack: Stack, anchor: Anchor, on: Mask, layers: list[Layer]) -> tuple[Floats, Floats]:
-    """Fit each epoch to the marks seen before it, and turn its covariance in `layers`.
-
-    Returns the offsets from the marks' first positions, and those positions.
-    """
-    first, values = stack.coordinates[0].copy(), np.zeros(stack.coordinates.shape)
-    for epoch in range(1, len(values)):
-        layer = layers[epoch]
-        before, after = layer.take(first), layer.take(stack.coordinates[epoch])
-        common = ~np.isnan(before + after)
-        axes = tuple(stack.axes[axis] for axis in layer.axes)
-        chosen = on[layer.marks] & any_axis(common)
-        chosen = chosen if chosen.sum() >= min(len(axes), 2) else any_axis(common)
-        shared = (np.where(common, coordinates, np.nan) for coordinates in (before, after))
-        usable = usable_parameters(anchor.parameters, axes) if common.any() else ()
-        left, turn = align(next(shared), next(shared), axes, usable, chosen)
-        left = np.where(common, left, 0)
-        layer.put(values[epoch], left)
-        if turn is not None:
-            layers[epoch] = replace(layer, covariance=layer.covariance.turned(turn))
-        if (new := np.isnan(before) & ~np.isnan(after)).any():
-            turned = after if turn is None else np.nan_to_num(after) @ turn.T
-            shift = np.where(common, before + left - turned, 0).sum(axis=0)
-            shift /= np.maximum(common.sum(axis=0), 1)
-            layer.put(first, np.where(new, turned + shift, before))
-    return values, first
+def _own_blocks(covariance: Covariance) -> Floats:
+    return covariance.blocks

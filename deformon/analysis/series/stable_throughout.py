@@ -7,9 +7,10 @@ import numpy as np
 from deformon.analysis.datum import centred
 from deformon.analysis.difference import Difference
 from deformon.analysis.doubts import Doubt, lack_of_redundancy, two_readings
+from deformon.analysis.series.alignment import NOTABLE_TURN
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.motion import Courses, Motion
-from deformon.analysis.series.placement import NOTABLE_TURN, Aligned, Placed
+from deformon.analysis.series.placement import Aligned, Placed
 from deformon.analysis.series.stack import Stack
 from deformon.analysis.series.weights import series_factors
 from deformon.analysis.settings import Settings
