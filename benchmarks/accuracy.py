@@ -37,7 +37,7 @@ def calls(seed: int, each: int, patterns: tuple[str, ...]) -> pd.DataFrame:
 def wrong_calls(points: pd.DataFrame, by: str) -> pd.DataFrame:
     """Per network, with the posterior's standard error and its ratio to the better classic."""
     networks = points.groupby([by, "network"], sort=False)[METHODS].sum()
-    groups = {name: group for name, group in networks.groupby(level=0, sort=False)}
+    groups = dict(iter(networks.groupby(level=0, sort=False)))
     groups["all"] = networks
     table = pd.DataFrame({name: group.mean() for name, group in groups.items()}).T
     table["+-"] = [group["posterior"].sem() for group in groups.values()]

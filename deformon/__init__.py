@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from deformon.project import read_project as read_project
     from deformon.readers import read_epoch as read_epoch
     from deformon.readers.series import read_series as read_series
+    from deformon.report.writing import write_report as write_report
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
     from deformon.statistics.discriminant import Discriminant as Discriminant

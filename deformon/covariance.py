@@ -76,6 +76,9 @@ class PointCovariance(Covariance):
         return replace(self, blocks=np.where(present[:, None] & present[..., None], self.blocks, 0))
 
     def turned(self, jacobian: Floats) -> "PointCovariance":
+        if jacobian.ndim == 2:  # one large product is much faster than n small ones
+            flat = self.blocks.reshape(len(self.blocks), -1) @ np.kron(jacobian, jacobian).T
+            return replace(self, blocks=flat.reshape(self.blocks.shape))
         return replace(self, blocks=jacobian @ self.blocks @ jacobian.mT)
 
     def plus(self, other: Covariance, factors: tuple[float, float] = (1, 1)) -> Covariance:

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import (
     DOUBLE_ROUNDING,
     Covariance,
@@ -14,6 +14,7 @@ from deformon.covariance import (
     strips,
 )
 from deformon.errors import DeformonError
+from deformon.memory import check_memory
 
 LARGEST_MATRIX = 20_000
 """The most rows that a full covariance may have: 3.2 GB, of which a comparison holds four."""
@@ -45,23 +46,24 @@ def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Cov
 
 def check_matrix_size(rows: int) -> None:
     """Refuse a matrix past the limit. Readers ask before they make room for one."""
+    remedy = "Give per-point precision, or split the network."
     if rows > LARGEST_MATRIX:
         raise DeformonError(
-            f"a full covariance of {rows:,} rows is past the limit of {LARGEST_MATRIX:,}. "
-            "Give per-point precision, or split the network."
+            f"a full covariance of {rows:,} rows is past the limit of {LARGEST_MATRIX:,}. {remedy}"
         )
+    check_memory(5 * 8 * rows**2, f"a full covariance of {rows:,} rows", remedy)
 
 
 def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCovariance:
     covariance = PointCovariance(blocks).only(present)
     variances = covariance.variances
     k = present.shape[1]
-    impossible = (np.isinf(variances) | (variances < 0)).any(axis=1)
+    impossible = any_axis(np.isinf(variances) | (variances < 0))
     determinant, product = np.ones(len(names)), np.full(len(names), 2.0)
     for a, b in zip(*np.triu_indices(k, 1), strict=True):
-        scale = np.sqrt(np.abs(variances[:, a] * variances[:, b]))
         upper, lower = covariance.blocks[:, a, b], covariance.blocks[:, b, a]
-        with np.errstate(invalid="ignore", divide="ignore"):
+        with np.errstate(all="ignore"):
+            scale = np.sqrt(np.abs(variances[:, a] * variances[:, b]))
             correlation = np.where(upper == 0, 0, upper / scale)
             impossible |= np.abs(upper - lower) > 2 * _COARSEST_ROUNDING * scale
             determinant -= correlation**2
@@ -98,9 +100,9 @@ def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
             "Check that it is the covariance of the coordinates, and export it again."
         )
     rounding = _rounding(matrix)
-    scale = (1 / np.sqrt(np.where(dust, largest or 1, variances))).astype(np.float32)
     # Single precision is enough to judge the sign, in half the time and memory.
     with np.errstate(over="ignore", invalid="ignore"):
+        scale = (1 / np.sqrt(np.where(dust, largest or 1, variances))).astype(np.float32)
         correlation = np.multiply(matrix, scale, dtype=np.float32)
         correlation *= scale[:, None]
         for rows in strips(len(matrix)):

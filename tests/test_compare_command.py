@@ -96,7 +96,7 @@ def test_the_terminal_says_why_the_rules_differ():
     text = " ".join(comparison_text(compare(earlier, later), "en").split())
     assert "Only the t-test flags A: on one axis D0 amounts to |t| = 2.33" in text
     assert "Only the Bayes rule flags B: D joins all axes" in text
-    assert "flags a stable point 6.7 % of the time, so chance explains 0.2" in text
+    assert "False-alarm rate 6.7 %: chance alone would flag 0.2 points" in text
 
 
 def test_a_long_table_shows_the_flagged_points_and_counts_the_rest():

@@ -21,9 +21,10 @@ _DUST = 1e-10
 
 def centred(coordinates: Floats, points: Mask | None = None) -> Floats:
     """(n, k) coordinates from the centroid of `points`, or of all. NaN stays NaN."""
-    chosen = coordinates if points is None else coordinates[points]
-    count = len(chosen) - np.isnan(chosen).sum(axis=0)
-    return np.asarray(coordinates - np.nansum(chosen, axis=0) / np.maximum(count, 1))
+    weights = np.ones(len(coordinates)) if points is None else points.astype(float)
+    present = ~np.isnan(coordinates)
+    sums = weights @ np.where(present, coordinates, 0)
+    return np.asarray(coordinates - sums / np.maximum(weights @ present, 1))
 
 
 def datum_design(coordinates: Floats, axes: tuple[str, ...], parameters: Collection[str]) -> Floats:
@@ -41,12 +42,12 @@ def datum_design(coordinates: Floats, axes: tuple[str, ...], parameters: Collect
     planes = [(0, 1)] * ("rotation" in parameters) + [(0, 2), (1, 2)] * ("tilts" in parameters)
     columns += [{a: -position[b], b: position[a]} for a, b in planes]
     columns += [dict(enumerate(position))] * ("scale" in parameters)
-    design = np.zeros((n, k, len(columns)))
+    design = np.zeros((len(columns), n, k))
     for index, column in enumerate(columns):
         for axis, value in column.items():
-            design[:, axis, index] = value
-    design[np.isnan(coordinates)] = 0
-    rows = design.reshape(n * k, -1)
+            design[index, :, axis] = value
+    design[:, np.isnan(coordinates)] = 0
+    rows = design.reshape(-1, n * k).T
     whitening = Whitening.of(rows.T @ rows, _DUST)
     return (rows @ whitening.matrix[whitening.diagonal > 0].T).reshape(n, k, -1)
 
@@ -111,14 +112,15 @@ class Datum:
             return covariance.blocks
         spread = covariance.times(self.estimator)
         of_parameters = np.tensordot(self.estimator, spread, ((0, 1), (0, 1)))
-        leak = self.design @ (spread - np.tensordot(self.design, of_parameters / 2, 1)).mT
-        blocks = covariance.blocks - leak - leak.mT
-        return without_dust(blocks, np.abs(leak) + covariance.blocks)
+        spread -= np.tensordot(self.design, of_parameters / 2, 1)
+        leak = self.design @ spread.mT
+        return without_dust(covariance.blocks - leak - leak.mT, covariance.blocks, leak)
 
 
-def without_dust(blocks: Floats, before: Floats) -> Floats:
-    """Zero the coordinates whose variance is only what rounding leaves of the blocks `before`."""
-    real = np.einsum("...ii->...i", blocks) > _DUST * np.einsum("...ii->...", before)[..., None]
+def without_dust(blocks: Floats, *terms: Floats) -> Floats:
+    """Zero the coordinates whose variance is only what rounding leaves of the `terms`."""
+    scale = sum(np.abs(np.einsum("...ii->...", term))[..., None] for term in terms)
+    real = np.einsum("...ii->...i", blocks) > _DUST * scale
     return blocks if real.all() else blocks * (real[..., None] & real[..., None, :])
 
 

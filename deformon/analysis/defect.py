@@ -112,12 +112,12 @@ def _shorthand(epoch: Epoch) -> dict[int, set[str]]:
     if len(shifts) == 3:
         beyond += [{"rotation", "tilts"}, {"rotation", "tilts", "scale"}]
     open_shifts = shifts - {SHIFT_OF_AXIS[axis] for axis in _fixed_axes(epoch)}
-    meanings: list[set[str]] = [base | more for base in (shifts, open_shifts) for more in beyond]
-    return {_count(meaning): meaning for meaning in meanings}
+    sets: list[set[str]] = [base | more for base in (shifts, open_shifts) for more in beyond]
+    return {_count(meaning): meaning for meaning in sets}
 
 
 def _by_name(epoch: Epoch, count: int) -> set[str]:
-    meanings = _shorthand(epoch) | {0: set()}
+    meanings: dict[int, set[str]] = _shorthand(epoch) | {0: set()}
     if count not in meanings:
         raise DeformonError(
             f"{epoch.source.name}: a defect of {count} does not fit the axes "

@@ -71,11 +71,10 @@ class Difference:
         blocks = self.covariance.blocks
         if not self.many_independent:
             blocks = Datum.on(self.design, np.ones(len(self))).blocks(self.covariance)
-        variances = np.einsum("nii->in", blocks)
-        axes = sum(along > 0 for along in variances)
-        if not np.any(axes):
+        axes = (np.einsum("nii->ni", blocks) > 0) @ np.ones(blocks.shape[1])
+        if not axes.any():
             return float(np.sqrt(self.covariance.variances.max())) or 1.0
-        return float(np.sqrt(np.median(sum(variances)[axes > 0] / axes[axes > 0])))
+        return float(np.sqrt(np.median(np.einsum("nii->n", blocks)[axes > 0] / axes[axes > 0])))
 
     def __len__(self) -> int:
         return len(self.values)

@@ -11,12 +11,17 @@ from deformon.analysis.difference import Difference
 from deformon.analysis.matching import Match, match_epochs, reference_points
 from deformon.analysis.precision import Pooling, centring_error, epoch_covariances, pool_variances
 from deformon.analysis.settings import Settings
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, any_axis
 from deformon.coordinate_systems import Frame, common_frame
 from deformon.covariance import Covariance, PointCovariance
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError, listed
+from deformon.memory import check_memory
 from deformon.notes import Note
+
+# A datum of p parameters takes the share p / N of the variance of N coordinates.
+_NEGLIGIBLE_SHARE = 2e-5
+_BYTES_PER_COORDINATE = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,8 @@ class Pair:
 
     @classmethod
     def of(cls, earlier: Epoch, later: Epoch, settings: Settings) -> "Pair":
+        work = f"{earlier.source.name}: comparing {len(earlier):,} points"
+        check_memory(_BYTES_PER_COORDINATE * earlier.coordinates.size, work, "Split the network.")
         tied = bool(len(settings.reference) or earlier.reference or later.reference)
         frame = common_frame([earlier, later], tied=tied and settings.datum != "given")
         match = match_epochs(frame.epochs[0], frame.epochs[1], settings.exclude)
@@ -106,7 +113,7 @@ class Pair:
         if turn is not None:
             covariances[1] = covariances[1].turned(turn)
         for which, own in enumerate(self.in_own_datum):
-            if own and restore and design.size:
+            if own and restore and design.shape[2] > _NEGLIGIBLE_SHARE * values.size:
                 taken = PointCovariance(taken_by_datum(covariances[which].blocks, design))
                 covariances[which] = covariances[which].plus(taken)
         a, b = (factor * self.settings.sigma_scale**2 for factor in self.pooling.factors)
@@ -142,7 +149,7 @@ class Pair:
 def _refuse_incomplete_points(match: Match, parameters: tuple[str, ...]) -> None:
     """A turn mixes axes, so it cannot be applied to a point that has only some of them."""
     mixed = match.present[:, : 3 if "tilts" in parameters else 2 if "rotation" in parameters else 1]
-    if (partial := np.flatnonzero(mixed.any(axis=1) & ~mixed.all(axis=1))).size:
+    if (partial := any_axis(mixed) & any_axis(~mixed)).any():
         raise DeformonError(
             f"{match.files}: point {listed(match.names[partial])} lacks a coordinate that the "
             "datum's rotation needs. Fill it in, or leave the point out with --exclude."

@@ -7,7 +7,7 @@ import numpy as np
 
 from deformon.analysis.matching import Match
 from deformon.analysis.settings import Settings
-from deformon.arrays import Floats
+from deformon.arrays import Floats, any_axis
 from deformon.covariance import Covariance, PointCovariance
 from deformon.covariance_checks import decimal_step
 from deformon.errors import DeformonError, listed
@@ -78,15 +78,15 @@ def epoch_covariances(
                     f"{epoch.source.name}: there is no precision, so nothing can be tested. Add "
                     "standard deviations or a covariance, or give one for all: --sigma 0.5mm."
                 )
-            covariance = PointCovariance.from_sigmas(sigma * match.present)
+            covariance = PointCovariance.from_sigmas(np.where(match.present, sigma, 0))
         if (blank := np.isnan(covariance.variances)).any():
-            if (changed := np.flatnonzero((blank & (np.abs(raw) > 1e-9)).any(axis=1))).size:
+            if (changed := any_axis(blank & (np.abs(raw) > 1e-9))).any():
                 raise DeformonError(
                     f"{epoch.source.name}: point {listed(match.names[changed])} has a blank "
                     "standard deviation, but was not held fixed, for its coordinates change. "
                     "Fill it in, or use --exclude."
                 )
-            held |= blank.any(axis=1)
+            held |= any_axis(blank)
             covariance = covariance.only(~blank)
         covariances.append(covariance)
         notes += _rounding_note(match, which, covariance)

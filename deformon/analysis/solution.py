@@ -1,10 +1,10 @@
 """Settle the datum of a pair of epochs: the displacements that every test then judges."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.analysis.datum import Datum, align
+from deformon.analysis.datum import Datum, centred
 from deformon.analysis.difference import Difference
 from deformon.analysis.doubts import (
     Doubt,
@@ -22,7 +22,7 @@ from deformon.errors import DeformonError
 from deformon.notes import Note
 
 # Radians. If moved points have turned the first fit by more, it is made again without them.
-_NOTABLE_TURN = 1e-3
+_NOTABLE_TURN = 2e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +45,8 @@ def solve(pair: Pair) -> Solution:
     solution = solve_difference(pair, pair.difference())
     if pair.datum == "given":
         return solution
-    in_datum, axes = solution.found.in_datum, pair.match.axes
-    turns = not all(name.startswith("shift") for name in pair.parameters)
-    if turns and not in_datum.all():
-        everyone = np.ones_like(in_datum)
-        _, by_all = align(*pair.coordinates, axes, pair.parameters, everyone)
-        exact, by_stable = align(*pair.coordinates, axes, pair.parameters, in_datum)
-        if np.abs(np.asarray(by_stable) - np.asarray(by_all)).max() > _NOTABLE_TURN:
-            solution = solve_difference(pair, pair.difference(in_datum))
-        else:
-            exact = np.where(pair.match.present, exact, 0)
-            datum = Datum.on(solution.difference.design, in_datum)
-            solution = replace(solution, displacements=datum.displacements(exact))
+    if _remaining_turn(solution) > _NOTABLE_TURN:
+        solution = solve_difference(pair, pair.difference(solution.found.in_datum))
     _refuse_gross_differences(pair, solution.displacements)
     return solution
 
@@ -124,6 +114,14 @@ def _in_open_datum(pair: Pair, difference: Difference) -> Solution:
     return Solution(
         difference, p_moved, found, displacements, blocks, (*filter(None, doubts),), (*notes,)
     )
+
+
+def _remaining_turn(solution: Solution) -> float:
+    """The angle by which the change to the chosen datum turns the network."""
+    difference = solution.difference
+    change = np.where(difference.present, difference.values - solution.displacements, np.nan)
+    extent = np.linalg.norm(difference.positions) or 1
+    return float(np.linalg.norm(np.nan_to_num(centred(change))) / extent)
 
 
 def _refuse_gross_differences(pair: Pair, displacements: Floats) -> None:

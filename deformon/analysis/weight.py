@@ -4,8 +4,8 @@ Searches for the moved points work on W alone, so no datum enters them.
 """
 
 from abc import ABC, abstractmethod
-from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -89,13 +89,16 @@ class PointWeight(Weight):
 
     def __init__(self, own: Floats, point_ranks: Integers, design: Floats, fixed: Mask) -> None:
         self.own, self.point_ranks, self.design, self.fixed = own, point_ranks, design, fixed
-        self.datum, self.blocks, self.rank = design, own, int(point_ranks.sum())
+        self.datum, self.rank = design, int(point_ranks.sum())
         if design.size:
             weighted = own @ design
             normal = Whitening.of(np.tensordot(design, weighted, ((0, 1), (0, 1))), 1e-12)
             self.datum = np.tensordot(weighted, normal.matrix.T, 1)
-            self.blocks = own - self.datum @ self.datum.mT
             self.rank += design_rank(design[fixed][:, None]) - int(normal.rank)
+
+    @cached_property
+    def blocks(self) -> Floats:  # type: ignore[override]
+        return self.own - self.datum @ self.datum.mT if self.datum.size else self.own
 
     def times(self, differences: Floats) -> Floats:
         along_datum = np.tensordot(differences, self.datum, 2)
@@ -108,9 +111,8 @@ class PointWeight(Weight):
         pulls = self.times(np.moveaxis(errors, 2, 0)).reshape(q, -1)
         factor = np.linalg.cholesky(np.eye(q) + pulls @ errors.reshape(-1, q))
         directions = np.linalg.solve(factor, pulls).T.reshape(errors.shape)
-        wider = copy(self)
+        wider = PointWeight(self.own, self.point_ranks, self.design, self.fixed)
         wider.datum = np.concatenate([self.datum, directions], axis=2)
-        wider.blocks = self.blocks - directions @ directions.mT
         return wider
 
     def without(self, points: Integers, values: Floats, pull: Floats) -> tuple[Weight, Floats]:

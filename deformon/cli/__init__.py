@@ -5,7 +5,6 @@ their functions, so that `--help` does not wait for it.
 """
 
 import io
-import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -48,8 +47,5 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="deformon %(version)s")
 def main() -> None:
     """Deformation monitoring: which points moved between epochs of adjusted coordinates."""
-    # numpy and scipy each bring an OpenBLAS, whose idle threads otherwise spin on the cores that
-    # the other one needs. It reads this when it loads.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

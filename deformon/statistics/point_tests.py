@@ -65,7 +65,7 @@ class PointTests:
     @property
     def f_statistic(self) -> Floats:
         """T = dᵀ C⁻¹ d / m."""
-        return self.quadratic_form / _RANKS[self.rank]
+        return np.asarray(self.quadratic_form / _RANKS[self.rank])
 
     @property
     def f_p_value(self) -> Floats:

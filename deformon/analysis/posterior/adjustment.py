@@ -54,14 +54,15 @@ class _Correlated(MovedSets):
         self.among *= self.real_rows[:, None]
 
     def pulls_of(self, movements: Floats) -> Floats:
-        return (self._gather(movements).mT @ self.weight_rows).reshape(movements.shape)
+        return np.reshape(self._gather(movements).mT @ self.weight_rows, movements.shape)
 
     def estimate(self, precision: Floats, pulls: Floats) -> Floats:
-        return self._spread(np.linalg.solve(self._normal(precision), self._gather(pulls)), pulls)
+        solution = np.linalg.solve(self._normal(precision), self._gather(pulls))
+        return self._spread(np.asarray(solution, dtype=float), pulls)
 
     def adjust(self, precision: Floats, pulls: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         normal = self._normal(precision)
-        covariance = np.linalg.inv(normal)
+        covariance = np.asarray(np.linalg.inv(normal), dtype=float)
         blocks = np.zeros(precision.shape)
         blocks[self.sets, self.points] = diagonal_blocks(covariance, self.k)
         by_point = (len(normal), normal.shape[1], -1, self.k)

@@ -111,7 +111,7 @@ class Likelihood:
         diagonal_blocks(prior, k)[...] = Whitening.of(motion.scatter, 0).inverse[:, None]
         prior[:, :k, :k] = np.eye(k) / motion.variance[:, None, None]
         normal = prior + (resisted[..., 1:] + resisted[..., 1:].mT) / 2
-        covariance = np.linalg.inv(normal)
+        covariance = np.asarray(np.linalg.inv(normal), dtype=float)
         coefficients = (covariance @ resisted[..., :1])[..., 0]
         field = terms.mT @ coefficients.reshape(len(moved), -1, k)
         scatter = estimates[:, 0] - np.einsum("sc,scnk->snk", coefficients, estimates[:, 1:])

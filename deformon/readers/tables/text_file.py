@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from deformon.arrays import Integers
 from deformon.errors import DeformonError
+from deformon.memory import check_memory
 from deformon.readers.input_file import decode_as, detect_encoding
 from deformon.readers.tables.alignment import WIDE_GAP, aligned
 from deformon.readers.tables.grid import SAMPLE_ROWS, TEXT, Grid, Origin
@@ -49,6 +50,7 @@ def _split_lines(text: str) -> Cells:
 
 def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
     """The cells of a CSV or TXT file, without its comments, empty lines and rules."""
+    check_memory(12 * len(data), f"{path}: reading it", "Split the file.")
     encoding = encoding or detect_encoding(data, path)
     text = decode_as(data, path, encoding)
     quoted, unfinished = '"' in text, not text.endswith(("\n", "\r"))

@@ -1,0 +1,145 @@
+"""Time deformon against its targets, on inputs made here: python -m benchmarks [NAME ...]"""
+
+import compileall
+import shutil
+import sys
+import tempfile
+import timeit
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import deformon
+from benchmarks import discriminant
+from benchmarks.inputs import write_full_pair, write_list_pair
+from benchmarks.movements import simulate
+from benchmarks.program_files import write_gama_pair, write_sinex_pair
+from benchmarks.series import write_series
+from benchmarks.timing import Cost, run_in_turn
+
+DEFORMON = [sys.executable, "-m", "deformon"]
+PYTHON = [sys.executable, "-c"]
+PEER = "gama-local-deformation"
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    cost: Cost
+    baseline: Cost | None = None
+    ratio: float | None = None
+    """This and the next two are the most that the target allows."""
+    seconds: float | None = None
+    megabytes: float | None = None
+
+    def __str__(self) -> str:
+        cost, baseline = self.cost, self.baseline
+        ratio = baseline and cost.seconds / baseline.seconds
+        targets = [(ratio, self.ratio, "x"), (cost.seconds, self.seconds, " s")]
+        targets.append((cost.megabytes, self.megabytes, " MB"))
+        verdicts = [
+            f"{most:g}{unit} {'not measured' if not value else 'met' if value <= most else 'MISSED'}"
+            for value, most, unit in targets
+            if most
+        ]
+        cells = [self.work, f"{cost.seconds:.3g} s", cost.megabytes and f"{cost.megabytes:.0f} MB"]
+        cells += [baseline and f"{baseline.seconds:.3g} s", ratio and f"{ratio:.2f}"]
+        return "| " + " | ".join(cell or "" for cell in (*cells, ", ".join(verdicts))) + " |"
+
+
+def start(folder: Path) -> Iterator[Row]:
+    commands = {
+        "`compare`, 10 points, full covariance": ["compare", *write_full_pair(folder, 10)],
+        "`compare`, 10 points, per-point precision": ["compare", *write_list_pair(folder, 10)],
+        "`--help`": ["--help"],
+        "`--version`": ["--version"],
+    }
+    imports = [*PYTHON, "import numpy, pandas, scipy.linalg, scipy.special"]
+    *costs, baseline = run_in_turn(
+        [*(DEFORMON + words for words in commands.values()), imports], 11
+    )
+    for work, cost in zip(commands, costs, strict=True):
+        yield Row(work, cost, baseline, 1.25 if "compare" in work else 0.3)
+
+
+def gama(folder: Path) -> Iterator[Row]:
+    pair = write_gama_pair(folder)
+    peer = [[PEER, *pair]] if shutil.which(PEER) else []
+    costs = run_in_turn([[*DEFORMON, "compare", *pair], *peer], 3)
+    yield Row("Gama XML, 1,000 plane points", *costs, ratio=0.5, megabytes=500)
+
+
+def sinex(folder: Path) -> Iterator[Row]:
+    command = [*DEFORMON, "compare", *write_sinex_pair(folder), "--datum", "stable"]
+    yield Row("SINEX, 500 stations, full matrices", *run_in_turn([command], 3), seconds=4)
+
+
+def matrix(folder: Path) -> Iterator[Row]:
+    pair = write_full_pair(folder, 3000)
+    invert = (
+        "import sys, numpy; from scipy.linalg import lapack; c = numpy.load(sys.argv[1]); "
+        "c.flat[:: len(c) + 1] *= 1.001; "
+        "lapack.dpotri(lapack.dpotrf(c.T, overwrite_a=True)[0], overwrite_c=True)"
+    )
+    commands = [[*DEFORMON, "compare", *pair], [*PYTHON, invert, pair[0].with_suffix(".cov.npy")]]
+    yield Row("3,000 plane points, `.npy`", *run_in_turn(commands, 3), 3, megabytes=5 * 288)
+
+
+def lists(folder: Path) -> Iterator[Row]:
+    read = "import sys, pandas; [pandas.read_csv(file, comment='#') for file in sys.argv[1:]]"
+    for n, free in ((100_000, False), (1_000_000, False), (1_000_000, True)):
+        pair = write_list_pair(folder, n, free=free)
+        commands = [[*DEFORMON, "compare", *pair, "-o", folder / "out.csv"], [*PYTHON, read, *pair]]
+        work = f"{n:,} 3D points{', free' * free}, CSV to CSV"
+        yield Row(work, *run_in_turn(commands, 3), 8, megabytes=2000)
+
+
+def series(folder: Path) -> Iterator[Row]:
+    for epochs, separate in ((250, False), (1000, False), (1000, True)):
+        command = [*DEFORMON, *write_series(folder, epochs, 200, separate=separate)]
+        work = f"`series`, {epochs:,} epochs of 200 points, {'a file each' if separate else 'one file'}"
+        yield Row(work, *run_in_turn([command], 3), seconds=5)
+
+
+def report(folder: Path) -> Iterator[Row]:
+    pair = write_full_pair(folder, 30, 3)
+    for kind in ("html", "pdf", "docx", "xlsx"):
+        costs = run_in_turn([[*DEFORMON, "compare", *pair, "-o", folder / f"report.{kind}"]], 3)
+        yield Row(f"30-point report, {kind}", *costs, seconds=3 if kind == "html" else None)
+
+
+def library(folder: Path) -> Iterator[Row]:
+    def cost(*epochs: deformon.Epoch) -> float:
+        return median(timeit.repeat(lambda: deformon.compare(*epochs), number=1, repeat=3))
+
+    cases = (simulate(0, index) for index in range(72))
+    costs = [cost(case.earlier, case.later) for case in cases if len(case.earlier) == 20]
+    yield Row("`compare()`, 20 points, median", Cost(median(costs)), seconds=0.1)
+    yield Row("`compare()`, 20 points, slowest", Cost(max(costs)), seconds=0.1)
+    for work, files, seconds in (
+        ("1,000 plane points, full", write_full_pair(folder, 1000), 1),
+        ("a million 3D points", write_list_pair(folder, 1_000_000), 4),
+        ("a million 3D points, free", write_list_pair(folder, 1_000_000, free=True), 4),
+    ):
+        yield Row(
+            f"`compare()`, {work}", Cost(cost(*map(deformon.read_epoch, files))), seconds=seconds
+        )
+    for work, ours, baseline, ratio in discriminant.measure():
+        yield Row(work, Cost(ours), Cost(baseline), ratio)
+
+
+def main() -> None:
+    groups = {g.__name__: g for g in (start, gama, sinex, matrix, lists, series, report, library)}
+    if set(sys.argv[1:]) - set(groups):
+        sys.exit(f"{__doc__}\nNames: {', '.join(groups)}")
+    compileall.compile_dir(Path(deformon.__file__).parent, quiet=1)  # as pip does on installing
+    print("| Work | Time | Memory | Baseline | Ratio | Target |\n|---|--:|--:|--:|--:|---|")
+    for name in sys.argv[1:] or groups:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in groups[name](Path(folder)):
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

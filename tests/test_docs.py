@@ -1,0 +1,47 @@
+"""The manual's commands and code run as written, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = sorted(ROOT.glob("survey_examples/*/README.md"))
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(console|python)\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    "page", list(filter(blocks, PAGES + EXAMPLES)), ids=lambda page: str(page.relative_to(ROOT))
+)
+def test_blocks_run(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if page in EXAMPLES:
+        run("example", page.parent.name)
+    names = {}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in re.findall(r"(?m)^\$ (.*)", code.replace("\\\n", "")):
+            program, *words = shlex.split(line, comments=True)
+            patterns = (
+                [str(f) for f in sorted(Path().glob(w))] if "*." in w else [w] for w in words
+            )
+            result = run(*(word for matches in patterns for word in matches))
+            assert program == "deformon"
+            assert result.exit_code in (0, 3 * ("--fail-on" in words)), result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
