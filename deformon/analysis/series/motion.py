@@ -17,8 +17,10 @@ from deformon.statistics.mahalanobis import Whitening
 # How the significance level is shared out: a straight line, a step at any epoch, a creep from
 # any epoch, and any other course, such as a seasonal one.
 _LINE, _STEP, _CREEP, _SCATTER = 0.4, 0.2, 0.2, 0.2
-# Over hundreds of epochs a standard deviation that is 5 % too small would be significant.
-_LEAST_SCATTER = 1.5
+# The factor by which a point may scatter more than stated, for over hundreds of epochs even 5 %
+# would be significant; and the observations that the stated precision counts for beside its own.
+# In a new datum, per-point precision is only approximate.
+_LENIENCE = {"exact": (1.5, 10), "approximate": (2.0, 3)}
 _CLEARLY = 0.01
 
 
@@ -65,7 +67,7 @@ class Courses:
         blocks = Whitening.of(information).inverse
         return Line(np.einsum("nij,nj->ni", blocks, pull), blocks)
 
-    def motion(self, days: Floats, dof: float) -> Motion:
+    def motion(self, days: Floats, dof: float, *, approximate: bool) -> Motion:
         """Test each point for every course, allowing for the number of points and courses."""
         pull, information = self._along(days - days.mean())
         whitening = Whitening.of(information)
@@ -76,12 +78,19 @@ class Courses:
         step, creep = ((self._fit(pulls, sums, (j,)) * seen[1:]).max(axis=0) for j in (0, 1))
         total = self._by_point(np.einsum("tmi,tmi->m", self.pulls, self.deviations))
         freedom = self._by_point(np.maximum(weighted.sum(axis=0) - 1.0, 0).sum(axis=1)).clip(1)
-        irregular = total / freedom > _LEAST_SCATTER**2
+        scatter, trust = _LENIENCE["approximate" if approximate else "exact"]
+        irregular = total / freedom > scatter**2
+
+        # A point that scatters about its best course more than stated is judged by that scatter,
+        # up to where the scatter itself counts as movement.
+        left = total - np.maximum(step, creep)
+        variance = (trust + left) / (trust + freedom - rank)
+        expected = rank * variance.clip(1, scatter**2)
 
         chances = [
-            f_survival(line / rank, rank, dof) / _LINE,
-            f_survival(step / rank, rank, dof) * starts / _STEP,
-            f_survival(creep / rank, rank, dof) * starts / _CREEP,
+            f_survival(line / expected, rank, dof) / _LINE,
+            f_survival(step / expected, rank, dof) * starts / _STEP,
+            f_survival(creep / expected, rank, dof) * starts / _CREEP,
             np.where(irregular, f_survival(total / freedom, freedom, dof) / _SCATTER, 1),
         ]
         tested = whitening.rank > 0

@@ -54,11 +54,12 @@ def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
             )
     factors, dof, _ = series_factors(timeline.epochs, settings)
     searching = anchor.datum == "stable" and timeline.tested and len(timeline.epochs) > 2
-    stuck = False
+    per_point = any(isinstance(layer.covariance, PointCovariance) for layer in stack.layers)
+    approximate, stuck = per_point and bool(anchor.parameters), False
     while True:
         placed = aligned.in_datum(in_datum)
         courses = Courses.of(placed.values, _weights(placed, factors, stack, anchor), owner)
-        motion = courses.motion(timeline.days, dof)
+        motion = courses.motion(timeline.days, dof, approximate=approximate)
         suspects = in_datum & (motion.p_value < settings.alpha)[owner]
         if not searching or not suspects.any():
             break
