@@ -23,7 +23,7 @@ def command(name: str | None, folder: Path | None) -> None:
     examples = {readme.parent.name: readme.read_text(encoding="utf-8") for readme in readmes}
     if name is None:
         for example, readme in examples.items():
-            click.echo(f"{example:15}{readme.splitlines()[0].removeprefix('# ')}")
+            click.echo(f"{example:19}{readme.splitlines()[0].removeprefix('# ')}")
         click.echo("\nAll are simulated. Copy one with: deformon example NAME [DIR]")
         return
     check_choice("The example", name, examples)
