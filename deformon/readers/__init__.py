@@ -31,6 +31,12 @@ _HEAD = 8192
 _SIDE_BY_SIDE = range(1_000_000, 100_000_000)
 
 
+def program_of(data: bytes) -> str | None:
+    """Which program wrote these bytes, by the name of its reader. None for a table."""
+    head = data[:_HEAD].replace(b"\0", b"")  # PowerShell redirects output as UTF-16
+    return next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
+
+
 def read_epoch(
     path: str | os.PathLike[str],
     *,
@@ -57,8 +63,7 @@ def read_epoch(
     options = ReadOptions(axes, crs, columns, sigma_unit, sheet, encoding)
     path = Path(path)
     data = read_bytes(path)
-    head = data[:_HEAD].replace(b"\0", b"")  # PowerShell redirects output as UTF-16
-    module = next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
+    module = program_of(data)
     if module is None:
         from deformon.readers.tables import read_table_epoch
 
