@@ -39,7 +39,7 @@ class Row:
         targets = [(ratio, self.ratio, "x"), (cost.seconds, self.seconds, " s")]
         targets.append((cost.megabytes, self.megabytes, " MB"))
         verdicts = [
-            f"{most:g}{unit} {'not measured' if not value else 'met' if value <= most else 'MISSED'}"
+            f"{most:g}{unit} " + (("met" if value <= most else "MISSED") if value else "unknown")
             for value, most, unit in targets
             if most
         ]
@@ -98,7 +98,7 @@ def lists(folder: Path) -> Iterator[Row]:
 def series(folder: Path) -> Iterator[Row]:
     for epochs, separate in ((250, False), (1000, False), (1000, True)):
         command = [*DEFORMON, *write_series(folder, epochs, 200, separate=separate)]
-        work = f"`series`, {epochs:,} epochs of 200 points, {'a file each' if separate else 'one file'}"
+        work = f"`series`, {epochs:,} epochs of 200 points" + ", a file each" * separate
         yield Row(work, *run_in_turn([command], 3), seconds=5)
 
 

@@ -17,3 +17,11 @@ def any_axis(mask: Mask) -> Mask:
     Axis by axis, which is many times faster than numpy's reduction over a short last axis.
     """
     return np.array(reduce(np.logical_or, np.moveaxis(mask, -1, 0)))
+
+
+def sample_of(count: int, most: int) -> Mask:
+    """All of `count` points, or about `most` of them, the same in every run.
+
+    They are drawn at random, for files repeat in patterns: every tenth point may be a crown.
+    """
+    return np.random.default_rng(0).random(count) * count < most

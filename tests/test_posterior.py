@@ -144,6 +144,13 @@ def test_many_independent_points(options):
     assert (compare(shuffled, later, **options).points["p_moved"] - p).abs().max() < 0.02
 
 
+def test_a_pattern_in_the_file_does_not_become_the_datum():
+    movement = np.zeros((50_000, 1))
+    movement[::3] = 9
+    p = compare(*independent_pair(0, movement), datum="stable").points["p_moved"]
+    assert ((p >= 0.5) != movement.any(axis=1)).mean() < 0.005
+
+
 def test_a_block_in_a_large_network():
     earlier, _ = free_pair(0, 250, 2)
     block = np.argsort(earlier.coordinates[:, 0])[:90]

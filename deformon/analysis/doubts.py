@@ -11,7 +11,7 @@ from deformon.analysis.defect import usable_parameters, usual_parameters
 from deformon.analysis.difference import Difference, congruence_test
 from deformon.analysis.hannover import hannover
 from deformon.analysis.pair import Pair
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, sample_of
 from deformon.notes import Note
 from deformon.statistics.mahalanobis import Whitening
 from deformon.units import MM_PER_METRE
@@ -85,7 +85,7 @@ def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floa
     match = pair.match
     usual = usable_parameters(set.intersection(*map(usual_parameters, match.epochs)), match.axes)
     variances = difference.covariance.variances
-    sample = (np.arange(len(difference)) % (1 + len(difference) // _SAMPLE)) == 0
+    sample = sample_of(len(difference), _SAMPLE)
     if (variances[sample] > 0).any(axis=1).sum() < 3:
         return None, difference.values
     few, variances = difference.select(sample), variances[sample]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.analysis.datum import align
-from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.arrays import Floats, Integers, Mask, any_axis, sample_of
 from deformon.covariance import Covariance
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError, listed
@@ -152,7 +152,7 @@ def named_points(
 
 def typical_length(vectors: Floats) -> float:
     """The median length of (n, k) vectors, from a sample if there are very many."""
-    sample = np.nan_to_num(vectors[:: 1 + len(vectors) // 10_000])
+    sample = np.nan_to_num(vectors[sample_of(len(vectors), 10_000)])
     return float(np.median(np.linalg.norm(sample, axis=1)))
 
 

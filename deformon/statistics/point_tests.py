@@ -94,14 +94,15 @@ def largest_variance(blocks: Floats) -> Floats:
     """The largest eigenvalue of (..., k, k) blocks with k <= 3, in closed form for speed."""
     k = blocks.shape[-1]
     mean = np.einsum("...ii->...", blocks) / k
-    rest = blocks - mean[..., None, None] * np.eye(k)
-    squares = np.einsum("...ij,...ij->...", rest, rest)
-    if k < 3:
-        return np.asarray(mean + np.sqrt(squares / 2))
+    if k == 1:
+        return np.asarray(mean)
+    if k == 2:
+        return np.asarray(mean + np.hypot(blocks[..., 0, 0] - mean, blocks[..., 0, 1]))
     # The trigonometric solution of the characteristic cubic.
-    (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(rest, (-2, -1), (0, 1))
+    (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(blocks, (-2, -1), (0, 1))
+    a, d, f = a - mean, d - mean, f - mean
     determinant = a * (d * f - e * e) - b * (b * f - e * c) + c * (b * e - d * c)
-    radius = np.sqrt(squares / 6)
+    radius = np.sqrt((a * a + d * d + f * f) / 6 + (b * b + c * c + e * e) / 3)
     cosine = determinant / np.where(radius > 0, 2 * radius**3, 1)
     return np.asarray(mean + 2 * radius * np.cos(np.arccos(np.clip(cosine, -1, 1)) / 3))
 

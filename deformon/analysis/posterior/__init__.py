@@ -2,7 +2,7 @@
 
 The model is d = G t + u + e. The datum t is integrated out by working on W; u is zero at a
 stable point. `prior` says which points tend to move, `sizes` how far, `evidence` weighs a set
-of moved points, and `search` sums over the sets.
+of moved points, and `sets` sums over them. Very many independent points form a `mixture`.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from deformon.analysis.posterior.mixture import any_moved, fit_mixture
 from deformon.analysis.posterior.places import places, regions, shared_errors
 from deformon.analysis.posterior.prior import SetPrior
 from deformon.analysis.posterior.search import sum_over_sets
+from deformon.analysis.posterior.sets import sum_sets
 from deformon.analysis.posterior.sizes import Measurement, SizePrior
 from deformon.analysis.posterior.starts import starting_sets
 from deformon.analysis.weight import PointWeight
@@ -21,8 +22,6 @@ from deformon.arrays import Floats, Mask, any_axis
 SUSPECT = 0.49
 """From here on a point is kept out of the datum. It is just under a half, since of two points
 that moved against each other each has a half, and they cannot both be in it."""
-
-_LARGE = 200
 
 
 def moved_probability(difference: Difference, reference: Mask) -> Floats:
@@ -48,45 +47,6 @@ def moved_probability(difference: Difference, reference: Mask) -> Floats:
 
 def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, references: bool) -> Floats:
     """p_moved of the points whose `known` probability is NaN, with the others taken as settled."""
-    judged, settled = np.isnan(known), known >= SUSPECT
-    n, k, p = difference.design.shape
     if difference.many_independent:
-        return fit_mixture(difference, sizes, judged, known < SUSPECT)
-
-    most = int(judged.sum()) - (-(-p // k) if judged.all() else 0)  # some must carry the datum
-    if most <= 0:
-        return np.zeros(judged.sum())
-
-    weight, pull = difference.weight, difference.weight.times(difference.values)
-    alone = sizes.log_factor(Measurement(weight.blocks, pull))
-    misfit, where = np.log1p(alone - alone.min()), places(difference)
-    if isinstance(weight, PointWeight) and where.any():
-        weight = weight.sharing(shared_errors(difference, where, misfit))
-    likelihood = Likelihood(difference.values, weight, difference.dof, sizes, where)
-    areas = regions(where[judged], misfit[judged])
-    prior = SetPrior.of(areas, most, references=references)
-
-    def whole(sets: Mask) -> Mask:
-        moved = np.tile(settled, (len(sets), 1))
-        moved[:, judged] = sets
-        return moved
-
-    def score(sets: Mask) -> tuple[Floats, Floats]:
-        if n > _LARGE and len(sets) > 1:  # together, all would be padded to the largest
-            owns, switches = zip(*(score(one[None]) for one in sets), strict=True)
-            return np.concatenate(owns), np.concatenate(switches)
-        evidence = likelihood(whole(sets))
-        own, switched = prior(sets)
-        own += [way.own for way in evidence]
-        switched += [way.switched[:, judged] for way in evidence]
-        return np.logaddexp.reduce(own), np.logaddexp.reduce(switched)
-
-    # In a large network a few good sets do: there, each point is judged given the rest.
-    batch = int(np.clip(2000 // n, 2, 40))
-    starts = starting_sets(difference, whole(areas) & judged, sizes.unit, max(1, batch // 4))
-    total = sum_over_sets(score, starts[:, judged], batch, rounds=4 if n <= _LARGE else 1)
-    if not isinstance(weight, PointWeight) or total.none_moved > 0.999:
-        return total.probabilities
-    weight, pull = difference.weight.without(np.flatnonzero(settled), difference.values, pull)
-    single = sizes.log_factor(Measurement(weight.blocks, pull).uncertain(difference.dof))[judged]
-    return total.probabilities * min(1, float(any_moved(single)) / (1 - total.none_moved))
+        return fit_mixture(difference, sizes, np.isnan(known), known < SUSPECT)
+    return sum_sets(difference, sizes, np.isnan(known), known >= SUSPECT, references=references)

@@ -10,7 +10,7 @@ import numpy as np
 
 from deformon.analysis.weight import FullWeight, PointWeight, Weight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import diagonal_blocks
+from deformon.covariance import diagonal_blocks, strips
 from deformon.statistics.mahalanobis import Whitening
 
 
@@ -49,7 +49,8 @@ class _Correlated(MovedSets):
         self.real = moved[self.sets, self.points]
         self.rows = (self.points[..., None] * self.k + np.arange(self.k)).reshape(len(moved), -1)
         self.real_rows = self.real.repeat(self.k, axis=1)
-        self.weight_rows = weight.matrix[self.rows] * self.real_rows[..., None]
+        self.weight_rows = weight.matrix[self.rows]
+        self.weight_rows[~self.real_rows] = 0
         self.among = np.take_along_axis(self.weight_rows, self.rows[:, None], axis=2)
         self.among *= self.real_rows[:, None]
 
@@ -65,9 +66,12 @@ class _Correlated(MovedSets):
         covariance = np.asarray(np.linalg.inv(normal), dtype=float)
         blocks = np.zeros(precision.shape)
         blocks[self.sets, self.points] = diagonal_blocks(covariance, self.k)
-        by_point = (len(normal), normal.shape[1], -1, self.k)
-        through = (covariance @ self.weight_rows).reshape(by_point).transpose(0, 2, 3, 1)
-        absorbed = through @ self.weight_rows.reshape(by_point).transpose(0, 2, 1, 3)
+        absorbed = np.empty(precision.shape)
+        by_point = self.weight_rows.reshape(*normal.shape[:2], -1, self.k)
+        for points in strips(by_point.shape[2]):
+            rows = by_point[:, :, points]
+            through = (covariance @ rows.reshape(*normal.shape[:2], -1)).reshape(rows.shape)
+            absorbed[:, points] = through.transpose(0, 2, 3, 1) @ rows.transpose(0, 2, 1, 3)
         estimates = self._spread(covariance @ self._gather(pulls), pulls)
         return estimates, np.linalg.slogdet(normal)[1], blocks, absorbed
 

@@ -11,13 +11,13 @@ from deformon.analysis.iwst import least_absolute_datum
 from deformon.analysis.posterior.prior import ANYWHERE
 from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
 from deformon.analysis.weight import PointWeight
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, sample_of
 from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import Whitening
 
 # The odds that `prior` gives "none moved" against "one moved", so that a lone point loses nothing.
 _ODDS_OF_NONE = 6.0
-_SAMPLE = 20_000
+_SAMPLES = (*[20_000] * 5, 150_000)  # on which the datum and the variance factor settle, in turn
 _AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
 
 
@@ -34,27 +34,26 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
     points = slice(None) if judged.all() else judged
     values, weights, design = values[points], weights[points], design[points]
 
-    # The datum and the variance factor settle on a sample; the last step takes all points.
-    every = 1 + len(values) // _SAMPLE
     shift: Floats = np.zeros(design.shape[2])
     if design.size:
-        few = difference.select((np.arange(len(difference)) % every == 0) & judged)
-        shift = least_absolute_datum(few, 30, by_axis=False).parameters(few.values)
-    variance, dof = 0.0, difference.dof
-    for step in [every] * (5 if design.size or dof < math.inf else 0) + [1] * (1 < every < 10):
-        left = values[::step] - design[::step] @ shift
-        pull = np.einsum("nij,nj->ni", weights[::step], left)
+        some = difference.select(sample_of(len(difference), _SAMPLES[0]) & judged)
+        shift = least_absolute_datum(some, 30, by_axis=False).parameters(some.values)
+    variance, dof, ranks = 0.0, difference.dof, weight.point_ranks[points]
+    for size in _SAMPLES if design.size or dof < math.inf else ():
+        few = np.flatnonzero(sample_of(len(values), size))
+        own, rows = weights[few], design[few]
+        left = values[few] - rows @ shift
+        pull = np.einsum("nij,nj->ni", own, left)
         squares = np.einsum("ni,ni->n", left, pull)
         variance = variance or _first_variance(squares, values.shape[1], dof)
-        stay = 1 - _over_sites(weights[::step], pull / variance**0.5, sizes)[0]
+        stay = 1 - _over_sites(own, pull / variance**0.5, sizes)[0]
         if design.size:
-            rows = (design[::step] * stay[:, None, None]).reshape(-1, design.shape[2])
-            normal = rows.T @ (weights[::step] @ design[::step]).reshape(rows.shape)
-            shift = shift + Whitening.of(normal).inverse @ (rows.T @ pull.ravel())
+            weighted = (rows * stay[:, None, None]).reshape(-1, design.shape[2])
+            normal = weighted.T @ (own @ rows).reshape(weighted.shape)
+            shift = shift + Whitening.of(normal).inverse @ (weighted.T @ pull.ravel())
         if dof < math.inf:
-            ranks = stay @ weight.point_ranks[points][::step]
-            variance = (dof + stay @ squares) / (dof + ranks)
-    pull = np.einsum("nij,nj->ni", weights, values - design @ shift)
+            variance = (dof + stay @ squares) / (dof + stay @ ranks[few])
+    pull = np.einsum("nij,nj->ni", weights, values - np.tensordot(design, shift, 1))
     probabilities, factors = _over_sites(weights, pull / (variance or 1) ** 0.5, sizes)
     return np.asarray(probabilities * any_moved(factors))
 

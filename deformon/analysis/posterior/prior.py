@@ -23,8 +23,8 @@ _INSIDE, _OUTSIDE = (12.0, 0.4), (0.25, 10.0)
 class SetPrior:
     """Over the n points that are to be judged."""
 
-    regions: Floats
-    """1 for the members of each of R regions, (R, n)."""
+    regions: Mask
+    """The members of each of R regions, (R, n)."""
     log_weights: Floats
     none: float
     share: tuple[float, float]
@@ -42,7 +42,7 @@ class SetPrior:
         if references:
             none, share = _NO_REFERENCE_MOVED, _AMONG_REFERENCES
         log_weights = np.log(weights[possible] / weights[possible].sum())
-        return cls(regions[possible].astype(float), log_weights, none, share, most)
+        return cls(regions[possible], log_weights, none, share, most)
 
     def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
         """For each way of moving, the log prior of each set, (3, S), and with each point
@@ -62,21 +62,20 @@ class SetPrior:
         return prior[..., 0], prior[..., 1:]
 
     def _in_one_region(self, moved: Mask) -> Floats:
-        size = self.regions.sum(axis=1).astype(int)
-        inside = (moved @ self.regions.T).astype(int)
+        size, members = self.regions.sum(axis=1), self.regions.astype(np.float32)
+        inside = (moved @ members.T).astype(int)
         outside = moved.sum(axis=1)[:, None] - inside
-        parts = (
-            (self.regions, inside, size, *_INSIDE),
-            (1 - self.regions, outside, moved.shape[1] - size, *_OUTSIDE),
-        )
-        joint = self.log_weights + sum(_log_beta_binomial(*part[1:]) for part in parts)
+        parts = (inside, size, *_INSIDE), (outside, moved.shape[1] - size, *_OUTSIDE)
+        joint = self.log_weights + sum(_log_beta_binomial(*part) for part in parts)
         largest = joint.max(axis=1, keepdims=True)
         weights = np.exp(joint - largest)
         joining, leaving = np.zeros(moved.shape), np.zeros(moved.shape)
-        for members, count, total, a, b in parts:
+        for (count, total, a, b), here in zip(parts, (members, 1 - members), strict=True):
             stay = total - count
-            joining += (weights * (a + count) / (b + np.maximum(stay - 1, 0))) @ members
-            leaving += (weights * (b + stay) / (a + np.maximum(count - 1, 0))) @ members
+            joins = weights * (a + count) / (b + np.maximum(stay - 1, 0))
+            leaves = weights * (b + stay) / (a + np.maximum(count - 1, 0))
+            joining += joins.astype(np.float32) @ here
+            leaving += leaves.astype(np.float32) @ here
         sums = np.column_stack([weights.sum(axis=1), np.where(moved, leaving, joining)])
         return np.asarray(largest + np.log(sums))
 
