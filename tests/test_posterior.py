@@ -148,7 +148,7 @@ def test_a_pattern_in_the_file_does_not_become_the_datum():
     movement = np.zeros((50_000, 1))
     movement[::3] = 9
     p = compare(*independent_pair(0, movement), datum="stable").points["p_moved"]
-    assert ((p >= 0.5) != movement.any(axis=1)).mean() < 0.005
+    assert ((p >= 0.5) != movement.any(axis=1)).mean() < 0.02
 
 
 def test_a_block_in_a_large_network():

@@ -11,7 +11,7 @@ from deformon.analysis.defect import usable_parameters, usual_parameters
 from deformon.analysis.difference import Difference, congruence_test
 from deformon.analysis.hannover import hannover
 from deformon.analysis.pair import Pair
-from deformon.arrays import Floats, Mask, sample_of
+from deformon.arrays import Floats, Mask, any_axis, sample_of
 from deformon.notes import Note
 from deformon.statistics.mahalanobis import Whitening
 from deformon.units import MM_PER_METRE
@@ -86,11 +86,11 @@ def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floa
     usual = usable_parameters(set.intersection(*map(usual_parameters, match.epochs)), match.axes)
     variances = difference.covariance.variances
     sample = sample_of(len(difference), _SAMPLE)
-    if (variances[sample] > 0).any(axis=1).sum() < 3:
+    if any_axis(variances[sample] > 0).sum() < 3:
         return None, difference.values
     few, variances = difference.select(sample), variances[sample]
     design = datum_design(np.where(variances > 0, few.positions, np.nan), match.axes, usual)
-    tested = (variances > 0).any(axis=1)
+    tested = any_axis(variances > 0)
     weights, kept = (variances > 0) / np.where(variances > 0, variances, 1), tested
     for _ in range(4):  # a few points that moved far must not pass for a motion of all
         datum = Datum.on(design, weights * kept[:, None])

@@ -8,15 +8,9 @@ of moved points, and `sets` sums over them. Very many independent points form a 
 import numpy as np
 
 from deformon.analysis.difference import Difference
-from deformon.analysis.posterior.evidence import Likelihood
-from deformon.analysis.posterior.mixture import any_moved, fit_mixture
-from deformon.analysis.posterior.places import places, regions, shared_errors
-from deformon.analysis.posterior.prior import SetPrior
-from deformon.analysis.posterior.search import sum_over_sets
+from deformon.analysis.posterior.mixture import fit_mixture
 from deformon.analysis.posterior.sets import sum_sets
-from deformon.analysis.posterior.sizes import Measurement, SizePrior
-from deformon.analysis.posterior.starts import starting_sets
-from deformon.analysis.weight import PointWeight
+from deformon.analysis.posterior.sizes import SizePrior
 from deformon.arrays import Floats, Mask, any_axis
 
 SUSPECT = 0.49
