@@ -160,6 +160,15 @@ class Epoch:
                 raise DeformonError(f"{facts.get('source', Source()).name}: {error}") from None
         return cls(names, frame[axes], covariance, axes=axes, **facts)
 
+    def unchecked_copy(self, **fields: Any) -> "Epoch":
+        """A copy with fields that are already checked and in their stored form.
+
+        `dataclasses.replace` checks everything again, which a series of many epochs cannot afford.
+        """
+        copy = object.__new__(Epoch)
+        vars(copy).update(vars(self), **fields)
+        return copy
+
     @property
     def present(self) -> Mask:
         """Which coordinates the points have, (n, k)."""

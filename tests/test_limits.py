@@ -95,7 +95,7 @@ def test_a_series_without_precision_has_its_levels_by_epoch(project):
         [0, -3, -1, 0], abs=1e-9
     )
     assert (result.fails("warning"), result.fails("alarm")) == (True, False)
-    assert "At the warning level: P0." in series_text(result, "en")
+    assert "Limits: P0 reached the warning level." in series_text(result, "en")
 
 
 def test_a_survey_too_imprecise_for_its_limit_says_so(project):

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from series_sites import START, FreeSite, levelled
 
 from deformon import DeformonError, Epoch, analyse_series, compare, read_epoch, read_series
-from deformon.project import Project, Reset, with_facts
+from deformon.project import Project, Reset
 from survey_examples.simulate import settlement_series
 
 EXAMPLES = Path(__file__).parents[1] / "survey_examples"
@@ -192,7 +192,7 @@ def test_each_epoch_may_be_shifted_and_turned_at_will():
     epochs, turned = site.epochs(movement, seen=seen), []
     for index in (2, 3):  # P1 is 10 m off for a while
         slid = epochs[index].coordinates + 10 * (epochs[index].names == "P1")[:, None]
-        epochs[index] = with_facts(epochs[index], coordinates=slid)
+        epochs[index] = epochs[index].unchecked_copy(coordinates=slid)
     for index, epoch in enumerate(epochs):
         turn = np.array([[np.cos(index), -np.sin(index)], [np.sin(index), np.cos(index)]])
         each = np.kron(np.eye(len(epoch)), turn)

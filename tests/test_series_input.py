@@ -184,6 +184,16 @@ def test_many_files_read_together_equal_each_read_alone(tmp_path):
         read_series(files)
 
 
+@pytest.mark.parametrize("command", ["compare", "series"])
+def test_csv_output_leaves_the_notes_on_standard_error(run, tmp_path, command):
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    for file, height in zip(files, ("10.0000", "10.0090"), strict=True):
+        file.write_text(f"point,up,sd_up_mm\nA,{height},0.3\nB,11.0001,0.3\nC,12.0002,0.3\n")
+    result = run(command, *files, "--reference", "A,B", "--format", "csv")
+    assert result.stderr.startswith("- No point can be judged")
+    assert set(pd.read_csv(io.StringIO(result.stdout))["point"]) == {"A", "B", "C"}
+
+
 def test_the_command_line(run, tmp_path):
     words = write_series(tmp_path, 12, 70)
     text = run(*words, "-o", tmp_path / "out.json").stdout

@@ -96,10 +96,31 @@ def test_two_groups_that_part_and_meet_again_leave_the_larger_undetermined():
     assert named.summary["moving"] == [f"P{i}" for i in range(4, 14)]
 
 
-def test_two_benchmarks_that_part_cannot_show_stability():
+@pytest.mark.parametrize("until", [6, 9])
+@pytest.mark.parametrize("moves", [(-8, 0), (-8, 0, 7)])
+def test_benchmarks_that_all_part_leave_every_point_undetermined(moves, until):
     heights = 0.3 * np.random.default_rng(8).standard_normal((9, 6))
-    heights[3:6, 0] -= 8
-    result = analyse_series(levelled(heights, datum="free"), reference="P0,P1")
-    assert result.notes[0].code == "no_redundancy"
-    assert result.with_verdict("stable") == []
+    heights[3:until, : len(moves)] += moves
+    reference = [f"P{i}" for i in range(len(moves))]
+    result = analyse_series(levelled(heights, datum="free"), reference=reference)
+    assert result.notes[0].code == "references_disagree"
+    assert not [note for note in result.notes if note.code.startswith("series_reference")]
+    assert set(result.points["verdict"]) == {"undetermined"}
+    assert set(result.changes["verdict"].dropna()) == {"undetermined"}
     assert result.fails("unstable")
+
+
+def test_two_benchmarks_in_the_plane_that_part_for_a_while_blame_no_point():
+    movement = np.zeros((6, 8, 2))
+    movement[2:4, 0] = 15
+    result = analyse_series(FreeSite(1, 8, 2).epochs(movement), reference="P0,P1")
+    assert set(result.points["verdict"]) == {"undetermined"}
+
+
+def test_a_point_that_leaves_the_datum_does_not_clear_the_doubt_about_two_groups():
+    heights = 0.3 * np.random.default_rng(9).standard_normal((9, 14))
+    heights[7:, :5] -= 8
+    heights[2:4, 13] += 5
+    result = analyse_series(levelled(heights, datum="free"))
+    assert result.notes[0].code == "two_readings"
+    assert result.with_verdict("stable") == []

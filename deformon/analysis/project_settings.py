@@ -8,7 +8,7 @@ from deformon.analysis.settings import Settings
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError
 from deformon.notes import Note
-from deformon.project import Project, with_facts
+from deformon.project import Project
 
 
 def project_settings(
@@ -57,7 +57,7 @@ def project_pair(
     if not replaced:
         return earlier, later, settings
     note = Note("reset_not_compared", {"points": replaced})
-    earlier = with_facts(earlier, notes=(*earlier.notes, note))
+    earlier = earlier.unchecked_copy(notes=(*earlier.notes, note))
     return earlier, later, replace(settings, exclude=[*settings.exclude, *replaced])
 
 

@@ -14,6 +14,7 @@ from deformon.errors import DeformonError, listed
 from deformon.language import text
 from deformon.project import Project, read_project
 from deformon.report.files import check_output
+from deformon.report.plain_text import paragraph
 
 if TYPE_CHECKING:
     from deformon.report.writing import Reported
@@ -69,6 +70,8 @@ class Delivery:
 
         if self.format == "csv":
             write_csv(main_table(result), sys.stdout.buffer)
+            for note in result.notes:  # a CSV table has no place for them
+                click.echo(paragraph(note.in_language(self.lang), "- "), err=True)
         elif self.format == "json":
             write_json(as_json(result, self.lang), sys.stdout.buffer)
         else:

@@ -80,7 +80,7 @@ class Project:
 
     def dated(self, epoch: "Epoch") -> "Epoch":
         """The epoch with the project's date for it, which overrules the file's."""
-        return with_facts(epoch, date=date) if (date := self.date_of(epoch)) else epoch
+        return epoch.unchecked_copy(date=date) if (date := self.date_of(epoch)) else epoch
 
     def under_any_name(self, names: Iterable[str], known: Container[str]) -> list[str]:
         """The names, with a point that was reset under each of its names that is `known`."""
@@ -139,13 +139,6 @@ def read_project(project: ProjectLike) -> Project:
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
         read_limits(top, path),
     )
-
-
-def with_facts(epoch: "Epoch", **facts: Any) -> "Epoch":
-    """A copy with some fields replaced by values that need no checking."""
-    copy = object.__new__(type(epoch))
-    vars(copy).update(vars(epoch), **facts)
-    return copy
 
 
 def natural_order(name: str) -> str:

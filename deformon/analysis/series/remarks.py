@@ -136,7 +136,7 @@ def _datum_notes(
     changed = any_axis(stack.fixed & (stack.ranges > 1e-6))
     if anchor.datum == "given" and changed.any():
         yield Note.about("fixed_point_differs", marks.names[changed])
-    if anchor.datum != "stable":
+    if anchor.datum != "stable" or solved.doubts:  # in doubt, no reference point is to blame
         return
     dropped = marks.of_points(anchor.reference & ~solved.stable & any_axis(stack.repeated))
     failed = points[points.index.isin(marks.points[dropped])]

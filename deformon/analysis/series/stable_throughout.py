@@ -5,19 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.analysis.datum import centred
-from deformon.analysis.difference import Difference
-from deformon.analysis.doubts import Doubt, lack_of_redundancy, two_readings
+from deformon.analysis.doubts import Doubt
 from deformon.analysis.series.alignment import NOTABLE_TURN
 from deformon.analysis.series.anchor import Anchor
+from deformon.analysis.series.doubts import anchor_doubts, joined, later_doubts
 from deformon.analysis.series.motion import Courses, Motion
 from deformon.analysis.series.placement import Aligned, Placed
 from deformon.analysis.series.stack import Stack
 from deformon.analysis.series.weights import series_factors
 from deformon.analysis.settings import Settings
-from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import PointCovariance
 from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.statistics.mahalanobis import Whitening
 
 _ONE_AT_A_TIME = 12  # in a larger datum, one moved point hardly shows in the others
@@ -70,17 +69,12 @@ def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
             aligned = Aligned.of(stack, anchor, settings, rest)
         in_datum, stable = rest, stable & ~(in_datum & ~rest)
 
-    as_anchor = not (start & ~in_datum).any()
-    doubts = [_on_points(d, anchor.marks, stack) for d in getattr(anchor.solution, "doubts", ())]
-    if len(timeline.epochs) > 2 and not (motion.p_value < settings.alpha).any():
-        # Where the whole series shows no movement, there are no two groups to choose between.
-        doubts = [doubt for doubt in doubts if doubt.note.code != "two_readings"]
-    if not as_anchor:
-        doubts = _doubts(aligned, placed, anchor, stable, start & ~in_datum, settings.alpha, dof)
-    if stuck and not any(doubt.only_if_stable for doubt in doubts):
-        note = Note.about("no_redundancy", stack.marks.names[in_datum].unique())
-        doubts.append(Doubt(note, np.ones(len(stack.marks.points), bool), only_if_stable=True))
-    return Solved(placed, in_datum, stable, courses, motion, dof, tuple(doubts), as_anchor)
+    left = start & ~in_datum
+    doubts = anchor_doubts(stack, anchor, moving=bool((motion.p_value < settings.alpha).any()))
+    if left.any() or stuck:
+        later = later_doubts(aligned, placed, anchor, stable, left, dof, stuck=stuck)
+        doubts = joined(doubts, later)
+    return Solved(placed, in_datum, stable, courses, motion, dof, tuple(doubts), not left.any())
 
 
 def _first_choice(stack: Stack, anchor: Anchor) -> tuple[Mask, Mask]:
@@ -122,43 +116,3 @@ def _turns_notably(placed: Placed, aligned: Aligned, leaving: Mask) -> bool:
     """Whether the marks that leave the datum moved far enough to have turned the exact fit."""
     size = np.nanmax(np.abs(centred(aligned.positions)))
     return bool(np.abs(placed.values[:, leaving]).max() > NOTABLE_TURN * size)
-
-
-def _doubts(
-    aligned: Aligned,
-    placed: Placed,
-    anchor: Anchor,
-    stable: Mask,
-    left: Mask,
-    alpha: float,
-    dof: float,
-) -> list[Doubt]:
-    """The doubts of a comparison, at the epoch in which the marks that `left` are farthest off."""
-    stack, both = aligned.stack, placed.present & placed.present[0]
-    changes = np.where(both, placed.values - placed.values[0], 0)
-    witnesses = any_axis(both)[1:, stable].sum(axis=1)
-    sizes = (changes[1:, left] ** 2).sum(axis=(1, 2))
-    epoch = 1 + int(np.where(witnesses == witnesses.max(), sizes, -1).argmax())
-    marks, blocks = np.flatnonzero(any_axis(both[epoch])), np.zeros((2, *placed.blocks.shape[1:]))
-    for own, layer in zip(blocks, (aligned.layers[0], aligned.layers[epoch]), strict=True):
-        layer.put(own, layer.covariance.blocks * aligned.scale)
-    blocks += PointCovariance.from_sigmas(aligned.centring).blocks
-    present = both[epoch, marks]
-    difference = Difference(
-        np.where(present, (aligned.values[epoch] - aligned.values[0])[marks], 0),
-        present,
-        np.nan_to_num(centred(aligned.positions))[marks],
-        PointCovariance(blocks.sum(axis=0)[marks]).only(present),
-        aligned.design[marks] * present[..., None],
-        dof,
-    )
-    checks = [lack_of_redundancy, *[two_readings] * (not anchor.reference.any())]
-    doubts = (check(difference, stable[marks], stack.marks.names[marks], alpha) for check in checks)
-    return [_on_points(doubt, marks, stack) for doubt in doubts if doubt]
-
-
-def _on_points(doubt: Doubt, marks: Integers, stack: Stack) -> Doubt:
-    """A doubt about all the points of two epochs is one about all the points of the series."""
-    doubted = np.full(len(stack.marks), doubt.points.all())
-    doubted[marks] = doubt.points
-    return Doubt(doubt.note, stack.marks.of_points(doubted), doubt.only_if_stable)

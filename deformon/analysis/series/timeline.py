@@ -14,7 +14,6 @@ from deformon.arrays import Floats
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
-from deformon.project import with_facts
 
 Base = int | str | dt.date | None
 
@@ -40,7 +39,9 @@ class Timeline:
                 "date column, a sheet for each epoch or a column for each date."
             )
         sigmas, dofs = settings.sigmas(len(epochs)), settings.dofs(len(epochs))
-        epochs = [with_facts(e, dof=dof) if dof else e for e, dof in zip(epochs, dofs, strict=True)]
+        epochs = [
+            e.unchecked_copy(dof=dof) if dof else e for e, dof in zip(epochs, dofs, strict=True)
+        ]
         order = _in_order(epochs)
         zero = _base_index([epochs[index] for index in order], base)
         used = tuple(epochs[index] for index in order[zero:])
@@ -63,7 +64,8 @@ class Timeline:
     def notes(self) -> list[Note]:
         notes = [Note("series_undated")] * (not self.dates)
         if self.before_base:
-            notes.append(Note("series_before_base", {"count": len(self.before_base)}))
+            values = {"count": len(self.before_base), "base": self.label(0)}
+            notes.append(Note("series_before_base", values))
         if any(self.sigmas) and all(epoch.covariance for epoch in self.epochs):
             notes.append(Note("sigma_not_used"))
         return notes

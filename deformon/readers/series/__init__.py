@@ -12,8 +12,8 @@ from deformon.epoch import Epoch
 from deformon.epoch_format import matrix_beside
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
-from deformon.project import DATE_ORDERS, ProjectLike, natural_order, read_project, with_facts
-from deformon.readers import _HEAD, _SIGNATURES, read_epoch
+from deformon.project import DATE_ORDERS, ProjectLike, natural_order, read_project
+from deformon.readers import program_of, read_epoch
 from deformon.readers.input_file import read_bytes
 from deformon.readers.options import ReadOptions
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
@@ -81,7 +81,7 @@ def read_series(
     dates = read_dates([fact.text for fact in facts], order, lambda index: facts[index].place)
     date_of: dict[Fact | None, Any] = dict(zip(facts, dates, strict=True))
     epochs = [
-        project.dated(with_facts(each.epoch, date=date_of.get(each.date, each.epoch.date)))
+        project.dated(each.epoch.unchecked_copy(date=date_of.get(each.date, each.epoch.date)))
         for each in found
     ]
     # Without dates the order counts, and a shell puts epoch10 before epoch2.
@@ -97,23 +97,18 @@ def _collated(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def _is_program_output(data: bytes) -> bool:
-    head = data[:_HEAD].replace(b"\0", b"")
-    return any(re.search(mark, head) for mark in _SIGNATURES.values())
-
-
 def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
     """Those that are small, and have no matrix beside them."""
     for file in files:
         if file.suffix.lower() in (".csv", ".txt") and not matrix_beside(file):
             data = read_bytes(file)
-            if len(data) < _SMALL and not (_is_program_output(data) or is_workbook(data)):
+            if len(data) < _SMALL and not (program_of(data) or is_workbook(data)):
                 yield file, data
 
 
 def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Found]:
     data = read_bytes(path)
-    if _is_program_output(data):
+    if program_of(data):
         return [_Found(read_epoch(path, **vars(options)))]
     tables = [with_wide_header(table, data, options) for table in read_tables(path, options, data)]
     if len(tables) == 1:
@@ -128,7 +123,7 @@ def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Fou
     if skipped := [table.origin.sheet for table in tables if table not in chosen]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
         first = found[0].epoch
-        found[0] = replace(found[0], epoch=with_facts(first, notes=(*first.notes, note)))
+        found[0] = replace(found[0], epoch=first.unchecked_copy(notes=(*first.notes, note)))
     return found
 
 

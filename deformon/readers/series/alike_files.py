@@ -13,7 +13,6 @@ import numpy as np
 
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError
-from deformon.project import with_facts
 from deformon.readers.input_file import decode
 from deformon.readers.options import ReadOptions
 from deformon.readers.series.long_table import split_table
@@ -89,5 +88,8 @@ def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, tuple[Epoch
             facts = epoch_keywords({k: v for k, v in file.facts.items() if k in _OF_ONE_EPOCH})
             if all(0 < value < np.inf for value in facts.values()):
                 source = replace(epoch.source, name=str(file.path), files=(file.path,))
-                found[file.path] = with_facts(epoch, source=source, **facts), file.facts.get("date")
+                found[file.path] = (
+                    epoch.unchecked_copy(source=source, **facts),
+                    file.facts.get("date"),
+                )
     return found

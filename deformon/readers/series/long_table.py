@@ -11,7 +11,7 @@ from deformon.arrays import Integers
 from deformon.covariance import PointCovariance
 from deformon.epoch import Epoch
 from deformon.notes import Note
-from deformon.project import natural_order, with_facts
+from deformon.project import natural_order
 from deformon.readers.options import ReadOptions
 from deformon.readers.series.dating import read_dates
 from deformon.readers.tables import Columns, epoch_from_table
@@ -43,7 +43,7 @@ def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> li
         details = {**epoch.source.details, "epoch": labels[code]}
         source = replace(epoch.source, name=f"{table.name} [{labels[code]}]", details=details)
         facts = {"date": dates[code], "source": source, "notes": (*notes, *epoch.notes)}
-        epochs[code] = with_facts(epoch, **facts)
+        epochs[code] = epoch.unchecked_copy(**facts)
     return [epochs[code] for code in sorted(epochs, key=lambda code: natural_order(labels[code]))]
 
 
@@ -72,8 +72,7 @@ def split_table(
     }
     by_epoch, covariance = np.argsort(codes, kind="stable"), whole.covariance
     return {
-        int(codes[rows[0]]): with_facts(
-            whole,
+        int(codes[rows[0]]): whole.unchecked_copy(
             names=(own := names.take(rows)),
             coordinates=whole.coordinates[rows],
             covariance=covariance and PointCovariance(covariance.blocks[rows], covariance.rounding),
