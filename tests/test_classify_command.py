@@ -169,12 +169,19 @@ def test_a_refusal_names_the_place_and_cause(classify, words, tables, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize("rows", ["B,,\nC,1.28,1.84\n", "B\nC,1.28,1.84\n", "B,,\n"])
+def test_a_name_without_values_is_refused(classify, rows):
+    result = classify(new="point,antenna,wing\nA,1.24,1.80\n" + rows)
+    assert result.exit_code == 2
+    assert "line 3: the values of 'B' are missing" in result.stderr
+
+
 def test_notes_name_what_a_decision_hides(classify):
-    new = "point,antenna,wing\nA,1.24,1.80\nB,,\nC,12.8,18.4\n"
+    new = "point,antenna,wing\nA,1.24,1.80\nC,12.8,18.4\nMean,7.02,10.1\n"
     result = document(classify("--format", "json", training=retyped("Apf", "other"), new=new))
     notes = {note["code"]: note["values"] for note in result["notes"]}
     assert notes["unlike_every_class"]["points"] == ["C"]
-    assert notes["lines_not_samples"]["lines"] == [3]
+    assert notes["lines_not_samples"]["lines"] == [4]
     assert notes["cannot_leave_out"] == {"points": [1], "count": 1, "classes": ["other"]}
     assert result["training"][0]["loo_decision"] is None
 

@@ -96,5 +96,5 @@ def _outsiders(model: Discriminant, new: pd.DataFrame) -> Iterator[Note]:
     squared = model.normal.distances(new[model.features].to_numpy(dtype=float)).squared
     ratio = special.fdtri(p, f - p + 1, 1 - _OUTSIDER_RISK / max(len(new), 1))
     limits = ratio * f * p / (f - p + 1) * (counts + 1) / counts
-    if np.any(outside := (squared > limits).all(axis=0)):
+    if len(outside := np.flatnonzero((squared > limits).all(axis=0))):
         yield Note.about("unlike_every_class", new.index[outside])

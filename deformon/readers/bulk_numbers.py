@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers
 from deformon.errors import DeformonError
-from deformon.readers.input_file import decode
+from deformon.readers.input_file import decode_as, detect_encoding
 
 _PIECE = 1 << 20  # fits the processor's cache
 
@@ -33,8 +33,9 @@ def number(text: str | None, what: str) -> float:
 
 def plain_bytes(data: bytes, path: Path, encoding: str | None) -> bytes:
     """A file in UTF-8 or ASCII with line feeds. It is copied only if it is something else."""
-    if encoding or b"\0" in data[:8]:
-        data = decode(data, path, encoding).encode()
+    encoding = encoding or detect_encoding(data, path, _PIECE)  # the names come first
+    if encoding not in ("ascii", "utf-8"):
+        data = decode_as(data, path, encoding).encode()
     return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 

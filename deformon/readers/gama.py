@@ -98,7 +98,7 @@ def _parse_up_to_matrix(data: bytes) -> tuple[Element, int]:
         )
     head = data[:start].lstrip()
     try:
-        return ElementTree.fromstring(head + b"</coordinates>" + _END), start
+        return ElementTree.fromstring((head + b"</coordinates>" + _END).decode()), start
     except DefusedXmlException:
         raise DeformonError(
             "the XML declares entities, which are never expanded. Remove its DOCTYPE."

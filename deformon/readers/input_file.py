@@ -12,8 +12,9 @@ LARGEST_UNPACKED = 300_000_000
 """Bytes that a compressed file may unpack to."""
 
 _GZIP_MARK = b"\x1f\x8b"
-_PIECE = 1 << 22
-_EXAMINED = 4_000_000
+_PIECE = 1 << 18
+# Measurements pack to a tenth at best, so what packs far better can be refused early.
+_BEST_PACKING, _ANY_PACKING = 200, 30_000_000
 # What Windows, spreadsheets and editors write. A short list gives too little text to choose
 # rightly among all the encodings there are.
 _ENCODINGS = (
@@ -53,17 +54,17 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     return decode_as(data, path, encoding or detect_encoding(data, path))
 
 
-def detect_encoding(data: bytes, path: Path) -> str:
-    """The name of the encoding that the bytes are in."""
+def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str:
+    """The name of the encoding that the bytes are in, or the first `examined` of them."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=_EXAMINED, include_encodings=_ENCODINGS)
+    found = chardet.detect(data, max_bytes=examined or len(data), include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise DeformonError(
             f"{path}: this is not text, nor a format that deformon reads. Export the coordinates "
             "as CSV; if it is text, name its encoding with --encoding."
         )
-    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]  # ASCII is a part of it
+    return found["encoding"]
 
 
 def decode_as(data: bytes, path: Path, encoding: str) -> str:
@@ -83,18 +84,18 @@ def decode_as(data: bytes, path: Path, encoding: str) -> str:
 
 
 def _unpacked(data: bytes, path: Path) -> bytes:
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            while unpacked.tell() <= LARGEST_UNPACKED and (piece := stream.read(_PIECE)):
-                unpacked.write(piece)
+        with gzip.GzipFile(fileobj=packed) as stream:
+            while unpacked.write(stream.read(_PIECE)):
+                limit = min(LARGEST_UNPACKED, _ANY_PACKING + _BEST_PACKING * packed.tell())
+                if unpacked.tell() > limit:
+                    raise DeformonError(
+                        f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} "
+                        f"MB, or {_BEST_PACKING} times its size. If it is sound, unpack it first."
+                    )
     except (OSError, EOFError, zlib.error):
         raise DeformonError(
             f"{path}: the gzip file is cut off or damaged. Copy or download it again."
         ) from None
-    if unpacked.tell() > LARGEST_UNPACKED:
-        raise DeformonError(
-            f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} MB. "
-            "If it is sound, unpack it first."
-        )
     return unpacked.getvalue()

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats
 from deformon.errors import DeformonError
 from deformon.feature_columns import (
     MOST_CLASSES,
@@ -102,6 +101,11 @@ def _titled_table(path: Path, options: ReadOptions) -> Table:
     table = read_table(path, options)
     if not any(table.header):
         raise DeformonError(f"{table.name}: the table has no header. Give each column a title.")
+    for line, name in table.headings.items():
+        raise DeformonError(
+            f"{table.origin.place(line)}: the values of {name[:60]!r} are missing. Fill them in, "
+            "or remove the row; if it is a heading, put '# ' before it."
+        )
     # Under a header of two rows, "rate" over "x" is another feature than "tilt" over "x".
     titles = tuple(
         f"{group} {title}".strip() if table.header.count(title) > 1 else title
@@ -144,20 +148,7 @@ def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
     titles = [table.header[column] for column in columns]
     if repeated := [title for title in titles if titles.count(title) > 1]:
         raise DeformonError(f"{table.name}: column {repeated[0]!r} occurs twice. Keep one.")
-    return pd.DataFrame({table.header[column]: _complete(table, column) for column in columns})
-
-
-def _complete(table: Table, column: int) -> Floats:
-    try:
-        values = table.numbers(column)
-    except DeformonError as error:  # the remedy that suits a coordinate does not suit a feature
-        raise DeformonError(str(error).replace("leave the cell empty", "remove the row")) from None
-    if (missing := np.isnan(values)).any():
-        raise DeformonError(
-            f"{table.place(int(missing.argmax()), column)}: the value is missing. Fill it in, or "
-            "remove the row."
-        )
-    return values
+    return pd.DataFrame({table.header[k]: table.numbers(k, required=True) for k in columns})
 
 
 def _labels(table: Table, column: int) -> "pd.Series[str]":
@@ -194,7 +185,7 @@ def _misspells(name: str, other: str, alone: bool) -> bool:
 
 
 def _skipped(table: Table) -> tuple[Note, ...]:
-    """A row with a name and no values passes for a heading, so every line left out is named."""
+    """A sample could pass for a total or a signature, so every line left out is named."""
     lines = sorted(
         {*table.skipped, *(line for note in table.notes for line in note.values["lines"])}
     )

@@ -1,5 +1,6 @@
 """The listing that STAR*NET writes for an adjustment with error propagation."""
 
+import math
 import re
 from collections.abc import Container
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError, listed
 from deformon.readers.input_file import decode
 from deformon.readers.options import ReadOptions
+from deformon.readers.tables.ellipses import sigmas_and_correlation
 from deformon.units import METRES_PER_UNIT
 
 _UNITS = {
@@ -150,7 +152,9 @@ def _blocks(lines: list[str], names: list[str], axes: list[str]) -> Floats:
         return blocks
     ellipses = _table(lines, _ELLIPSES).rows(_NUMBER, _NUMBER, _AZIMUTH)
     _check_listed(names, ellipses, _ELLIPSES)
-    correlations = np.array([_correlation(*ellipses[name]) for name in names])
+    shapes = [(float(a), float(b), _radians(t)) for a, b, t in map(ellipses.__getitem__, names)]
+    # An ellipse's shape gives the correlation, whatever its confidence level.
+    _, _, correlations = sigmas_and_correlation(*np.array(shapes).T)
     blocks[:, 0, 1] = blocks[:, 1, 0] = correlations * np.sqrt(blocks[:, 0, 0] * blocks[:, 1, 1])
     return blocks
 
@@ -162,10 +166,6 @@ def _check_listed(names: list[str], rows: Container[str], title: str) -> None:
         )
 
 
-def _correlation(major: str, minor: str, azimuth: str) -> float:
-    """Between east and north. An ellipse's shape gives it, whatever its confidence level."""
+def _radians(azimuth: str) -> float:
     degrees, _, minutes = azimuth.partition("-")
-    angle = np.radians(float(degrees) + float(minutes) / 60 if minutes else 0.9 * float(azimuth))
-    a, b, sine, cosine = float(major), float(minor), np.sin(angle), np.cos(angle)
-    product = np.hypot(a * sine, b * cosine) * np.hypot(a * cosine, b * sine)
-    return float((a * a - b * b) * sine * cosine / product) if product else 0.0
+    return math.radians(float(degrees) + float(minutes) / 60 if minutes else 0.9 * float(azimuth))

@@ -19,14 +19,16 @@ _SIGNATURES = frozenset(vocabulary.SIGNATURES.split())
 _LAST_ROWS = 40
 
 
-def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dict[int, list[str]]]:
-    """The rows of the table, and those left out, by line.
+def body_rows(
+    grid: Grid, header: Header, *, exact: bool
+) -> tuple[Integers, dict[int, list[str]], dict[int, str]]:
+    """The rows of the table; those left out, by line; and of these, the headings.
 
     exact: the file was written by deformon, so it has no footer, whatever its points are called.
     """
     rows = np.arange(header.end, len(grid) if exact else _footer_start(grid, header))
     left_out = list(range(header.end + len(rows), len(grid)))
-    width, counts = len(header.titles), grid.counts[rows]
+    width, counts, headings = len(header.titles), grid.counts[rows], {}
     # Only rows that stand out are looked at one by one.
     _, last = end_bytes(grid.column(header.numeric[0], rows))
     odd = (last < ord("0")) | (last > ord("9")) | (counts <= max(header.numeric))
@@ -35,8 +37,11 @@ def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dic
         starts = grid.starts[rows]
         odd |= filled[starts + counts] > filled[starts + np.minimum(counts, width)]
     for index, row in zip(rows[odd].tolist(), grid.rows(rows[odd]), strict=True):
-        if not exact and _is_heading(row, header):
+        if not exact and (row in header.rows or all(map(is_blank, row))):
             left_out.append(index)
+        elif not exact and (heading := _heading(row, header)):
+            left_out.append(index)
+            headings[int(grid.lines[index])] = heading
         else:
             _check_width(grid, header, index, row)
     if left_out:
@@ -47,7 +52,7 @@ def body_rows(grid: Grid, header: Header, *, exact: bool) -> tuple[Integers, dic
         _check_end(grid, header, rows)
     left_out.sort()
     skipped = grid.rows(left_out) if left_out else []
-    return rows, dict(zip(grid.lines[left_out].tolist(), skipped, strict=True))
+    return rows, dict(zip(grid.lines[left_out].tolist(), skipped, strict=True)), headings
 
 
 def _footer_start(grid: Grid, header: Header) -> int:
@@ -82,13 +87,12 @@ def _is_signature(label: str, *, complete: bool) -> bool:
     return not complete and bool(first_word in _SIGNATURES or re.search(r"\D: |：", label))
 
 
-def _is_heading(row: list[str], header: Header) -> bool:
-    words = [cell for cell in row if not is_blank(cell)]
-    if row in header.rows or not words:
-        return True
+def _heading(row: list[str], header: Header) -> str | None:
+    words = [cell for cell in row if cell]
     # One cell with measurements in it is a point typed with another separator.
-    alone = len(words) == 1 < len(header.titles) and sum(map(bool, row)) == 1
-    return alone and not re.search(r"(^|[\s;,|])-?\d+[.,]\d+($|[\s;,|])", words[0])
+    alone = len(words) == 1 < len(header.titles)
+    measured = re.search(r"(^|[\s;,|])-?\d+[.,]\d+($|[\s;,|])", words[0])
+    return words[0] if alone and not measured else None
 
 
 def _check_width(grid: Grid, header: Header, index: int, row: list[str]) -> None:

@@ -61,11 +61,14 @@ def has_decimal_comma(cell: str) -> bool:
     return "," in cell and not re.fullmatch(r"\D?[1-9]\d{0,2}(,\d{3})+(\.\d*)?\D*", cell)
 
 
-def parse_numbers(cells: Cells, *, decimal: str | None = None, fractional: bool = False) -> Floats:
+def parse_numbers(
+    cells: Cells, *, decimal: str | None = None, fractional: bool = False, required: bool = False
+) -> Floats:
     """Finite numbers, and NaN for blank cells.
 
     decimal: the mark that the rest of the table uses, if known.
     fractional: the values are known to have decimals, so 100,123 is not a hundred thousand.
+    required: a blank cell will not do, so it is no remedy for a wrong one.
 
     >>> parse_numbers(pa.array(["1.234,5", "---", "−0,25"])).tolist()
     [1234.5, nan, -0.25]
@@ -79,10 +82,10 @@ def parse_numbers(cells: Cells, *, decimal: str | None = None, fractional: bool 
     if values is None:
         plain = _respelled(cells, decimal, fractional)
         if (values := _cast(plain)) is None:
-            raise CellError(
-                (~matches(plain, _PLAIN + "|^$")).argmax().item(),
-                "is not a finite number. Correct it, or leave the cell empty.",
-            )
+            values = np.where(matches(plain, _PLAIN + "|^$"), 0, np.inf)
+    if (wrong := np.isinf(values)).any():
+        remedy = "remove the row" if required else "leave the cell empty"
+        raise CellError(wrong.argmax().item(), f"is not a finite number. Correct it, or {remedy}.")
     return values
 
 
@@ -130,6 +133,7 @@ def is_cut_short(numbers: Sequence[str]) -> bool:
 
 
 def _cast(cells: Cells) -> Floats | None:
+    """NaN for an empty cell, and infinite for a written NaN. None unless all are plain numbers."""
     empty = None
     if not (lengths := pc.binary_length(cells).to_numpy()).all():
         empty = lengths == 0
@@ -138,10 +142,7 @@ def _cast(cells: Cells) -> Floats | None:
         values: Floats = cells.cast(_FLOAT).to_numpy().copy()
     except pa.ArrowInvalid:
         return None
-    if not (finite := np.isfinite(values)).all():
-        raise CellError(
-            finite.argmin().item(), "is not a finite number. Correct it, or leave the cell empty."
-        )
+    values[np.isnan(values)] = np.inf
     if empty is not None:
         values[empty] = np.nan
     return values

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
@@ -44,6 +44,7 @@ class Table:
     above: the title rows.
     facts: what the `#` lines state.
     skipped: the lines below the header that are not part of the table.
+    headings: those of them that hold one word among the rows: a heading, or a name alone.
     """
 
     origin: Origin
@@ -56,6 +57,7 @@ class Table:
     above: tuple[str, ...]
     facts: Facts
     skipped: tuple[int, ...]
+    headings: Mapping[int, str]
     notes: tuple[Note, ...]
 
     @classmethod
@@ -67,7 +69,7 @@ class Table:
                 f"{grid.origin.name}: the table is past the limit of {_LARGEST_TABLE:,} cells. "
                 "Leave out the columns that are not needed."
             )
-        rows, skipped = body_rows(grid, header, exact="version" in facts)
+        rows, skipped, headings = body_rows(grid, header, exact="version" in facts)
         doubtful = [line for line, row in skipped.items() if any(map(is_number, row))]
         doubtful += [line for line, text in grid.comments.items() if _may_be_a_point(text)]
         values = {"file": grid.origin.name, "lines": sorted(doubtful), "count": len(doubtful)}
@@ -82,6 +84,7 @@ class Table:
             tuple(header.above.values()),
             facts,
             tuple(skipped),
+            headings,
             (Note("table_rows_skipped", values),) if doubtful else (),
         )
 
@@ -147,8 +150,10 @@ class Table:
         index = self.index(column)
         return meaning_of(self.header[index], self.groups[index]).unit or self._typed_unit(index)
 
-    def numbers(self, column: int | str, *, fractional: bool = False) -> Floats:
-        """A column as finite numbers, with NaN for an empty cell.
+    def numbers(
+        self, column: int | str, *, fractional: bool = False, required: bool = False
+    ) -> Floats:
+        """A column as finite numbers, with NaN for an empty cell unless each is `required`.
 
         fractional: the values must have decimals, so 100,123 is not a hundred thousand.
         """
@@ -157,7 +162,15 @@ class Table:
         if (unit := self._typed_unit(index)) and unit == self.unit(index):
             cells = pc.replace_substring_regex(cells, rf"(\d)\s*{unit}$", r"\1")
         with self._cells_named(index):
-            return parse_numbers(cells, decimal=self.decimal, fractional=fractional)
+            values = parse_numbers(
+                cells, decimal=self.decimal, fractional=fractional, required=required
+            )
+        if required and (missing := np.isnan(values)).any():
+            raise DeformonError(
+                f"{self.place(int(missing.argmax()), index)}: the value is missing. Fill it in, or "
+                "remove the row."
+            )
+        return values
 
     def angles(self, column: int | str) -> Floats:
         """A column of degrees, minutes and seconds, in degrees."""

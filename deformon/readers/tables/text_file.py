@@ -55,7 +55,7 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
     text = decode_as(data, path, encoding)
     quoted, unfinished = '"' in text, not text.endswith(("\n", "\r"))
     padded = " " in text or "\t" in text or not text.isascii()
-    if len(text) > LARGEST_TEXT and max(map(text.count, "\r\n")) > LARGEST_TEXT:
+    if len(text) > LARGEST_TEXT and (text.count("\n") or text.count("\r")) > LARGEST_TEXT:
         raise DeformonError(
             f"{path}: the file is past the limit of {LARGEST_TEXT:,} lines. Split it."
         )

@@ -144,10 +144,9 @@ def _quantiles(axes: Axes, values: Floats, style: dict[str, Any]) -> None:
     if not np.ptp(values):
         return
     scores = np.sort(values - values.mean()) / values.std(ddof=1)
-    expected = special.ndtri(
-        (np.arange(1, len(values) + 1) - 3 / 8) / (len(values) + 1 / 4)
-    )  # Blom
+    ranks = np.arange(1, len(values) + 1)
+    expected = special.ndtri((ranks - 3 / 8) / (len(values) + 1 / 4))  # Blom's positions
     # Evenly along the axis, so that thinning a large class keeps all of its tails.
     kept = np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MOST_QUANTILES))
     shown = np.unique(kept) if len(values) > _MOST_QUANTILES else slice(None)
-    axes.plot(expected[shown], scores[shown], **dict(style, ms=3))
+    axes.plot(expected[shown], scores[shown], **(style | {"ms": 3}))
