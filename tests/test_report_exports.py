@@ -52,6 +52,10 @@ def test_dxf_has_layers_true_coordinates_and_the_stated_scale(tmp_path):
     write_report(result(), tmp_path / "site.dxf")
     drawing = ezdxf.readfile(tmp_path / "site.dxf")
     assert not drawing.audit().has_errors
+    handles = [int(entity.dxf.handle, 16) for entity in drawing.modelspace()]
+    assert len(set(handles)) == len(handles)
+    assert max(handles) < int(drawing.header["$HANDSEED"], 16)
+    assert drawing.styles.get("Standard").dxf.font == "simsun.ttc"
     layers = drawing.modelspace().groupby("layer")
     points = [*layers["REFERENCE_POINTS"], *layers["POINTS"]]
     np.testing.assert_allclose([point.dxf.location.xyz for point in points], PLACES[:4])

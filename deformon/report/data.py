@@ -1,12 +1,14 @@
 """Tables as CSV and results as JSON, at full precision."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
+import orjson
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 
 from deformon.notes import Note
@@ -51,21 +53,28 @@ def write_csv(frame: pd.DataFrame, stream: BinaryIO, *, mark_encoding: bool = Fa
 
 def write_json(document: Mapping[str, Any], stream: BinaryIO) -> None:
     """Write strict JSON: NaN and infinity become null, and a DataFrame a list of rows."""
-    import orjson
-
-    def encoded(value: Any, option: int = 0) -> bytes:
-        return orjson.dumps(value, option=option | orjson.OPT_SERIALIZE_NUMPY)
-
     for position, (key, value) in enumerate(document.items()):
-        stream.write((b",\n" if position else b"{\n") + encoded(key) + b": ")
+        stream.write((b",\n" if position else b"{\n") + orjson.dumps(key) + b": ")
         if not isinstance(value, pd.DataFrame):
-            stream.write(encoded(value, orjson.OPT_INDENT_2))
+            stream.write(
+                orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
+            )
             continue
         stream.write(b"[\n")
-        for number, batch in enumerate(_batches(_with_index(value))):
-            stream.write(b",\n" * bool(number) + b",\n".join(map(encoded, batch.to_pylist())))
+        for number, rows in enumerate(json_rows(value)):
+            stream.write(b",\n" * bool(number) + b",\n".join(rows))
         stream.write(b"\n]")
     stream.write(b"\n}\n")
+
+
+def json_rows(frame: pd.DataFrame) -> Iterator[list[bytes]]:
+    """A JSON object for each row, in batches. By columns, it needs no Python object for a cell."""
+    for batch in _batches(_with_index(frame)):
+        pieces = []
+        for position, name in enumerate(batch.column_names):
+            key = (b"," if position else b"{") + orjson.dumps(name) + b":"
+            pieces += [key, _json_values(batch.column(position))]
+        yield pyarrow.compute.binary_join_element_wise(*pieces, b"}", b"").to_pylist()
 
 
 def notes_as_data(notes: Iterable[Note], lang: str) -> list[dict[str, Any]]:
@@ -83,6 +92,16 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
 def _batches(frame: pd.DataFrame) -> Any:
     table = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
     return [batch for batch in table.to_batches(_ROWS_AT_ONCE) if len(batch)]
+
+
+def _json_values(column: Any) -> Any:
+    if pa.types.is_floating(column.type):
+        numbers = column.to_numpy(zero_copy_only=False)
+        listing = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+        return pyarrow.compute.split_pattern(pa.array([listing]), b",").values
+    coded = column.dictionary_encode()
+    distinct = pa.array(map(orjson.dumps, coded.dictionary.to_pylist()), pa.binary())
+    return distinct.take(coded.indices).fill_null(b"null")
 
 
 def _as_text(column: "pd.Series[str]") -> "pd.Series[str]":

@@ -1,15 +1,16 @@
 """GeoJSON (RFC 7946) in WGS 84: a point, a vector and an ellipse for each monitored point."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
-import pyarrow as pa
 import pyproj
 
 from deformon.errors import DeformonError
+from deformon.report.data import json_rows
 from deformon.report.movements import Movements
 from deformon.report.writers.plan_export import PlanExport
 
@@ -36,7 +37,7 @@ def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None
     stream.write(b"\n]}\n")
 
 
-def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, Any]]:
     movements, ellipses = export.movements, export.movements.ellipses()
     outlines = export.tips[:, None] + ellipses.outlines(_CORNERS) * export.metres_per_mm
     places = np.column_stack([movements.places, export.tips, outlines, outlines[:, 0]])
@@ -45,12 +46,12 @@ def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, dict[s
     else:
         degrees = _in_degrees(places, movements.crs, path)
     frame = movements.points.assign(reference=movements.reference).reset_index()
-    rows = pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
-    for row, place in zip(rows, degrees, strict=True):
-        yield "Point", place[0], {"layer": "points", **row}
+    frame.insert(0, "layer", "points")
+    for row, place in zip(chain.from_iterable(json_rows(frame)), degrees, strict=True):
+        yield "Point", place[0], orjson.Fragment(row)
     shared = [
-        {"point": row["point"], "verdict": row["verdict"], "exaggeration": export.exaggeration}
-        for row in rows
+        {"point": name, "verdict": verdict, "exaggeration": export.exaggeration}
+        for name, verdict in zip(movements.points.index.tolist(), movements.verdicts, strict=True)
     ]
     lengths = abs(movements.vectors)
     for i in np.flatnonzero(lengths):

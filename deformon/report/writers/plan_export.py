@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from deformon.arrays import Floats
 from deformon.errors import DeformonError
 from deformon.language import text
 from deformon.report.movements import Movements, round_down
@@ -36,8 +38,7 @@ class PlanExport:
                 "out mirrored. Give --axes ne or --axes en."
             )
         mapped = movements.select(on_plan)
-        sides = np.ptp(mapped.positions[:, :2], axis=0)
-        spacing = max(np.sqrt(sides.prod() / len(mapped)), sides.max() / len(mapped)) or 1.0
+        spacing = _spacing(mapped.positions[:, :2])
         exaggeration = max(1.0, round_down(spacing / mapped.reach() * MM_PER_METRE))
         return cls(mapped, exaggeration, spacing, movements.points.index[~on_plan].tolist())
 
@@ -52,3 +53,12 @@ class PlanExport:
     @property
     def tips(self) -> Any:
         return self.movements.places + self.movements.vectors * self.metres_per_mm
+
+
+def _spacing(places: Floats) -> float:
+    """That of points spread evenly, or less where they stand in clusters, as in a tunnel."""
+    sides = np.ptp(places, axis=0)
+    even = max(np.sqrt(sides.prod() / len(places)), sides.max() / len(places)) or 1.0
+    distinct = np.unique(places, axis=0)
+    nearest = KDTree(distinct).query(distinct[:: 1 + len(distinct) // 1000], k=[2])[0]
+    return float(np.clip(2.5 * np.median(nearest), even / 5, even))
