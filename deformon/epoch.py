@@ -16,6 +16,7 @@ from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import Covariance, PointCovariance
 from deformon.covariance_checks import checked_covariance
 from deformon.errors import DeformonError, check_choice, listed
+from deformon.file_stamp import FileStamp
 from deformon.notes import Note
 from deformon.units import MM_PER_METRE
 
@@ -44,6 +45,11 @@ class Source:
     format: str = "arrays"
     details: dict[str, str] = field(default_factory=dict)
     """What `deformon inspect` shows of the reading: encoding, columns, units."""
+    stamps: tuple[FileStamp, ...] = field(init=False, repr=False, compare=False)
+    """Of `files` as they were read, so that no report gives the checksum of other content."""
+
+    def __post_init__(self) -> None:
+        vars(self)["stamps"] = tuple(map(FileStamp.of, self.files))
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

@@ -1,6 +1,9 @@
+import io
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
 
 from deformon import Epoch, compare, write_report
 from tests.report_reading import chromium
@@ -40,6 +43,18 @@ def page(report):
 def test_the_page_shows_its_title_and_figures(page):
     assert page.title() == page.inner_text("h1") == "</title><b>T"
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+
+
+def test_a_printed_table_has_its_titles_on_every_page(report, tmp_path):
+    epoch = Epoch([f"P{i}" for i in range(150)], np.arange(150.0), sigmas=0.0005)
+    write_report(compare(epoch, epoch, datum="given"), tmp_path / "long.html")
+    with report[0].new_page() as page:
+        page.goto((tmp_path / "long.html").as_uri())
+        printed = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
+    texts = [sheet.extract_text() for sheet in printed.pages]
+    with_results = [text for text in texts if "0.5000" in text]
+    assert len(with_results) > 2
+    assert all("Verdict" in text for text in with_results)
 
 
 def test_columns_sort_by_value_with_empty_cells_last(page):

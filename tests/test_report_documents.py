@@ -1,5 +1,6 @@
 import gc
 import hashlib
+import io
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import docx
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from PIL import Image
 from pypdf import PdfReader
@@ -18,6 +20,7 @@ from deformon import DeformonError, Epoch, compare, write_report
 from deformon.report.content.comparison import comparison_document
 from deformon.report.content.model import Bullets, Heading, Paragraph
 from deformon.report.content.table import Table
+from deformon.report.data import write_json
 from deformon.report.figures import canvas
 from deformon.report.writers import html
 from tests.report_reading import packed, require_chinese_font, rows_of, text_of
@@ -205,6 +208,59 @@ def test_the_conclusion_says_how_far_and_which_way():
     ]
     for words in ("settlement is 8.00 mm, at P2", "heave is 2.50 mm, at P3", "0.500 mm/d, at P1"):
         assert words in sentences[4]
+
+
+def test_a_large_component_is_not_hidden_for_want_of_significance():
+    """The limits are 2.45 * 0.42 = 1.04 mm in plan, and 1.96 * 0.42 = 0.83 mm in height."""
+    result = moved_by([[0, 0, 0], [0, 0, 0], [1, 0, -1.9], [9, 0, 0.1]], names=[*"AB3D"])
+    sentences = conclusion(result)
+    assert "D moved 9.00 mm towards the east (azimuth 90°)." in sentences
+    assert (
+        "Point 3 moved 1.00 mm towards the east (azimuth 90°) (not significant by itself) "
+        "and settled by 1.90 mm."
+    ) in sentences
+
+
+def test_an_undetermined_survey_does_not_say_that_no_point_rose():
+    result = moved_by([[0], [-9], [-20]], datum="stable", reference="P0")
+    assert result.with_verdict("undetermined")
+    assert "No point rose" not in " ".join(conclusion(result))
+
+
+def test_a_series_names_a_movement_that_has_gone_back(tmp_path):
+    epochs = [
+        Epoch("ABC", [1, 2, 3 - mm / 1000], sigmas=0.0003, date=f"2026-0{month}-01")
+        for month, mm in enumerate((0, 10, 40, 5), 1)
+    ]
+    result = deformon.analyse_series(epochs, datum="given")
+    page = written(result, tmp_path, ["html"])["html"]
+    assert packed("earlier epoch: 40.00 mm, at C (2026-03-01).") in text_of(page)
+
+
+def test_a_checksum_is_that_of_what_was_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    content = b"point,up,sd_up_mm\nA,1.0,0.3\nB,2.0,0.3\n"
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_bytes(content)
+    epochs = [deformon.read_epoch(name) for name in ("a.csv", "b.csv")]
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    write_report(compare(*epochs), "report.html")
+    assert ["b.csv", hashlib.sha256(content).hexdigest()] in rows_of(Path("report.html"))
+    (tmp_path / "b.csv").write_bytes(content + b"C,3.0,0.3\n")
+    with pytest.raises(DeformonError, match=r"b\.csv: the file has changed since it was read"):
+        write_report(compare(*epochs), "report.html")
+
+
+def test_json_keeps_every_digit_and_has_null_for_what_is_missing():
+    numbers = [0.1 + 0.2, 5e-324, -1.7976931348623157e308, np.nan, np.inf]
+    names = ['a,"b"', "点", None, "\\", "\n"]
+    frame = pd.DataFrame({"x": numbers, "name": names, "kind": pd.Categorical(names), "n": 7})
+    write_json({"rows": frame}, stream := io.BytesIO())
+    assert json.loads(stream.getvalue())["rows"] == [
+        {"x": x, "name": name, "kind": name, "n": 7}
+        for x, name in zip([*numbers[:3], None, None], names, strict=True)
+    ]
 
 
 def test_bare_axes_get_no_direction():

@@ -45,7 +45,7 @@ def curve_pictures(result: Series, say: Wording) -> list[Picture]:
             names, values = course.names[chosen], course.values[:, chosen]
             sizes = np.nanmax(abs(values), axis=0)
             order = np.lexsort((-sizes, ~(names.isin(flagged) | _reaches(values, limits))))
-            # In one order throughout, so that a point keeps its colour from figure to figure.
+            # In one order throughout, so that the same points get the same colours again.
             order[:NAMED] = sorted(order[:NAMED], key=lambda i: -lengths.get(names[i], 0))
             title = say(f"course.{course.key}")
             curves = Curves(title, times, values[:, order], names[order].tolist(), limits)

@@ -1,6 +1,7 @@
 """The conclusion: which points moved, how far and which way, in plain sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,13 @@ from deformon.report.movements import Movements
 
 _MOST_DESCRIBED = 12
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
+_NOTHING = 0.005  # mm, which is printed as 0.00
+
+
+class _Component(NamedTuple):
+    words: str
+    size: float
+    significant: bool
 
 
 def conclusion(
@@ -65,19 +73,39 @@ def _extreme_sentences(movements: Movements, rates: Floats | None, say: Wording)
     sentences = []
     for quantity, values in quantities.items():
         row = np.nan_to_num(values).argmax()
-        if values[row] >= (1e-9 if quantity == "rate" else 0.005):
+        if values[row] >= (1e-9 if quantity == "rate" else _NOTHING):
             point, state = movements.points.index[row], say(f"state.{movements.verdicts[row]}")
             sentences.append(
                 say(f"largest_{quantity}", value=values[row], point=point, state=state)
             )
-        elif quantity in ("settlement", "heave"):
+        elif quantity in ("settlement", "heave") and "undetermined" not in movements.verdicts:
             sentences.append(say(f"no_{quantity}"))
     return sentences
 
 
 def _described(point: Movements, say: Wording) -> str:
-    """A component within its own confidence interval is left out, for its direction is noise."""
-    parts: list[tuple[float, str]] = []
+    """A component within its own confidence interval is left out, unless it is a large one."""
+    components = [*_components(point, say)]
+    largest = max(component.size for component in components)
+    any_significant = any(component.significant for component in components)
+    shown = [
+        words if significant or not any_significant else say("within_noise", how=words)
+        for words, size, significant in components
+        if significant or size >= largest / 2
+    ]
+    how = say("and").join(filter(None, [say("comma").join(shown[:-1]), shown[-1]]))
+    name = point.points.index[0]
+    name = (
+        say("numbered_point", name=name) if name.isdecimal() else name
+    )  # else it reads as a count
+    if pd.isna(since := point.points.iloc[0].get("moving_since")):
+        return say("point_moved", point=name, how=how)
+    date = dates_as_text([since])[0]
+    return say("point_moving", point=name, how=how, date=date)
+
+
+def _components(point: Movements, say: Wording) -> Iterator[_Component]:
+    """The vector in plan, where north is known, and each other axis that the point has."""
     in_plan = point.axes[:2] if point.has_north and point.on_plan[0] else ()
     if in_plan:
         vector, ellipse = point.vectors[0], point.ellipses()
@@ -87,10 +115,8 @@ def _described(point: Movements, say: Wording) -> str:
             "moved_towards", mm=abs(vector), direction=direction, azimuth=round(azimuth) % 360
         )
         turned = vector * np.exp(-1j * ellipse.angle[0])
-        ratios = np.array([turned.real, turned.imag]) / np.maximum(
-            [*ellipse.major, *ellipse.minor], 1e-9
-        )
-        parts.append((float(np.hypot(*ratios)), words))
+        semi_axes = np.maximum([*ellipse.major, *ellipse.minor], _NOTHING)
+        yield _Component(words, abs(vector), np.hypot(*[turned.real, turned.imag] / semi_axes) >= 1)
     for axis in point.axes[len(in_plan) :]:
         if np.isnan(change := point.along(axis)[0]):
             continue
@@ -98,10 +124,6 @@ def _described(point: Movements, say: Wording) -> str:
             words = say("settled" if change < 0 else "rose", mm=abs(change))
         else:
             words = say("moved_along", mm=change, axis=say(f"axis.{axis}"))
-        parts.append((abs(change) / max(point.half_widths(axis)[0], 1e-9), words))
-    shown = [words for ratio, words in parts if ratio >= 1] or [words for _, words in parts]
-    how = say("and").join(filter(None, [say("comma").join(shown[:-1]), shown[-1]]))
-    if pd.isna(since := point.points.iloc[0].get("moving_since")):
-        return say("point_moved", point=point.points.index[0], how=how)
-    date = dates_as_text([since])[0]
-    return say("point_moving", point=point.points.index[0], how=how, date=date)
+        yield _Component(
+            words, abs(change), abs(change) >= max(point.half_widths(axis)[0], _NOTHING)
+        )

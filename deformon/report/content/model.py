@@ -21,7 +21,8 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    style: Literal["body", "lead", "alert"] = "body"
+    style: Literal["body", "lead", "alert", "opening"] = "body"
+    """An opening stays on the page of what follows it."""
 
 
 @dataclass(frozen=True)
@@ -130,5 +131,6 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
 
 
 def _unbroken(sentence: str) -> str:
-    """No line may end between a number and its unit, or beside a sign of comparison."""
-    return re.sub(r"(?<=\d) (?=%|mm\b)|(?<= [=<>≤≥]) | (?=[=<>≤≥] )", "\xa0", printable(sentence))
+    """No line may end between a number and its unit, a date and its time, or beside = and <."""
+    spaces = r"(?<=\d) (?=%|mm\b|\d\d:\d\d)|(?<= [=<>≤≥]) | (?=[=<>≤≥] )"
+    return re.sub(spaces, "\xa0", printable(sentence))

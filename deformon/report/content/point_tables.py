@@ -83,14 +83,13 @@ def result_table(movements: Movements, say: Wording, *, series: bool = False) ->
         make.names(),
         *make.by_axis(movements.pattern, axes, "cumulative" if series else "displacement"),
         *make.rules(axes),
-    ]
-    columns += [
         make.number("p_moved", "p_moved", kind="probability"),
         make.state("verdict", "verdict"),
     ]
     columns += [] if series else make.levels()
     caption = say("series_results_caption" if series else "results_caption")
-    notes = [say("results_note")]
+    fixed = (movements.points["bayes"] == "fixed").any()
+    notes = [say.joined([say("results_note"), say("fixed_note") if fixed else ""])]
     return Table(say("results_sheet"), caption, columns, notes, movements.by_urgency(), True)
 
 
@@ -102,7 +101,9 @@ def precision_table(movements: Movements, say: Wording) -> Table:
     if len(axes) > 1:
         columns.append(make.length("displacement_mm", "length"))
     if "azimuth_deg" in points:
-        columns.append(make.number("azimuth_deg", "azimuth", unit="°", decimals=0))
+        # What is left of a fixed point's displacement is rounding, and has no direction.
+        azimuths = points["azimuth_deg"].where(abs(movements.vectors) > 1e-4)
+        columns.append(Column(make.title("azimuth"), azimuths, "number", 0, "°"))
     columns += [*make.components(detail=len(axes) > 2), *make.by_axis("sd_{}_mm", axes, "sigma")]
     if len(axes) > 1:
         columns += make.by_axis("mahalanobis_{}", axes, "axis_distance", unit="", decimals=2)

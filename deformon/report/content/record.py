@@ -1,10 +1,8 @@
 """What makes a report traceable: its title block, method, settings, inputs and program."""
 
-import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deformon import __version__
@@ -12,6 +10,7 @@ from deformon.analysis.result import Comparison
 from deformon.analysis.settings import Settings
 from deformon.epoch import Source
 from deformon.errors import check_choice
+from deformon.file_stamp import FileStamp
 from deformon.project import TITLE_BLOCK
 from deformon.report.content.model import (
     Block,
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 _ROLES = ("observed_by", "computed_by", "checked_by")
 _MOST_INPUTS = 200
 _ALWAYS_STATED = ("error_rate", "alpha", "miss_cost", "datum", "variance")
+_CHOICES = ("datum", "variance", "identify")
 _FORMULAS = {
     "displacement": "d = x_{2} − x_{1},   Σ = C_{d} / 2",
     "distance": "D = (d^{T} Σ^{−1} d)^{1/2}",
@@ -68,7 +68,7 @@ def document(
         say("client"): given["client"],
         **survey,
         say("points"): say("point_counts", count=len(result.points), verdicts=counts),
-        say("crs"): _system_name(result.crs),
+        say("crs"): _system_name(result),
     }
     header = ["", say("name"), say("signature"), say("date")]
     blocks = [
@@ -81,10 +81,12 @@ def document(
     return Document(title, subtitle, given["site"] or title, say.lang, finished(blocks, say.lang))
 
 
-def _system_name(crs: str | None) -> str:
+def _system_name(result: "Comparison | Series") -> str:
     """A code such as EPSG:4547 stands for itself; a definition is too long for a title block."""
-    if crs is None or len(crs) <= 40:
-        return crs or ""
+    # For GNSS, the result's own system is a projection made up for the map.
+    crs = next((epoch.crs for epoch in result.epochs if epoch.crs), "")
+    if len(crs) <= 40:
+        return crs
     import pyproj
 
     system = pyproj.CRS(crs)
@@ -110,14 +112,7 @@ def provenance(
         or setting.name in _ALWAYS_STATED
     }
     rows = {label: value for label, value in rows.items() if value}
-    files = list(dict.fromkeys(file for source in sources for file in source.files))
-    distinct = len({file.name for file in files}) == len(files)
-    inputs = [
-        (file.name if distinct else file.as_posix(), _checksum(file) or say("no_checksum"))
-        for file in files[:_MOST_INPUTS]
-    ]
-    if len(files) > _MOST_INPUTS:
-        inputs.append(("…", say("files_left_out", count=len(files) - _MOST_INPUTS)))
+    inputs = _inputs([stamp for source in sources for stamp in source.stamps], say)
     return [
         Heading(say("settings"), 2),
         Facts([*rows.items(), *more.items(), (say("program"), f"deformon {__version__}")]),
@@ -127,20 +122,28 @@ def provenance(
     ]
 
 
+def _inputs(stamps: Sequence[FileStamp], say: Wording) -> list[tuple[str, str]]:
+    files = list(dict.fromkeys(stamps))
+    listed = files[:_MOST_INPUTS]
+    distinct = len({stamp.path.name for stamp in listed}) == len(listed)
+    rows = [
+        (
+            stamp.path.name if distinct else stamp.path.as_posix(),
+            stamp.checksum() or say("no_checksum"),
+        )
+        for stamp in listed
+    ]
+    rest = len(files) - len(listed)
+    return rows + [("…", say("files_left_out", count=rest))] * bool(rest)
+
+
 def _setting(value: Any, name: str, say: Wording) -> str:
     if value is None:
         return "–"
     if isinstance(value, str):
-        return value
+        return say(f"choice.{value}") if name in _CHOICES else value
     if isinstance(value, Iterable):
         return say.listed(_setting(item, name, say) for item in value)
     if name in ("sigma", "extra_sigma"):
         return f"{value * MM_PER_METRE:g} mm"
     return "∞" if value == math.inf else f"{value:g}"
-
-
-def _checksum(file: Path) -> str | None:
-    if not file.is_file():
-        return None
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -13,11 +13,13 @@ from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
 from deformon.report.movements import Movements, movements_of
 
+_PEAK = 1.25  # times the largest of the latest cumulative changes
+
 
 def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -> Document:
     say, summary = Wording(lang, result.points.index), result.summary
     movements = series_tables.at_last_observation(result, movements_of(result))
-    conclusion = sentences.conclusion_sentences(result, lang)
+    conclusion = [*sentences.conclusion_sentences(result, lang), _earlier_peak(result, say)]
     settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
     body: list[Block] = [
         *findings.conclusion(result, movements, conclusion, None, say),
@@ -30,7 +32,7 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
         *_trends(result, movements, say),
         *_tests(result, movements, say),
         Heading(say("stability")),
-        Paragraph(say.typeset(say.joined(sentences.datum_sentences(result, lang)))),
+        Paragraph(say.typeset(say.joined(sentences.datum_sentences(result, lang))), "opening"),
         datum_facts(summary, say),
         series_tables.reference_table(movements, say),
         series_tables.epoch_table(result, say),
@@ -40,6 +42,17 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
         series_tables.history_table(result, movements, say),
     ]
     return record.document(_survey(result, say), result, body, title_block, say)
+
+
+def _earlier_peak(result: Series, say: Wording) -> str:
+    """The latest state alone would hide a large movement that has since gone back."""
+    real = result.changes[~result.changes["verdict"].isin(["stable", "marginal"])]
+    sizes = real["displacement_mm"]
+    if not sizes.max() > _PEAK * result.points["displacement_mm"].max():
+        return ""
+    peak, dates = real.iloc[sizes.argmax()], dates_as_text(result.summary["dates"])
+    when = dates[peak["epoch"] - 1] if dates else say("numbered_epoch", number=peak["epoch"])
+    return say("earlier_peak", value=sizes.max(), point=peak["point"], when=when)
 
 
 def _survey(result: Series, say: Wording) -> dict[str, str]:
@@ -61,7 +74,7 @@ def _tests(result: Series, movements: Movements, say: Wording) -> list[Block]:
         return []
     return [
         Heading(say("results"), 2),
-        Paragraph(say.typeset(say.joined(sentences.rule_sentences(result, say.lang)))),
+        Paragraph(say.typeset(say.joined(sentences.rule_sentences(result, say.lang))), "opening"),
         point_tables.result_table(movements, say, series=True),
         point_tables.agreement_table(movements.points, say),
         Heading(say("error_rate")),

@@ -40,7 +40,7 @@ def latest_table(result: Series, movements: Movements, say: Wording) -> Table:
         for note in result.notes
         if note.code.startswith(("series_reset", "series_lost", "series_new"))
     ]
-    notes = [say("latest_note"), *footnotes]
+    notes = [say.joined([say("latest_note"), _if_tested("verdict_note", result, say)]), *footnotes]
     urgency = movements.by_urgency()
     return Table(say("latest_sheet"), say("latest_caption"), columns, notes, urgency, True)
 
@@ -64,7 +64,8 @@ def trend_table(result: Series, movements: Movements, say: Wording) -> Table:
         since,
         replace(make.state("verdict", "verdict"), detail=len(axes) > 2),
     ]
-    notes = [say("trend_note", days=result.summary["rate_days"])]
+    slopes = say("trend_note", days=result.summary["rate_days"])
+    notes = [say.joined([slopes, _if_tested("p_value_note", result, say) * (len(axes) < 3)])]
     urgency = movements.by_urgency()
     return Table(say("trend_sheet"), say("trend_caption"), columns, notes, urgency, True)
 
@@ -92,7 +93,7 @@ def history_table(result: Series, movements: Movements, say: Wording) -> Table:
     places = np.argsort(movements.by_urgency(reference_first=False))[rows[by_point]]
     ages = len(result.epochs) - changes["epoch"].to_numpy()
     urgency = np.lexsort((ages, places, ages // _RECENT_EPOCHS))
-    caption, notes = say("history_caption"), [say("history_note")]
+    caption, notes = say("history_caption"), [say("history_note")] * result.summary["tested"]
     return Table(say("history_sheet"), caption, columns, notes, urgency, True)
 
 
@@ -131,4 +132,9 @@ def epoch_table(result: Series, say: Wording) -> Table:
         *make.by_axis("sd_{}_mm", result.axes, "median_sigma"),
     ]
     latest_first = np.arange(len(epochs))[::-1]
-    return Table(say("epochs"), say("epochs_caption"), columns, (), latest_first, most=_MOST_LISTED)
+    caption = say("epochs_caption" if result.summary["tested"] else "untested_epochs_caption")
+    return Table(say("epochs"), caption, columns, (), latest_first, most=_MOST_LISTED)
+
+
+def _if_tested(key: str, result: Series, say: Wording) -> str:
+    return say(key) if result.summary["tested"] else ""

@@ -15,6 +15,8 @@ from deformon.arrays import Integers
 from deformon.language import text
 from deformon.report.plain_text import printable
 
+SHORT = 21
+"""Rows that are not broken across pages."""
 _WIDEST = 26  # characters; a longer cell wraps
 _PADDING = 2.2
 
@@ -93,6 +95,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
+
+    @property
+    def short(self) -> bool:
+        """Whether it is kept on one page."""
+        return len(self) <= SHORT
 
     def bounded(self, lang: str, workbook_rows: int = 0) -> "Table":
         """The table as it is shown, without empty columns, and saying what rows it leaves out."""

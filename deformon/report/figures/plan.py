@@ -137,7 +137,11 @@ def _draw_axes(views: list[View], movements: Movements, turned: bool, lang: str)
     for view in views:
         view.panel.axes.set_ylabel(text(f"report_figure.{second}_axis", lang, unit=unit))
     if not turned:  # seven digits would take a tenth of the page
-        for label in views[0].panel.axes.get_yticklabels():
+        panel = views[0].panel
+        ticks = panel.axes.get_yticks()
+        levels = panel.inches(1j * ticks).imag  # a label at the very top would leave the figure
+        panel.axes.set_yticks(ticks[(levels >= 0) & (levels < panel.height - 0.2)])
+        for label in panel.axes.get_yticklabels():
             label.set(rotation=90, va="center")
 
 

@@ -11,13 +11,12 @@ from docx.document import Document as Word
 from docx.oxml import parse_xml
 
 from deformon.report.content import model
-from deformon.report.content.table import Table
+from deformon.report.content.table import SHORT, Table
 from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, styled_document
 
-_PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert"}
+_PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert", "opening": "Opening"}
 _STRONG = '<w:rStyle w:val="Strong"/>'
 _CHARACTER = 0.56  # of the type size
-_SHORT = 21  # rows; such a table is not broken across pages
 
 
 def write(document: model.Document, stream: BinaryIO) -> None:
@@ -120,7 +119,7 @@ def _add_grid(
     """A table from its XML, for python-docx takes a millisecond or more for each cell."""
     total = round(TEXT_WIDTH.twips * share)
     grid = "".join(f'<w:gridCol w:w="{round(total * width / sum(widths))}"/>' for width in widths)
-    if len(rows) <= _SHORT:
+    if len(rows) <= SHORT:
         rows = [*map(_kept_with_next, rows[:-1]), rows[-1]]
     form = "<w:cantSplit/>" + f'<w:trHeight w:val="{height}"/>' * bool(height)
     lines = [

@@ -42,5 +42,5 @@ def _as_data(block: Block, lang: str) -> dict[str, Any]:
         }
         for position, column in enumerate(table.columns)
     ]
-    shown = {name: getattr(table, name) for name in ("label", "caption", "notes", "groups", "rows")}
-    return {**shown, "columns": columns, "widths": table.widths}
+    shown = ("label", "caption", "notes", "groups", "rows", "widths", "short")
+    return {name: getattr(table, name) for name in shown} | {"columns": columns}

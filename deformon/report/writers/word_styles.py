@@ -25,6 +25,7 @@ _PARAGRAPHS = {
     "Caption": ("Normal", 9, "222222", False, 4, 10),
     "Footer": ("Normal", 8, _GREY, False, 0, 0),
     "Lead": ("Normal", 10, None, True, 0, 6),
+    "Opening": ("Normal", 10, None, False, 0, 6),
     "Alert": ("Normal", 10, None, False, 4, 8),
     "Figure": ("Normal", 10, None, False, 4, 0),
     "Table Caption": ("Caption", 9, "222222", False, 10, 4),
@@ -83,8 +84,10 @@ def styled_document(lang: str) -> Document:
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Table Heading"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     styles["Table Indented"].paragraph_format.left_indent = Pt(5)
-    for name in ("Figure", "Table Caption"):
+    for name in ("Lead", "Opening", "Figure", "Table Caption"):
         styles[name].paragraph_format.keep_with_next = True
+    for name in ("Opening", "List Bullet", "Figure", "Caption", "Table Note"):
+        styles[name].paragraph_format.keep_together = True
     tabs = styles["Footer"].paragraph_format.tab_stops
     tabs.clear_all()
     tabs.add_tab_stop(TEXT_WIDTH, WD_TAB_ALIGNMENT.RIGHT)

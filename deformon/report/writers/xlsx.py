@@ -15,6 +15,8 @@ from deformon.report.plain_text import printable
 
 _MOST_ROWS = 20_000
 _LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
+_FIGURE = 68  # the column of the captions; a wider one would run off the page in some fonts
+_PAGE_ROWS = 44
 _A4, _LINE, _ROW_INCHES = 9, 15, 15 / 72
 _TONES: dict[str, dict[str, Any]] = {
     "alarm": {"font_color": "#a4162c", "bold": True},
@@ -27,6 +29,7 @@ _STYLES: dict[Any, dict[str, Any]] = {
     1: {**_ACCENT, "font_size": 13, "valign": "bottom"},
     2: _ACCENT,
     "body": {},
+    "opening": {},
     "lead": {"bold": True},
     "alert": {"bg_color": "#f9eeee", "bold": True},
     "label": {"font_color": "#5c5c5c"},
@@ -150,16 +153,20 @@ def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
 def _add_pictures(book: Any, document: model.Document) -> None:
     sheet = _new_sheet(book, text("report.figures_sheet", document.lang))
     sheet.hide_gridlines(2)
-    sheet.set_column(0, 0, 95)
-    row, breaks, form = 0, [], book.add_format(_TEXT)
+    sheet.set_column(0, 0, _FIGURE)
+    row, pages, form = 0, [0], book.add_format(_TEXT)
     for picture in document.pictures:
-        sheet.set_row(row, 2 * _LINE)
-        sheet.write_string(row, 0, f"{picture.label}  {picture.caption}", form)
+        caption = f"{picture.label}  {picture.caption}"
+        lines = math.ceil(wcswidth(caption) / _FIGURE)
+        rows = math.ceil(picture.drawing.height / _ROW_INCHES) + 2
+        if row and row + rows + 2 * lines > pages[-1] + _PAGE_ROWS:
+            pages.append(row)
+        sheet.set_row(row, _LINE * lines + 2)
+        sheet.write_string(row, 0, caption, form)
         image = {
             "image_data": io.BytesIO(picture.drawing.file("png")),
             "description": picture.caption,
         }
         sheet.insert_image(row + 1, 0, f"{picture.name}.png", image)
-        row += math.ceil(picture.drawing.height / _ROW_INCHES) + 3
-        breaks.append(row)
-    sheet.set_h_pagebreaks(breaks[:-1])
+        row += rows
+    sheet.set_h_pagebreaks(pages[1:])

@@ -58,10 +58,10 @@
     toned(if column.numeric { words.replace("-", "−") } else { words }, tone)
   }))
   // The caption of a long table is part of its header, so that each page has it.
-  let long = it.rows.len() > 21
+  let long = not it.short
   let above = ()
   if long {
-    above.push(table.cell(colspan: it.columns.len(), inset: (x: 0pt, top: 0pt, bottom: 7pt), caption(it)))
+    above.push(table.cell(colspan: it.columns.len(), align: left, inset: (x: 0pt, top: 0pt, bottom: 7pt), caption(it)))
   }
   let depth = depth + above.len()
   block(above: 1.4em, breakable: long, {
@@ -91,12 +91,13 @@
 #let writers = (
   Heading: it => heading(level: it.level, it.text),
   Paragraph: it => {
-    if it.style == "lead" { par(strong(it.text)) }
+    if it.style == "lead" { block(sticky: true, strong(it.text)) }
+    else if it.style == "opening" { block(sticky: true, breakable: false, it.text) }
     else if it.style == "alert" {
       block(width: 100%, inset: 8pt, fill: rgb("#f9eeee"), stroke: (left: 2.5pt + alarm), it.text)
     } else { par(it.text) }
   },
-  Bullets: it => list(..it.items),
+  Bullets: it => block(breakable: it.items.len() > 5, list(..it.items)),
   Facts: it => {
     let value = if it.code { text.with(font: ("DejaVu Sans Mono", ..fonts), size: 8pt) } else { x => x }
     block(breakable: it.rows.len() > 12, two-columns(
