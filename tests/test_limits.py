@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from series_sites import levelled
+from series_sites import FreeSite, levelled
 
 from deformon import DeformonError, Epoch, analyse_series, compare
 from deformon.report.comparison_text import comparison_text
@@ -105,6 +105,67 @@ def test_a_survey_too_imprecise_for_its_limit_says_so(project):
     assert "too imprecise" in comparison_text(result, "en")
     precise = compare(*levelled([[0, 0], [0, 0]], sigma=5), project=project(SETTLEMENT))
     assert not precise.limits.checks["too_imprecise"].any()
+
+
+@pytest.mark.parametrize("analyse", [lambda epochs, **k: compare(*epochs, **k), analyse_series])
+@pytest.mark.parametrize("datum", ["given", "stable"])
+def test_a_pair_is_as_precise_as_the_levelling_between_its_points(project, analyse, datum):
+    # An open line from a benchmark: the far points share 5 mm of error, and differ by 0.1 mm.
+    sections = np.array([0.2, 0.2, 0.2, 5, 0.1]) / 1000
+    covariance = np.tri(5) * sections**2 @ np.tri(5).T
+    epochs = [Epoch("QRSAB", np.arange(5.0), covariance) for _ in range(2)]
+    pair = '[pairs.p]\npoints = "A,B"\ndifferential = { alarm = "1mm" }'
+    options = {"datum": datum, "reference": "Q,R,S", "sigma_scale": 2, "extra_sigma": "0.05mm"}
+    checks = analyse(epochs, project=project(pair), **options).limits.checks
+    sigma = np.sqrt(2 * (2 * 0.1) ** 2 + 4 * 0.05**2)
+    assert checks["detectable"].tolist() == pytest.approx([(1.959964 + 0.841621) * sigma], 1e-4)
+    assert not checks["too_imprecise"].any()
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_pair_in_a_free_plane_network_has_the_precision_of_its_datum(project, count):
+    site = FreeSite(3, 9, 2)
+    epochs = site.epochs(np.zeros((count, 9, 2)))
+    pair = '[pairs.p]\npoints = "P5,P7"\ndifferential_horizontal = { alarm = "9mm" }'
+    options = {"project": project(pair), "reference": "P0,P1,P2,P3"}
+    result = compare(*epochs, **options) if count == 2 else analyse_series(epochs, **options)
+    design, weights = site.network.design, np.diag(result.points["in_datum"].to_numpy().repeat(2))
+    into_datum = np.eye(18) - design @ np.linalg.pinv(weights @ design) @ weights
+    apart = into_datum[14:16] - into_datum[10:12]
+    worst = np.linalg.eigvalsh(2 * apart @ site.covariance @ apart.T)[-1]
+    # 9.635 is the non-centrality for two degrees of freedom, 5 % and a power of 80 %.
+    expected = 1000 * np.sqrt(9.635 * worst)
+    assert result.limits.checks["detectable"].tolist() == pytest.approx([expected], 1e-3)
+
+
+@pytest.mark.parametrize("analyse", [lambda epochs, **k: compare(*epochs, **k), analyse_series])
+def test_a_pair_has_the_variance_that_a_centroid_datum_hides(project, analyse):
+    # Four heights of 0.3 mm each keep 3/4 of their variance about their mean.
+    epochs = levelled([[0] * 4] * 2, sigma=0.3 * 0.75**0.5, datum="free")
+    pair = project('[pairs.p]\npoints = "P0,P1"\ndifferential = { alarm = "8mm" }')
+    checks = analyse(epochs, project=pair, datum="centroid").limits.checks
+    assert checks["detectable"].tolist() == pytest.approx([(1.959964 + 0.841621) * 0.6], 1e-4)
+
+
+def test_a_building_that_settles_evenly_does_not_tilt_when_a_mark_is_set_again(project):
+    heights = [[0, 0], [-10, -11], [-20, 80], [-30, 69]]
+    text = '[pairs.p]\npoints = "P0,P1"\ndifferential = { alarm = "8mm" }\n'
+    text += '[[resets]]\npoint = "P1"\ndate = 2026-01-15'
+    limits = analyse_series(levelled(heights), project=project(text)).limits
+    assert limits.pairs["differential_mm"].tolist() == pytest.approx([0, -1, -1, -2], abs=1e-9)
+    assert limits.reached().empty
+    detectable = (1.959964 + 0.841621) * 0.3 * 8**0.5
+    assert limits.checks["detectable"].tolist() == pytest.approx([detectable], 1e-4)
+
+
+def test_a_project_may_name_points_that_were_lost_before_the_base(project):
+    text = (
+        '[groups.g]\npoints = "P0,P1"\nsettlement = { alarm = "5mm" }\n[pairs.p]\npoints = "P0,P1"'
+    )
+    epochs = levelled([[0, 0], [-1, np.nan], [-6, np.nan]])
+    result = analyse_series(epochs, base=2, project=project(text))
+    assert result.limits.reached()["value"].tolist() == pytest.approx([5])
+    assert "limits_pair_missing" in [note.code for note in result.notes]
 
 
 def test_a_limit_that_cannot_be_checked_is_named(project):

@@ -28,6 +28,9 @@ LAYOUTS = {
     "wide with changes beside the heights": "点号,2026-01-05,2026-02-03,,,2026-03-04,,\n"
     ",高程(m),高程(m),本次沉降(mm),累计沉降(mm),高程(m),本次沉降(mm),累计沉降(mm)\n"
     "01,10.000,9.998,-2.0,-2.0,9.995,-3.0,-5.0\nB,12.500,,,,12.499,-1.0,-1.0\n",
+    "wide with up beside the changes": "point,2026-01-05,2026-02-03,,2026-03-04,\n"
+    ",up,up,cumulative (mm),up,cumulative (mm)\n"
+    "01,10.000,9.998,-2.0,9.995,-5.0\nB,12.500,,,12.499,-1.0\n",
     "wide with numbers and dates": "点号,第1期 2026.1.5,第2期 2026.2.3,第3期 2026.3.4\n"
     "01,10.000,9.998,9.995\nB,12.500,,12.499\n",
     "wide in mm": "point,2026-01-05 [mm],2026-02-03 [mm],2026-03-04 [mm]\n"
@@ -121,6 +124,14 @@ def test_the_project_gives_files_and_dates(tmp_path):
     assert_is_the_series(read_series(project=project))
 
 
+def test_a_misspelt_key_of_the_dates_is_noted(run, tmp_path):
+    files = epoch_files(tmp_path, [f"{date:%Y-%m-%d}.csv" for date in DATES])
+    text = '[dates]\n"2026-01-05.csv" = 2026-01-06\n"2026-02-30.csv" = 2026-02-04'
+    output = run("series", *files, "--project", saved(tmp_path / "site.toml", text)).stdout
+    assert "2026-01-06 to 2026-03-04" in output
+    assert "their dates are not used: 2026-02-30.csv." in output
+
+
 def test_numbered_columns_take_their_dates_from_the_project(tmp_path):
     file = saved(
         tmp_path / "a.csv", "点号,第1期,第2期,第3期\n01,10.000,9.998,9.995\nB,12.500,,12.499\n"
@@ -159,6 +170,11 @@ def test_wide_tables_keep_precision_and_plan_coordinates(tmp_path):
         (LAYOUTS["long"].replace("2026-02-03,9", "soon,9"), "line 4.*not a date"),
         (LAYOUTS["wide"].replace("9.998", "9.99B"), "line 2, column '2026-02-03'"),
         ("point,2026-01-05,2026-02-03\nA,0.0,-0.4\nB,0.0,-0.2\n", "unit: mm"),
+        ("point,2026-01-05,2026-02-03,2026-03-04\nA,-0.1,-0.5,-0.9\n", "unit: mm"),
+        ("# unit: mm\npoint,2026-01-05,2026-02-03\nA,-18,-25\nB,-2,-3\n", "'A', 'B' do not begin"),
+        ("# unit: mm\npoint,2026-01-05,2026-02-03\nA,,-25\nB,0,-3\n", "'A' do not begin"),
+        ("点号,2026-01-05 累计(mm),2026-02-03 累计(mm)\nA,18,25\n", "do not begin at 0"),
+        (LAYOUTS["wide"].replace("12.500,,", "12.500,0,"), "'B' has a height of 0"),
         ("point,initial height,2026-01-05,2026-02-03\nA,1.503,1.502,1.501\n", "has no date"),
         ("point,rate 2026-01-05,rate 2026-02-03\nA,0.1,0.2\n", "unclear"),
     ],
@@ -166,6 +182,48 @@ def test_wide_tables_keep_precision_and_plan_coordinates(tmp_path):
 def test_refusals(tmp_path, text, message):
     with pytest.raises(DeformonError, match=message):
         read_series(saved(tmp_path / "site.csv", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "点号,2026-01-05 累计沉降(mm),2026-02-03 累计沉降(mm)\nA,0,25\nB,0,-1\n",
+        "Settlement record\npoint,2026-01-05 (mm),2026-02-03 (mm)\nA,0,25\nB,0,-1\n",
+        "Settlement record\ndate,A (mm),B (mm)\n2026-01-05,0,0\n2026-02-03,25,-1\n",
+    ],
+)
+def test_positive_settlement_is_not_taken_for_heave(run, tmp_path, text):
+    path = saved(tmp_path / "site.csv", text)
+    assert "--positive down" in run("series", path).stderr
+    for positive, expected in (("down", [-25, 1]), ("up", [25, -1])):
+        result = json.loads(run("series", path, "--positive", positive, "--format", "json").stdout)
+        assert [row["cumulative_up_mm"] for row in result["points"]] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Settlement record\npoint,2026-01-05 (mm),2026-02-03 (mm)\nA,0,-2\nB,0,1\n",
+        "date,A (mm),B (mm)\n2026-01-05,45.5,61.5\n2026-02-03,43.5,62.5\n",
+        "point,2026-01-05 height (mm),2026-02-03 height (mm)\nA,-5,-7\nB,-3,-2\n",
+        "point,2026-01-05,2026-02-03\nA,0.250,0.248\nB,-0.120,-0.119\n",
+    ],
+)
+def test_changes_readings_and_low_heights_are_read_as_they_are(tmp_path, text):
+    earlier, later = read_series(saved(tmp_path / "site.csv", text))
+    assert (later.coordinates - earlier.coordinates)[:, 0] == pytest.approx([-0.002, 0.001])
+
+
+@pytest.mark.parametrize("layout", ["wide", "long"])
+def test_heights_are_never_turned_upside_down(tmp_path, layout):
+    with pytest.raises(DeformonError, match="Leave the option out"):
+        read_series(saved(tmp_path / "site.csv", LAYOUTS[layout]), positive="down")
+
+
+def test_epochs_that_have_words_for_names_keep_the_order_of_the_table(tmp_path):
+    text = "point,epoch,up\nA,spring,10.000\nA,summer,9.999\nA,autumn,9.990\n"
+    epochs = read_series(saved(tmp_path / "site.csv", text))
+    assert [epoch.coordinates.item() for epoch in epochs] == [10, 9.999, 9.99]
 
 
 def test_many_files_read_together_equal_each_read_alone(tmp_path):

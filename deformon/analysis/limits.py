@@ -4,6 +4,7 @@ Whether a point moved and whether it is over a limit are separate questions: no 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,11 +13,17 @@ import pandas as pd
 
 from deformon.analysis.limits_levels import Grading
 from deformon.analysis.limits_movements import Movements, last_known
+from deformon.analysis.limits_pairs import (
+    PairPrecision,
+    precision_in_comparison,
+    relative_movements,
+)
 from deformon.analysis.limits_quantities import pair_quantities, point_quantities
 from deformon.analysis.limits_result import LimitCheck
 from deformon.analysis.matching import named_points
 from deformon.analysis.result import Comparison
 from deformon.arrays import Floats, Mask
+from deformon.epoch import Epoch
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
 from deformon.project import Project
@@ -27,12 +34,20 @@ if TYPE_CHECKING:
 AnyResult = TypeVar("AnyResult", bound="Comparison | Series")
 
 
-def with_limits(result: AnyResult, project: Project) -> AnyResult:
-    """The result with the columns, checks and notes of `LimitCheck`, if there are limits."""
+def with_limits(
+    result: AnyResult,
+    project: Project,
+    precision: PairPrecision | None = None,
+    left_out: Sequence[Epoch] = (),
+) -> AnyResult:
+    """The result with the columns, checks and notes of `LimitCheck`, if there are limits.
+
+    A series must bring the `precision` of its pairs, and the epochs `left_out` before its base.
+    """
     limits, names = project.limits, result.points.index
     if not limits:
         return result
-    moves, known = Movements.of(result), _known_names(result, project)
+    moves, known = Movements.of(result), _known_names([*result.epochs, *left_out], project)
     grading = Grading(limits, moves.dates, result.settings.alpha, result.summary["dof"] or math.inf)
     members = [
         named_points(
@@ -57,7 +72,10 @@ def with_limits(result: AnyResult, project: Project) -> AnyResult:
         quantities += point_quantities(moves.rates, result.axes, bearings, "_rate")
     own = [(mask, group.thresholds) for mask, group in zip(members, limits.groups, strict=True)]
     history, now, checks = grading.grade(quantities, own, names, "point")
-    pairs, pair_checks, notes = _pairs(result, project, moves, grading, known)
+    if precision is None:
+        assert isinstance(result, Comparison)
+        precision = precision_in_comparison(result)
+    pairs, pair_checks, notes = _pairs(result, project, moves, grading, known, precision)
     table = pd.concat([grading.no_checks(), *checks, *pair_checks], ignore_index=True)
     check = LimitCheck(limits.levels, table, pairs)
 
@@ -79,9 +97,9 @@ def with_limits(result: AnyResult, project: Project) -> AnyResult:
     return replace(result, limits=check, **fields)
 
 
-def _known_names(result: "Comparison | Series", project: Project) -> pd.Index:
+def _known_names(epochs: Sequence[Epoch], project: Project) -> pd.Index:
     """Also the points that are lost, new or excluded, so that only a misspelling is refused."""
-    names = result.points.index.append([epoch.names for epoch in result.epochs]).unique()
+    names = epochs[0].names.append([epoch.names for epoch in epochs[1:]]).unique()
     reset = [name for each in project.resets for name in (each.point, each.new_name) if name]
     return names.append(pd.Index(reset, dtype="str")).unique()
 
@@ -120,6 +138,7 @@ def _pairs(
     moves: Movements,
     grading: Grading,
     known: pd.Index,
+    precision: PairPrecision,
 ) -> tuple[pd.DataFrame, list[pd.DataFrame], list[Note]]:
     """Each pair's rows, its checks, and a note on those that lack a point."""
     points = result.points.index
@@ -134,9 +153,8 @@ def _pairs(
         first, second = (project.under_any_name([name], points)[-1] for name in pair.points)
         pairs += [replace(pair, points=(first, second))] * (first in points and second in points)
     names = pd.Index([pair.name for pair in pairs], dtype="str")
-    quantities, distances = pair_quantities(
-        pairs, moves.changes, points, result.positions, result.axes
-    )
+    relative = relative_movements(pairs, moves, points, result.axes, precision)
+    quantities, distances = pair_quantities(pairs, relative, points, result.positions, result.axes)
     own = [(np.asarray(names == pair.name), pair.thresholds) for pair in pairs]
     tilted = ~np.isnan(grading.thresholds("tilt", own, len(pairs))).all(axis=1)
     if (lacking := tilted & np.isnan(distances)).any():

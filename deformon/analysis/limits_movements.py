@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.analysis.result import Comparison, iso_dates
-from deformon.arrays import Floats, Integers
+from deformon.arrays import Floats, Integers, Mask, any_axis
 from deformon.statistics.mahalanobis import Whitening
 from deformon.statistics.point_tests import minimal_detectable
 from deformon.units import MM_PER_METRE
@@ -45,6 +45,8 @@ class Movements:
     """Of each epoch, as text."""
     rows: tuple[Integers, Integers] | None
     """The epoch and the point of each row of a series' changes."""
+    broken: Mask
+    """(T, n): the mark was set again, and its movement since the observation before is lost."""
 
     @classmethod
     def of(cls, result: "Comparison | Series") -> "Movements":
@@ -58,7 +60,8 @@ class Movements:
             rates = None
             if first and second and (days := (second - first) / dt.timedelta(days=1)):
                 rates = Vectors(np.stack([change * np.nan, change / days]), blocks / days**2)
-            return cls(Vectors(np.stack([change * 0, change]), blocks), rates, dates, None)
+            changes = Vectors(np.stack([change * 0, change]), blocks)
+            return cls(changes, rates, dates, None, np.zeros((2, len(points)), dtype=bool))
 
         table = result.changes
         rows = table["epoch"].to_numpy() - 1, points.index.get_indexer(pd.Index(table["point"]))
@@ -70,7 +73,11 @@ class Movements:
 
         per_day = result.rate_blocks * MM_PER_METRE**2
         rates = Vectors(spread("rate_{}_mm_per_day"), per_day) if dated else None
-        return cls(Vectors(spread("cumulative_{}_mm"), blocks), rates, dates, rows)
+        broken = np.zeros((len(dates), len(points)), dtype=bool)
+        if rates:  # which resets need; a new mark has one at once if it overlapped the old
+            broken[rows] = table["reset"].to_numpy()
+            broken &= ~any_axis(~np.isnan(rates.values))
+        return cls(Vectors(spread("cumulative_{}_mm"), blocks), rates, dates, rows, broken)
 
 
 def last_known(values: Floats) -> Integers:

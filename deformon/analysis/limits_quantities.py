@@ -50,21 +50,17 @@ def point_quantities(
 
 def pair_quantities(
     pairs: Sequence[PointPair],
-    changes: Vectors,
+    relative: Vectors,
     names: pd.Index,
     positions: Floats,
     axes: tuple[str, ...],
 ) -> tuple[list[Quantity], Floats]:
-    """The second point less the first, since both were first observed; and their distances.
+    """Those of the pairs' `relative` movements; and their distances.
 
     Tilt is settlement over the distance in plan. For points above each other, as on a tower, it
     is the movement in plan over the difference in height.
     """
     first, second = (names.get_indexer(pd.Index([p.points[end] for p in pairs])) for end in (0, 1))
-    values = changes.values[:, second] - changes.values[:, first]
-    values -= np.take_along_axis(values, (~np.isnan(values)).argmax(axis=0)[None], axis=0)
-    # A finished result does not keep the covariance between points.
-    relative = Vectors(values, changes.blocks[first] + changes.blocks[second])
     plane, up = _directions(axes)
     horizontal, vertical = (
         relative.along(d if len(d) else np.full((1, len(axes)), np.nan)) for d in (plane, up)

@@ -9,7 +9,7 @@ from deformon.cli import options
 from deformon.cli.delivery import OUTPUT_KINDS, Delivery
 from deformon.cli.progress import Progress
 from deformon.language import text
-from deformon.project import DATE_ORDERS
+from deformon.project import DATE_ORDERS, DIRECTIONS
 
 
 @click.command("series", short_help="Many epochs: changes, rates, trends and limits.")
@@ -23,6 +23,9 @@ from deformon.project import DATE_ORDERS
 @options.analysis
 @options.reading
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Of dates such as 03/04/2026.")
+@click.option(
+    "--positive", type=click.Choice(DIRECTIONS), help="What a settlement table counts as positive."
+)
 @options.output(OUTPUT_KINDS)
 @options.project
 def command(files: tuple[Path, ...], **given: Any) -> None:
@@ -41,7 +44,7 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     from deformon.report.series_text import series_text
 
     with Progress(text("series.reading", delivery.lang)) as progress:
-        reading = options.take(given, ("date_order", *options.READING_KEYWORDS))
+        reading = options.take(given, ("date_order", "positive", *options.READING_KEYWORDS))
         epochs = read_series(paths, project=project, progress=progress, **reading)
         progress.begin(text("series.analysing", delivery.lang))
         settings = options.take(given, ("base", "rate_days", *options.ANALYSIS_KEYWORDS))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+DIRECTIONS = ("up", "down")
 
 _LARGEST_FILE = 10_000_000
 _TABLES = ("report", "dates", "resets", "limits", "groups", "pairs")
@@ -36,6 +37,7 @@ _OPTIONS: dict[str, Callable[[Entry], Any]] = {
     "axes": lambda entry: entry.choice(("ne", "en")),
     "sigma_unit": lambda entry: entry.choice(METRES_PER_UNIT),
     "date_order": lambda entry: entry.choice(DATE_ORDERS),
+    "positive": lambda entry: entry.choice(DIRECTIONS),
     "format": lambda entry: entry.choice(("table", "csv", "json")),
     "lang": lambda entry: entry.choice(LANGUAGES),
     "output": Entry.paths,
@@ -69,14 +71,23 @@ class Project:
         return own | {key: value for key, value in given.items() if value is not None}
 
     def date_of(self, epoch: "Epoch") -> dt.datetime | None:
-        """By its title in a table, its sheet, or its file's path from here, name or stem."""
+        key = self._key_of(epoch)
+        return self.dates[key] if key else None
+
+    def unused_dates(self, epochs: Iterable["Epoch"]) -> list[str]:
+        """The keys of [dates] that name none of these epochs."""
+        used = set(map(self._key_of, epochs))
+        return [key for key in self.dates if key not in used]
+
+    def _key_of(self, epoch: "Epoch") -> str | None:
+        """Its title in a table, its sheet, or its file's path from here, name or stem."""
         if not self.dates or not self.path:
             return None
         source = epoch.source
         file = (*source.files, Path(source.name))[0]
         relative = Path(os.path.relpath(file, self.path.parent)).as_posix()
         keys = (*map(source.details.get, ("epoch", "sheet")), relative, file.name, file.stem)
-        return next((self.dates[key] for key in keys if key and key in self.dates), None)
+        return next((key for key in keys if key and key in self.dates), None)
 
     def dated(self, epoch: "Epoch") -> "Epoch":
         """The epoch with the project's date for it, which overrules the file's."""

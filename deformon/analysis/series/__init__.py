@@ -12,6 +12,7 @@ from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.change_table import change_table, intervals
 from deformon.analysis.series.changes import Changes
 from deformon.analysis.series.marks import Marks
+from deformon.analysis.series.pair_precision import precision_in_series
 from deformon.analysis.series.point_table import point_table
 from deformon.analysis.series.remarks import refuse_gross_differences, series_notes, series_summary
 from deformon.analysis.series.result import Series
@@ -20,6 +21,7 @@ from deformon.analysis.series.stack import Stack, at_epochs, blocks_at_epochs, l
 from deformon.analysis.series.timeline import Base, Timeline
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError
+from deformon.notes import Note
 from deformon.project import ProjectLike, read_project
 
 __all__ = ["Series", "analyse_series"]
@@ -83,11 +85,14 @@ def analyse_series(
     rates = (
         blocks_at_epochs(changes.current.blocks, last) * per_day[..., None] * per_day[:, :, None]
     )
+    notes = series_notes(stack, anchor, solved, changes, points, settings)
+    if unused := project.unused_dates(epochs):
+        notes += (Note("series_dates_unused", {"names": unused}),)
     result = Series(
         changes=table,
         points=points,
         summary=series_summary(stack, anchor, solved, points, settings) | {"rate_days": span},
-        notes=series_notes(stack, anchor, solved, changes, points, settings),
+        notes=notes,
         epochs=timeline.epochs,
         settings=settings,
         axes=stack.axes,
@@ -96,7 +101,7 @@ def analyse_series(
         blocks=blocks_at_epochs(changes.cumulative.blocks, last)[0, observed],
         rate_blocks=rates[0, observed],
     )
-    return with_limits(result, project)
+    return with_limits(result, project, precision_in_series(anchor, solved), timeline.before_base)
 
 
 def _checked(epochs: Iterable[Epoch]) -> list[Epoch]:

@@ -59,8 +59,8 @@ class Aligned:
     centring: Floats
     """Standard deviation of each coordinate, (m, k)."""
     scale: float
-    as_adjusted: bool
-    """The covariances are in the wanted datum already."""
+    as_adjusted: list[Layer] | None
+    """The epochs' own covariances, if they are in the wanted datum already."""
 
     @classmethod
     def of(cls, stack: Stack, anchor: Anchor, settings: Settings, on: Mask) -> "Aligned":
@@ -73,8 +73,8 @@ class Aligned:
         positions = first + values.sum(axis=0) / np.maximum(stack.present.sum(axis=0), 1)
         design = datum_design(positions, stack.axes, anchor.parameters)
 
-        as_adjusted = anchor.datum == "centroid" and all(anchor.in_own_datum)
-        if design.size and not as_adjusted:
+        as_adjusted = [*layers] if anchor.datum == "centroid" and all(anchor.in_own_datum) else None
+        if design.size:
             restore_variances(stack, np.flatnonzero(anchor.in_own_datum), design, layers)
         horizontal, vertical = settings.extra_sigmas()
         centring = np.where(np.array(stack.axes) == "up", vertical, horizontal)
@@ -94,7 +94,7 @@ class Aligned:
         estimators = np.zeros((count, *self.design.shape))
         redundancy = np.ones(count, dtype=int)
         datums: dict[bytes, tuple[Floats, int]] = {}
-        for epoch, layer in enumerate(self.layers):
+        for epoch, layer in enumerate(self.as_adjusted or self.layers):
             seen = stack.present[epoch]
             transformed: Callable[[Covariance], Floats] = _own_blocks
             if self.design.size and seen.any():

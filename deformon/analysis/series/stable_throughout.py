@@ -25,6 +25,7 @@ _AS_GOOD_AS_FIXED = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Solved:
+    aligned: Aligned
     placed: Placed
     in_datum: Mask
     stable: Mask
@@ -74,7 +75,8 @@ def solve_series(stack: Stack, anchor: Anchor, settings: Settings) -> Solved:
     if left.any() or stuck:
         later = later_doubts(aligned, placed, anchor, stable, left, dof, stuck=stuck)
         doubts = joined(doubts, later)
-    return Solved(placed, in_datum, stable, courses, motion, dof, tuple(doubts), not left.any())
+    as_anchor = not left.any()
+    return Solved(aligned, placed, in_datum, stable, courses, motion, dof, (*doubts,), as_anchor)
 
 
 def _first_choice(stack: Stack, anchor: Anchor) -> tuple[Mask, Mask]:

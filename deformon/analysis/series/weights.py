@@ -6,11 +6,17 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from deformon.analysis.precision import pool_variances
+from deformon.analysis.precision import Pooling, pool_variances
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Integers
 from deformon.epoch import Epoch
+
+
+def pooling_of(epochs: tuple[Epoch, ...], earlier: int, later: int, anchor: Anchor) -> Pooling:
+    """As `compare` would pool these two epochs."""
+    match = replace(anchor.pair.match, epochs=(epochs[earlier], epochs[later]))
+    return pool_variances(match, anchor.pair.settings)
 
 
 def pair_factors(
@@ -24,9 +30,8 @@ def pair_factors(
     example = {fact: index for index, fact in enumerate(facts)}
     kinds = np.array([example[fact] for fact in facts])
     cases, case = np.unique(kinds[earlier] * len(epochs) + kinds[:, None], return_inverse=True)
-    match, settings = anchor.pair.match, anchor.pair.settings
     poolings = [
-        pool_variances(replace(match, epochs=(epochs[first], epochs[second])), settings)
+        pooling_of(epochs, first, second, anchor)
         for first, second in zip(*np.divmod(cases, len(epochs)), strict=True)
     ]
     a, b, dof = np.array([(*pooling.factors, pooling.dof) for pooling in poolings]).T

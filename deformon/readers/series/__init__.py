@@ -12,7 +12,7 @@ from deformon.epoch import Epoch
 from deformon.epoch_format import matrix_beside
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
-from deformon.project import DATE_ORDERS, ProjectLike, natural_order, read_project
+from deformon.project import DATE_ORDERS, DIRECTIONS, ProjectLike, natural_order, read_project
 from deformon.readers import program_of, read_epoch
 from deformon.readers.input_file import read_bytes
 from deformon.readers.options import ReadOptions
@@ -21,6 +21,7 @@ from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.series.long_table import long_epochs
 from deformon.readers.series.wide_header import with_wide_header
 from deformon.readers.series.wide_table import as_long_table
+from deformon.readers.series.wide_values import holds_changes, upwards
 from deformon.readers.tables import Table, epoch_from_table, find_columns, read_tables
 from deformon.readers.tables.facts import Fact
 from deformon.readers.tables.workbook import is_workbook
@@ -35,12 +36,23 @@ class _Found:
     epoch: Epoch
     date: Fact | None = None
     """As written. All are read together, so that one 31/01 settles the order for the others."""
+    changes: bool = False
+    """It holds cumulative changes, not coordinates."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """What the user has said about a table of many epochs."""
+
+    date_order: str | None
+    sign_given: bool
 
 
 def read_series(
     paths: Paths = (),
     *,
     date_order: str | None = None,
+    positive: str | None = None,
     project: ProjectLike = None,
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
@@ -50,6 +62,7 @@ def read_series(
     A date comes from the project, the file's content, the sheet's name or the file's name.
 
     date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2026.
+    positive: "down" for a wide table of changes in which settlement is positive, or "up".
     progress: called with the number of files read, and of all files.
 
     The other keywords are those of `read_epoch`.
@@ -61,6 +74,9 @@ def read_series(
     reading = ReadOptions(**project.merged([f.name for f in fields(ReadOptions)], options))
     if order := date_order or project.options.get("date_order"):
         check_choice("--date-order", order, DATE_ORDERS)
+    if positive := positive or project.options.get("positive"):
+        check_choice("--positive", positive, DIRECTIONS)
+    layout = _Layout(order, sign_given=bool(positive))
     if len(set(files)) < len(files):
         twice = next(file for file, count in Counter(files).items() if count > 1)
         raise DeformonError(f"{twice}: the file is given twice. Name each epoch once.")
@@ -69,7 +85,7 @@ def read_series(
     by_folder = len({file.name for file in files}) < len(files)
     found: list[_Found] = []
     for done, file in enumerate(files, 1):
-        own = [_Found(*joined[file])] if file in joined else _read_file(file, reading, order)
+        own = [_Found(*joined[file])] if file in joined else _read_file(file, reading, layout)
         if len(own) == 1 and not (own[0].date or own[0].epoch.date):
             names = (file.stem, file.resolve().parent.name if by_folder else "")
             own = [replace(own[0], date=_date_in_name(str(file), *names))]
@@ -77,6 +93,8 @@ def read_series(
         if progress:
             progress(done, len(files))
 
+    if positive == "down":
+        found = [replace(each, epoch=upwards(each.epoch, changes=each.changes)) for each in found]
     facts = [each.date for each in found if each.date and not project.date_of(each.epoch)]
     dates = read_dates([fact.text for fact in facts], order, lambda index: facts[index].place)
     date_of: dict[Fact | None, Any] = dict(zip(facts, dates, strict=True))
@@ -106,7 +124,7 @@ def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
                 yield file, data
 
 
-def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Found]:
+def _read_file(path: Path, options: ReadOptions, layout: _Layout) -> list[_Found]:
     data = read_bytes(path)
     if program_of(data):
         return [_Found(read_epoch(path, **vars(options)))]
@@ -114,12 +132,12 @@ def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Fou
     if len(tables) == 1:
         if "covariance" in tables[0].facts and not matrix_beside(path):
             return [_Found(read_epoch(path, **vars(options)))]  # which says what is missing
-        return _read_table(tables[0], options, order, matrix_beside(path))
+        return _read_table(tables[0], options, layout, matrix_beside(path))
 
     # Sheets with coordinates are the epochs; a wide table beside them only sums them up.
     plain = [t for t in tables if any(m.kind == "coordinate" for m in t.meanings)]
-    chosen = plain or [table for table in tables if as_long_table(table, options, order)] or tables
-    found = [each for table in chosen for each in _read_table(table, options, order, None)]
+    chosen = plain or [t for t in tables if as_long_table(t, options, layout.date_order)] or tables
+    found = [each for table in chosen for each in _read_table(table, options, layout, None)]
     if skipped := [table.origin.sheet for table in tables if table not in chosen]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
         first = found[0].epoch
@@ -128,13 +146,16 @@ def _read_file(path: Path, options: ReadOptions, order: str | None) -> list[_Fou
 
 
 def _read_table(
-    table: Table, options: ReadOptions, order: str | None, matrix: Path | None
+    table: Table, options: ReadOptions, layout: _Layout, matrix: Path | None
 ) -> list[_Found]:
+    order = layout.date_order
     if long := as_long_table(table, options, order):
-        table, options = long, replace(options, columns=None)
+        options = replace(options, columns=None)
+        epochs = long_epochs(find_columns(long, options), options, order)
+        changes = holds_changes(table, long, epochs, sign_given=layout.sign_given)
+        return [_Found(epoch, changes=changes) for epoch in epochs]
     columns = find_columns(table, options)
-    repeated = (columns.when or columns.all("epoch")) and table.text(columns.point).has_duplicates
-    if long or repeated:
+    if (columns.when or columns.all("epoch")) and table.text(columns.point).has_duplicates:
         return [*map(_Found, long_epochs(columns, options, order))]
     date = table.facts.get("date")
     if not date and columns.when:

@@ -1,6 +1,7 @@
 """A table with one row for each point and epoch."""
 
 import datetime as dt
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -44,7 +45,15 @@ def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> li
         source = replace(epoch.source, name=f"{table.name} [{labels[code]}]", details=details)
         facts = {"date": dates[code], "source": source, "notes": (*notes, *epoch.notes)}
         epochs[code] = epoch.unchecked_copy(**facts)
-    return [epochs[code] for code in sorted(epochs, key=lambda code: natural_order(labels[code]))]
+    return [epochs[code] for code in _in_order(labels) if code in epochs]
+
+
+def _in_order(labels: list[str]) -> list[int]:
+    """By number where only their numbers differ. Words, such as spring, stay as they came."""
+    codes = list(range(len(labels)))
+    if len({re.sub(r"\d+", "0", label) for label in labels}) > 1:
+        return codes
+    return sorted(codes, key=lambda code: natural_order(labels[code]))
 
 
 def split_table(

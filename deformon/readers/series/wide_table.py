@@ -67,7 +67,6 @@ def _from_columns(columns: Columns, titled: dict[int, tuple[str, str]], key: str
         by_epoch.setdefault(epoch, {})[column] = title
     epochs = {epoch: _measured(table, own) for epoch, own in by_epoch.items()}
     first = next(iter(next(iter(epochs.values())).values()))
-    _check_values(table, [first], [title for own in epochs.values() for title in own])
     for column in table.numeric - titled.keys():
         _refuse_undated_heights(columns, column, first)
 
@@ -107,7 +106,6 @@ def _from_rows(columns: Columns) -> Table | None:
     heights = [_measured(table, {column: titles[column]}).popitem()[0] for column in points]
     if others := [c for c, title in zip(points, heights, strict=True) if title != heights[0]]:
         raise columns.rivals(points[0], others[0], "differ in unit")
-    _check_values(table.take([0]), points, heights)
     names = [re.sub(r"\s*[(\[（].{1,6}[)\]）]$", "", table.header[column]) for column in points]
     when = dict(zip(("date", "time"), columns.when, strict=True))
     parts = {
@@ -138,18 +136,6 @@ def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
     for column in chosen.values():
         table.numbers(column)  # so that a bad cell is reported in its own column
     return chosen
-
-
-def _check_values(table: Table, first: list[int], titles: list[str]) -> None:
-    """Changes from a `first` epoch of zeros are usually in mm, but a bare number is in metres."""
-    if "up" in titles and "unit" not in table.facts and not table.unit(first[0]):
-        values = np.concatenate([table.numbers(column) for column in first])
-        if not np.nan_to_num(values).any() and not np.isnan(values).all():
-            raise DeformonError(
-                f"{table.name}: the first epoch is all zero, so these seem to be changes, but "
-                "they have no unit. Add a line '# unit: mm' above the table, with settlement "
-                "negative."
-            )
 
 
 def _refuse_undated_heights(columns: Columns, column: int, first: int) -> None:
