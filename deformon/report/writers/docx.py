@@ -16,6 +16,7 @@ from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, 
 
 _PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert", "opening": "Opening"}
 _STRONG = '<w:rStyle w:val="Strong"/>'
+_FEW_BULLETS = 5  # which stay on one page
 _CHARACTER = 0.56  # of the type size
 
 
@@ -44,7 +45,9 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
             word.add_paragraph(block.text, _PARAGRAPH_STYLES[block.style])
         case model.Bullets():
             for item in block.items:
-                word.add_paragraph(item, "List Bullet")
+                bullet = word.add_paragraph(item, "List Bullet")
+                if len(block.items) <= _FEW_BULLETS and item is not block.items[-1]:
+                    bullet.paragraph_format.keep_with_next = True
         case model.Facts():
             style = "Checksum" if block.code else "Fact"
             rows = [_cell(_run(a), "FactLabel") + _cell(_run(b), style) for a, b in block.rows]
@@ -101,7 +104,7 @@ def _add_table(word: Word, table: Table) -> None:
         size = f'<w:sz w:val="{half_points}"/></w:rPr>'
         header, rows = ([row.replace("</w:rPr>", size) for row in part] for part in (header, rows))
     share = 0.45 if len(table.columns) < 4 else 1
-    _add_grid(word, "Results", table.widths, rows, header, share=share)
+    _add_grid(word, "Results", table.widths, rows, header, share=share, noted=bool(table.notes))
     for note in table.notes:
         word.add_paragraph(note, "Table Note")
 
@@ -115,12 +118,15 @@ def _add_grid(
     *,
     share: float = 1,
     height: int = 0,
+    noted: bool = False,
 ) -> None:
     """A table from its XML, for python-docx takes a millisecond or more for each cell."""
     total = round(TEXT_WIDTH.twips * share)
     grid = "".join(f'<w:gridCol w:w="{round(total * width / sum(widths))}"/>' for width in widths)
+    *body, last = rows
     if len(rows) <= SHORT:
-        rows = [*map(_kept_with_next, rows[:-1]), rows[-1]]
+        body = list(map(_kept_with_next, body))
+    rows = [*body, _kept_with_next(last) if noted else last]
     form = "<w:cantSplit/>" + f'<w:trHeight w:val="{height}"/>' * bool(height)
     lines = [
         f"<w:tr><w:trPr>{form}<w:tblHeader/></w:trPr>{_kept_with_next(row)}</w:tr>"
@@ -133,7 +139,9 @@ def _add_grid(
     )
     table = f"<w:tblPr>{properties}</w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(lines)}"
     # Word joins tables that nothing separates.
-    word.add_paragraph(style="Table End")._p.addprevious(parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
+    end = word.add_paragraph(style="Table End")
+    end.paragraph_format.keep_with_next = noted or None
+    end._p.addprevious(parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
 
 
 def _kept_with_next(row: str) -> str:

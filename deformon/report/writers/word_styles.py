@@ -64,6 +64,9 @@ UNDERLINED_CELL = f"<w:tcBorders>{_rule('bottom', 4)}</w:tcBorders>"
 
 def styled_document(lang: str) -> Document:
     document = docx.Document()
+    # The template is of Word 2010, which later versions would open in compatibility mode.
+    for mode in document.settings.element.xpath('.//*[@w:name="compatibilityMode"]'):
+        mode.set(qn("w:val"), "15")
     section = document.sections[0]
     section.page_width, section.page_height = Mm(210), Mm(297)
     section.left_margin = section.right_margin = Mm(20)

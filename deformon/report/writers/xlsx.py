@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 import xlsxwriter
-from wcwidth import wcswidth
+from wcwidth import wcswidth, wrap
 
 from deformon.language import text
 from deformon.report.content import model
@@ -15,7 +15,8 @@ from deformon.report.plain_text import printable
 
 _MOST_ROWS = 20_000
 _LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
-_FIGURE = 68  # the column of the captions; a wider one would run off the page in some fonts
+# A figure across several columns is distorted where the font differs; a caption must fit the page.
+_FIGURE, _CAPTION = 95, 80
 _PAGE_ROWS = 44
 _A4, _LINE, _ROW_INCHES = 9, 15, 15 / 72
 _TONES: dict[str, dict[str, Any]] = {
@@ -111,7 +112,7 @@ def _add_table(book: Any, table: Table) -> None:
     heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}
     for position, column in enumerate(table.columns):
         title = f"{column.group}: {column.title}" if column.group else column.title
-        side = {"align": "right" if column.numeric else "left", "indent": int(position > 0)}
+        side = _alignment(position, column)
         title += f" ({column.unit})" * bool(column.unit)
         sheet.write_string(0, position, title, book.add_format(heading | side))
         sheet.set_column(position, position, _width(column, title))
@@ -124,6 +125,10 @@ def _add_table(book: Any, table: Table) -> None:
     sheet.set_landscape()
 
 
+def _alignment(position: int, column: Column) -> dict[str, Any]:
+    return {"align": "right"} if column.numeric else {"align": "left", "indent": int(position > 0)}
+
+
 def _width(column: Column, title: str) -> float:
     sample = column.take(pd.RangeIndex(min(len(column.values), 500)).to_numpy())
     words = (wcswidth(word) for word in title.split() if word.isascii())
@@ -133,13 +138,13 @@ def _width(column: Column, title: str) -> float:
 def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
     form: dict[str, Any]
     if column.numeric:
-        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}", "align": "right"}
+        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}"}
     elif column.kind == "date":
         timed = any(" " in date for date in dates_as_text(column.values.unique()))
         put, form = sheet.write_datetime, {"num_format": "yyyy-mm-dd" + " hh:mm" * timed}
     else:
         put, form = sheet.write_string, {"num_format": "@"}
-    form = {"align": "left", "indent": int(position > 0)} | form
+    form = _alignment(position, column) | form
     forms = {tone: book.add_format(form | look) for tone, look in {"": {}, **_TONES}.items()}
     known, values = column.values.notna().tolist(), column.values.tolist()
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
@@ -156,13 +161,12 @@ def _add_pictures(book: Any, document: model.Document) -> None:
     sheet.set_column(0, 0, _FIGURE)
     row, pages, form = 0, [0], book.add_format(_TEXT)
     for picture in document.pictures:
-        caption = f"{picture.label}  {picture.caption}"
-        lines = math.ceil(wcswidth(caption) / _FIGURE)
+        lines = wrap(f"{picture.label}  {picture.caption}", _CAPTION)
         rows = math.ceil(picture.drawing.height / _ROW_INCHES) + 2
-        if row and row + rows + 2 * lines > pages[-1] + _PAGE_ROWS:
+        if row and row + rows + 2 * len(lines) > pages[-1] + _PAGE_ROWS:
             pages.append(row)
-        sheet.set_row(row, _LINE * lines + 2)
-        sheet.write_string(row, 0, caption, form)
+        sheet.set_row(row, _LINE * len(lines) + 2)
+        sheet.write_string(row, 0, "\n".join(lines), form)
         image = {
             "image_data": io.BytesIO(picture.drawing.file("png")),
             "description": picture.caption,
