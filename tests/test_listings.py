@@ -37,6 +37,17 @@ def test_starnet_has_scaled_the_sigmas_itself_where_its_test_failed(edited):
     assert np.sqrt(epoch.covariance.variances[2, 0]) == pytest.approx(0.003 * US_FOOT)
 
 
+def test_starnet_lists_a_priori_sigmas_where_its_test_passed(shared):
+    # Adjust the listed height differences again, at the listed 1.5 mm per √km.
+    file = shared / "starnet" / "industry_case_leveling_output.txt"
+    lines = re.findall(r"(?m)^(\w+) +(\w+) +\S+ +(0\.\d+) +(\d+|n/a)$", file.read_text())
+    epoch = read_epoch(file)
+    design = np.array([[(n == b) - (n == a) for n in epoch.names[1:]] for a, b, _, _ in lines])
+    variances = [float(s) ** 2 if m == "n/a" else 0.0015**2 * int(m) / 1000 for _, _, s, m in lines]
+    cofactors = np.linalg.inv(design.T @ np.diag(np.reciprocal(variances)) @ design).diagonal()
+    np.testing.assert_allclose(epoch.covariance.variances[1:, 0], 0.905**2 * cofactors, rtol=0.01)
+
+
 def test_starnet_ellipses_in_gons(edited):
     block = edited("starnet.lst", "45-00", "150.00").covariance.blocks[1]
     assert block[0, 1] / block[0, 0] == pytest.approx(-0.6, abs=1e-4)

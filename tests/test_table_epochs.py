@@ -193,7 +193,7 @@ def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(read, text, cause)
     ("encoding", "header", "name"),
     [
         ("gbk", "点号,高程,中误差(mm)", "沉降一"),
-        ("big5", "點號,高程,中誤差(mm)", "沉陷一"),
+        ("cp1252", "Punkt,Höhe,Std [mm]", "Stützpunkt"),
         ("cp1252", "Punktnummer,Höhe,Standardabweichung [mm]", "Brücke Süd"),
         ("utf-8", "Punkt,Höhe,σ [mm]", "Žďár"),
         ("utf-8-sig", "point,up,sd_up_mm", "Ä"),
@@ -201,11 +201,21 @@ def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(read, text, cause)
         ("utf-16-le", "point,up,sd_up_mm", "A"),
     ],
 )
-def test_encodings(read, encoding, header, name):
-    text = f"{header}\r\n{name},10.1234,0.3\r\nB2,11.5678,0.4\r\n"
+@pytest.mark.parametrize("points", [1, 40, 600])
+def test_encodings(read, encoding, header, name, points):
+    text = f"{header}\r\n{name},10.1234,0.3\r\n"
+    text += "".join(f"B{n},11.5678,0.4\r\n" for n in range(points))
     for options in ({}, {"encoding": encoding}):
         epoch = read(text, encoding, **options)
         assert (epoch.names[0], sigmas_mm(epoch)[0, 0]) == (name, pytest.approx(0.3))
+
+
+def test_another_code_page_must_be_named(read):
+    text = "點號,高程,中誤差(mm)\r\n沉陷一,10.1234,0.3\r\nB2,11.5678,0.4\r\n"
+    with pytest.raises(DeformonError, match="--encoding"):
+        read(text, "big5")
+    epoch = read(text, "big5", encoding="big5")
+    assert (epoch.names[0], sigmas_mm(epoch)[0, 0]) == ("沉陷一", pytest.approx(0.3))
 
 
 def test_heights_to_the_millimetre_with_decimal_commas(read):
@@ -232,11 +242,6 @@ def test_rows_that_are_left_out_are_noted(read):
     values = {note.code: note.values for note in epoch.notes}
     assert values["table_rows_skipped"]["lines"] == [3, 6]
     assert values["table_no_coordinates"]["points"] == ["C"]
-
-
-def test_an_unknown_column_where_heights_belong_is_noted(read):
-    (note,) = read("pt,e,n,Cota\nA,1.5,2.5,3.5\n").notes
-    assert '--columns "Cota=up"' in note.message
 
 
 def test_points_may_have_the_names_of_footers_and_titles(read):

@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from deformon.coordinate_systems.located import Located, is_curved
-from deformon.coordinate_systems.systems import (
-    parsed,
-)
+from deformon.coordinate_systems.systems import parsed
 from deformon.epoch import GEOCENTRIC_AXES, Epoch
 from deformon.errors import DeformonError
 from deformon.notes import Note

@@ -178,7 +178,6 @@ class Grid(System):
         jacobian = self.jacobian(places)
         (a, b), (c, d) = jacobian[:, :2, :2].transpose(1, 2, 0)
         with np.errstate(divide="ignore", invalid="ignore"):
-            jacobian[:, :2, :2] = (np.array([[d, -b], [-c, a]]) / (a * d - b * c)).transpose(
-                2, 0, 1
-            )
+            inverse = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+        jacobian[:, :2, :2] = inverse.transpose(2, 0, 1)
         return jacobian

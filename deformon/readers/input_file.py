@@ -15,12 +15,11 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 18
 # Measurements pack to a tenth at best, so what packs far better can be refused early.
 _BEST_PACKING, _ANY_PACKING = 200, 30_000_000
-# What Windows, spreadsheets and editors write. A short list gives too little text to choose
-# rightly among all the encodings there are.
+# Unicode, and what Windows writes in the languages whose titles are understood. A list is nearly
+# all digits, so with more to choose from GBK passes for Big5, and German for Shift JIS.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5", "cp932", "cp949"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1256"),
+    *("gb18030", "cp1252"),
 )
 
 

@@ -89,14 +89,14 @@ def _blocks(data: bytes) -> tuple[dict[str, _Block], bool]:
     blocks: dict[str, _Block] = {}
     position = 0
     while opening := _OPENING.search(data, position):
-        title = opening[1].decode("latin-1")
+        title = opening[1].decode(errors="replace")
         # Programs misspell closing titles, so any will do.
         position = data.find(b"\n-", opening.end())
         if position < 0:
             raise DeformonError(f"the file is cut off inside {title}. Copy or download it again.")
         if title in blocks and title in (_ESTIMATES, _MATRIX):
             raise DeformonError(f"there are two blocks {title}. Give each solution its own file.")
-        words = opening[2].decode("latin-1").split()
+        words = opening[2].decode(errors="replace").split()
         blocks[title] = _Block(words, slice(opening.end(), position + 1))
     ended = b"%ENDSNX" in data[position:]
     # People cut the matrix off a large file on purpose, just after the estimates.
@@ -106,7 +106,7 @@ def _blocks(data: bytes) -> tuple[dict[str, _Block], bool]:
 
 
 def _lines(data: bytes, block: _Block | None) -> list[str]:
-    lines = data[block.body].decode("latin-1").split("\n") if block else []
+    lines = data[block.body].decode(errors="replace").split("\n") if block else []
     return [line for line in lines if line.strip() and not line.startswith("*")]
 
 

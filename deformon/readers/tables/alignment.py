@@ -9,6 +9,7 @@ import numpy as np
 
 from deformon.readers.tables.grid import SAMPLE_ROWS, Grid
 from deformon.readers.tables.numbers import Cells, is_number
+from deformon.readers.tables.titles import meaning_of
 
 WIDE_GAP = r"\s\s+|\t"
 
@@ -51,7 +52,8 @@ def aligned(grid: Grid, lines: Cells) -> Grid:
 
 def _placed(line: str, row: list[str], columns: list[_Span], width: int) -> list[str] | None:
     with_units = re.findall(r"\S+(?: [(\[]\S*[)\]])?", line)
-    for cells in (with_units, re.split(WIDE_GAP, line.strip())):
+    titles = [] if any(map(is_number, row)) else _whole_titles(with_units)
+    for cells in (with_units, re.split(WIDE_GAP, line.strip()), titles):
         if len(cells) == width:
             return cells
     # Cells one space apart may be typed without any thought of columns.
@@ -66,6 +68,18 @@ def _placed(line: str, row: list[str], columns: list[_Span], width: int) -> list
             return None
         cells[column] = f"{cells[column]} {cell}".strip()
     return cells
+
+
+def _whole_titles(words: list[str]) -> list[str]:
+    """Join the words of titles such as "Point Id" and "SD East"."""
+    titles: list[str] = []
+    for word in words:
+        joins = titles and meaning_of(f"{titles[-1]} {word}").kind
+        if joins and not (meaning_of(titles[-1]).axes and meaning_of(word).kind):
+            titles[-1] += f" {word}"
+        else:
+            titles.append(word)
+    return titles
 
 
 def _spans(line: str, row: list[str]) -> list[_Span]:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
 from deformon.readers.tables import vocabulary
+from deformon.readers.tables.context import meanings_in_context
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, meaning_of
@@ -50,24 +52,16 @@ class Columns:
     def unit(self, column: int) -> str | None:
         return self.meanings[column].unit or self.table.unit(column)
 
-    @property
+    @cached_property
     def point(self) -> int:
         """The column of names. A row number is the last resort: it shifts with lost points."""
-        if named := self.all("point"):
-            words = [self.meanings[column].word for column in named]
-            ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
-            best = named[ranks.index(min(ranks))]
-            if self._may_only_count(best):
-                raise self.rivals(best, best + 1, "could both hold the names")
-            return best
-        first = int(self.meanings[0].kind == "serial")
-        if first < len(self.meanings) and not self.meanings[first].kind:
-            cells = self.table.cells[first][:20].to_pylist()
-            if any(cells) and not all(re.fullmatch(r"-?\d+[.,]\d+|", cell) for cell in cells):
-                return first
-        if first:
-            return 0
-        raise self.unclear("no column holds the names of the points")
+        column = self._likeliest_names()
+        titled = self.meanings[column].kind == "point"
+        if not titled or self.meanings[column].word in _VAGUE_NAMES:
+            unknown = [c for c in self.all("") if c != column and self.table.header[c]]
+            if self._only_counts(column) and (rivals := [*filter(self._could_name, unknown)]):
+                raise self.rivals(column, rivals[0], "could both hold the names")
+        return column
 
     @property
     def when(self) -> tuple[int, int | None] | None:
@@ -80,15 +74,30 @@ class Columns:
         dated = [column for column in times + self.all("epoch") if self._holds_dates(column)]
         return (dated[0], None) if dated else None
 
-    def _may_only_count(self, column: int) -> bool:
-        """Whether a column such as "No." runs 1, 2, 3 before one of unknown, distinct words."""
-        following = self.meanings[column + 1 : column + 2]
-        if self.meanings[column].word not in _VAGUE_NAMES or not following or following[0].kind:
-            return False
-        counted, words = (self.table.cells[c][:20].to_pylist() for c in (column, column + 1))
-        in_order = counted == [str(row + 1) for row in range(len(counted))]
-        distinct = all(words) and len(set(words)) == len(words) > 1
-        return in_order and distinct and column + 1 not in self.table.numeric
+    def _likeliest_names(self) -> int:
+        if named := self.all("point"):
+            words = [self.meanings[column].word for column in named]
+            ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
+            return named[ranks.index(min(ranks))]
+        first = int(self.meanings[0].kind == "serial")
+        if first < len(self.meanings) and not self.meanings[first].kind:
+            cells = self.table.first_cells(first)
+            if any(cells) and not all(re.fullmatch(r"-?\d+[.,]\d+|", cell) for cell in cells):
+                return first
+        if first:
+            return 0
+        raise self.unclear("no column holds the names of the points")
+
+    def _only_counts(self, column: int) -> bool:
+        cells = self.table.first_cells(column)
+        return any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
+
+    def _could_name(self, column: int) -> bool:
+        """Whether a column has distinct words or whole numbers, before the coordinates."""
+        cells = self.table.first_cells(column)
+        distinct = all(cells) and len(set(cells)) == len(cells) > 1
+        measured = any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells)
+        return distinct and not measured and all(column < c for c in self.all("coordinate"))
 
     def _holds_dates(self, column: int) -> bool:
         return is_date(self.table.cells[column][0].as_py())
@@ -96,7 +105,7 @@ class Columns:
 
 def find_columns(table: Table, options: ReadOptions) -> Columns:
     """Understand the header, and let `--columns` fill in or refine it."""
-    own = Columns(table, _with_letters(table.meanings))
+    own = Columns(table, meanings_in_context(table))
     if not options.columns:
         if not any(table.header):
             raise own.unclear("the table has no header")
@@ -168,24 +177,3 @@ def _contradicts(given: Sequence[Meaning], own: Sequence[Meaning]) -> bool:
 
 def _named(meaning: Meaning) -> bool:
     return meaning.axes in (("east",), ("north",), ("up",))
-
-
-def _with_letters(meanings: tuple[Meaning, ...]) -> tuple[Meaning, ...]:
-    """Read letters that mean something only as a set: R and H, B and L, an ellipse's E and F."""
-    for letters in vocabulary.LETTER_SETS:
-        words = {meaning.word for meaning in meanings}
-        if not words >= letters.keys():
-            continue
-        others = [m for m in meanings if m.kind == "coordinate" and m.word not in letters]
-        has_plan = sum(m.axes[0] not in ("up", "z") for m in others) > 1
-        if has_plan == ("major" in letters.values()):
-            meanings = tuple(_spelled_out(meaning, letters) for meaning in meanings)
-    return meanings
-
-
-def _spelled_out(meaning: Meaning, letters: dict[str, str]) -> Meaning:
-    match = re.fullmatch(rf"(sd?|m|σ|)({'|'.join(letters)})", meaning.word)
-    if not match:
-        return meaning
-    full = meaning_of(match[1] + letters[match[2]])
-    return replace(meaning, kind=full.kind, axes=full.axes)

@@ -10,9 +10,11 @@ from deformon.covariance_checks import decimal_step
 from deformon.epoch import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice, listed
 from deformon.readers.options import ReadOptions
+from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import matches, unpacked_angles
-from deformon.readers.tables.titles import hints_at, unit_of
+from deformon.readers.tables.overlooked import check_none_overlooked
+from deformon.readers.tables.titles import unit_of
 from deformon.units import METRES_PER_UNIT
 
 DEGREES_PER_UNIT = {"deg": 1.0, "gon": 0.9, "rad": 180 / np.pi}
@@ -42,7 +44,7 @@ class Coordinates:
 def read_coordinates(columns: Columns, options: ReadOptions) -> Coordinates:
     """Read the coordinate columns, and name their axes as `Epoch` does."""
     chosen = _chosen_columns(columns)
-    _check_none_overlooked(columns, chosen)
+    check_none_overlooked(columns, chosen)
     stated = {axis: columns.unit(column) for axis, column in chosen.items()}
     units, values = {}, {}
     for axis, column in chosen.items():
@@ -95,18 +97,11 @@ def _chosen_columns(columns: Columns) -> dict[str, int]:
         raise columns.rivals(columns.all("coordinate", "up")[0], columns.all("coordinate", "z")[0])
     found = {axis: columns.one("coordinate", axis) for axis in axes + heights}
     if not found:
-        raise columns.unclear(f"no coordinate is among the columns {listed(columns.table.header)}")
+        titles = listed(columns.table.header)
+        garbled = "" if titles.isascii() else " (if garbled, give --encoding)"
+        raise columns.unclear(f"no coordinate is among the columns {titles}{garbled}")
     in_order = sorted((column, axis) for axis, column in found.items() if column is not None)
     return {axis: column for column, axis in in_order}
-
-
-def _check_none_overlooked(columns: Columns, chosen: dict[str, int]) -> None:
-    """An axis that is passed over hides its movement, so a title that hints at one is queried."""
-    lacking = [] if {"up", "z"} & chosen.keys() else ["up"]
-    lacking += [] if len(chosen.keys() - {"up", "z"}) == 2 else ["east", "north"]
-    for column in columns.table.numeric.intersection(columns.all("")):
-        if any(hints_at(columns.meanings[column].word, axis) for axis in lacking):
-            raise columns.unclear(f"{columns.table.label(column)} may or may not be a coordinate")
 
 
 def _unstated_unit(
@@ -127,7 +122,24 @@ def _unstated_unit(
             f"in {min(others)}. Write the unit in its title, or give it as in --columns "
             "point,east_ft,north_ft,up_ft."
         )
+    if not crs:
+        _check_no_feet(columns)
     return "m"
+
+
+def _check_no_feet(columns: Columns) -> None:
+    """Feet that a table mentions in passing may or may not be those of its coordinates."""
+    table = columns.table
+    places = [table.origin.place(table.mentions["feet"])] if "feet" in table.mentions else []
+    for column in columns.all(""):
+        if columns.meanings[column].word in vocabulary.FACTS["unit"].split():
+            unit = unit_of(table.cells[column][0].as_py())
+            places += [table.place(0, column)] if unit in ("ft", "us-ft") else []
+    if places:
+        raise DeformonError(
+            f"{places[0]}: feet are mentioned, but a coordinate states no unit. Add a line "
+            "'# unit: ft', '# unit: us-ft' or '# unit: m' above the table, or give --crs."
+        )
 
 
 def _check_small_unit(columns: Columns, column: int, unit: str, numbers: Floats) -> None:
@@ -147,8 +159,9 @@ def _degrees(columns: Columns, column: int, axis: str) -> tuple[str, Floats]:
     else:
         degrees = table.numbers(column, fractional=True)
         packed = unpacked_angles(degrees)
-        lettered = len(columns.meanings[column].word) == 1
-        if unit is None and lettered and not np.isinf(packed).any():
+        # Those who write B and L, or 纬度 and 经度, pack their angles as often as not.
+        word = columns.meanings[column].word
+        if unit is None and (len(word) == 1 or not word.isascii()) and not np.isinf(packed).any():
             raise DeformonError(
                 f"{table.name}: {table.label(column)} could be decimal degrees or D.MMSS. Write "
                 "(deg) or (dms) in its title, or use latitude_deg or latitude_dms in --columns."

@@ -19,6 +19,7 @@ from deformon.readers.tables.columns import Columns, find_columns
 from deformon.readers.tables.coordinates import Coordinates, read_coordinates
 from deformon.readers.tables.facts import epoch_keywords, kept_notes
 from deformon.readers.tables.matrix_file import read_matrix
+from deformon.readers.tables.overlooked import unused_notes
 from deformon.readers.tables.precision import Precision, read_precision, sigma0
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
@@ -47,10 +48,12 @@ def epoch_from_table(
         table, names = table.take(~unmeasured), names[~unmeasured]
         columns = replace(columns, table=table)
         coordinates = replace(coordinates, values=coordinates.values[~unmeasured])
-    notes += _notes_on_axes(columns, coordinates)
+    if len(coordinates.columns.keys() - {"up"}) == 1:
+        notes.append(Note("table_one_plan_axis", {"file": table.name}))
 
     precision = read_precision(columns, coordinates, options)
     notes += precision.notes if precision else []
+    notes += unused_notes(columns, {columns.point, *(precision.units if precision else ())})
     roles = _marks(columns, columns.all("role") or columns.all("type"), _ROLES, notes)
     keywords: dict[str, Any] = {"crs": options.crs, **epoch_keywords(table.facts)}
     if "reference" in roles:
@@ -74,17 +77,6 @@ def epoch_from_table(
     if matrix_file and precision:
         _check_agreement(epoch, axes, precision, table)
     return epoch
-
-
-def _notes_on_axes(columns: Columns, coordinates: Coordinates) -> list[Note]:
-    table, plan = columns.table, len(coordinates.columns.keys() - {"up"})
-    if plan == 1:
-        return [Note("table_one_plan_axis", {"file": table.name})]
-    after = max(coordinates.columns.values()) + 1
-    if plan == len(coordinates.columns) == 2 and after in table.numeric & set(columns.all("")):
-        title = table.header[after] or str(after + 1)
-        return [Note("table_no_height", {"file": table.name, "column": title})]
-    return []
 
 
 def _marks(

@@ -15,13 +15,10 @@ from deformon.notes import Note
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date, parse_date
 from deformon.readers.tables.grid import Origin
-from deformon.readers.tables.titles import by_word, squeezed, unit_of
+from deformon.readers.tables.prose import statements
+from deformon.readers.tables.titles import by_word, squeezed
 
 _KEYS = by_word(vocabulary.FACTS)
-# Without a #, "Date" may be the day of printing, so a title row must say more than that.
-_IN_TITLES = (
-    r"(?i)(survey date|messdatum|(?:观测|测量|监测)日期|units?|einheit|单位)\s*[:：]\s*(.+)"
-)
 
 
 @dataclass(frozen=True)
@@ -70,11 +67,8 @@ def find_facts(origin: Origin, comments: Mapping[int, str], titles: Mapping[int,
             key = f"note {line}"
         if key and facts.setdefault(key, fact).text != fact.text:
             raise DeformonError(f"{fact.place}: {key} is stated twice, differently. Keep one line.")
-    for line, title in titles.items():
-        if match := re.search(_IN_TITLES, title):
-            key, value = _KEYS[squeezed(match[1])], match[2].strip(" )）")
-            if is_date(value) if key == "date" else unit_of(value):
-                facts.setdefault(key, Fact(value, origin.place(line)))
+    for key, value, line in statements(titles):
+        facts.setdefault(key, Fact(value, origin.place(line)))
     if "version" in facts and facts["version"].number() != FORMAT_VERSION:
         raise DeformonError(
             f"{facts['version'].place}: the file has format version {facts['version'].text}, and "

@@ -1,11 +1,13 @@
 """Find a table's header below its title rows, with its units and group titles."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from deformon.errors import DeformonError
+from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import SAMPLE_ROWS, Grid
 from deformon.readers.tables.numbers import has_decimal_comma, is_blank, is_number
@@ -118,7 +120,11 @@ def _extent(
     first, end = best, best + 1
     if best and grid.separator != " " and grid.lines[best - 1] == grid.lines[best] - 1:
         upper = rows[best - 1]
-        labelled = upper[0].endswith((":", "：")) or meaning_of(upper[0]).kind == "date"
+        labelled = (
+            any(re.search(r"\D[:：]", cell) for cell in upper)
+            or meaning_of(upper[0]).kind == "date"
+            or meaning_of(upper[0]).word in vocabulary.FACTS["unit"].split()
+        )
         first -= any(upper[1:]) and not labelled and not numbers[best - 1]
     while not numbers[end] and end < best + 3:
         words = [cell for cell in rows[end] if cell]

@@ -10,6 +10,7 @@ from deformon.epoch import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
+from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import Coordinates, metres_per
 from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
@@ -18,7 +19,8 @@ from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
 
 _ALONG = {"longitude": "east", "latitude": "north"}
 _PLAN = ("east", "north", "x", "y")
-_KINDS = ("sigma", "variance", "cofactor", "covariance", "correlation")
+_FINEST_IN_SMALL_UNITS = 0.005
+_OF_PAIRS = ("covariance", "correlation")
 
 
 @dataclass
@@ -104,13 +106,15 @@ class _Reader:
         before = {column + 1: axis for axis, column in self.coordinates.columns.items()}
         unlabelled = [c for c in self.columns.all("sigma") if not self.columns.meanings[c].axes]
         for column, meaning in enumerate(self.columns.meanings):
-            if meaning.kind not in _KINDS:
+            if meaning.kind not in vocabulary.PRECISION:
                 continue
             about = meaning.axes
             if not about and len(self.found.axes) == 1:
                 about = (self.found.axes[0],)
-            elif not about and meaning.kind == "correlation" and len(self.found.axes) == 2:
+            elif not about and meaning.kind in _OF_PAIRS and len(self.found.axes) == 2:
                 about = tuple(self.found.axes)
+            elif set(about) in ({"x", "y"}, {"east", "north"}) and len(self.plan) == 2:
+                about = tuple(self.plan)  # one pair, whichever of the two is north
             elif column in unlabelled and len(unlabelled) > 1 and column in before:
                 about = (before[column],)  # east, sd, north, sd
             axes = frozenset(names.get(axis, axis) for axis in about)
@@ -139,12 +143,25 @@ class _Reader:
             if len(axes) != 2 or not axes <= sigmas.keys():
                 continue
             a, b = sorted(axes)
+            if kind == "sigma":
+                self._check_position_error(column, np.hypot(sigmas[a], sigmas[b]), f"{a}_{b}")
+                continue
             if kind == "correlation":
                 values, self.found.units[column] = self.table.numbers(column, fractional=True), ""
             else:
                 with np.errstate(invalid="ignore", divide="ignore"):
                     values = self._squares(kind, column) / (sigmas[a] * sigmas[b])
             self.found.correlations[a, b] = np.where(np.isnan(values), 0, values.clip(-9, 9))
+
+    def _check_position_error(self, column: int, expected: Floats, pair: str) -> None:
+        """An "sxy" is √(sx² + sy²) in some lists, but a covariance or its root in others."""
+        values = np.multiply(*self._lengths(column, dimensions=1))
+        if (np.abs(values - expected) > 0.2 * expected).any():
+            title = self.table.header[column]
+            raise DeformonError(
+                f"{self.table.name}: {self.table.label(column)} could be a covariance or its root. "
+                f'Give --columns "{title}=cov_{pair}" for a covariance, or else "{title}=-".'
+            )
 
     def _take_ellipse(self) -> None:
         """An ellipse gives the correlation, and the sigmas too if no column does."""
@@ -221,12 +238,14 @@ class _Reader:
             sizes = np.abs(values[np.abs(values) > 0])
             median = np.median(sizes) ** (1 / power) if len(sizes) else 0
             foreign = set(self.coordinates.units.values()) & METRES_PER_UNIT.keys() - {"m"}
-            if median > LARGEST_BARE_SIGMA or foreign:
-                cause = (
-                    f"the coordinates are in {min(foreign)}"
-                    if foreign
-                    else f"as metres its typical standard deviation would be {median:.3g} m"
-                )
+            cause = None
+            if foreign:
+                cause = f"the coordinates are in {min(foreign)}"
+            elif median > LARGEST_BARE_SIGMA:
+                cause = f"as metres its typical standard deviation would be {median:.3g} m"
+            elif "small sigmas" in self.table.mentions and median > _FINEST_IN_SMALL_UNITS:
+                cause = "the text beside the table speaks of mm or cm"
+            if cause:
                 raise DeformonError(
                     f"{self.table.name}: {self.table.label(column)} states no unit, and {cause}. "
                     "Give its unit, as in --sigma-unit mm."

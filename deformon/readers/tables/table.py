@@ -18,7 +18,7 @@ from deformon.notes import Note
 from deformon.readers.tables.body import body_rows
 from deformon.readers.tables.dates import parse_dates
 from deformon.readers.tables.facts import Facts, find_facts
-from deformon.readers.tables.grid import TEXT, Grid, Origin
+from deformon.readers.tables.grid import SAMPLE_ROWS, TEXT, Grid, Origin
 from deformon.readers.tables.header import find_header
 from deformon.readers.tables.numbers import (
     CellError,
@@ -27,6 +27,7 @@ from deformon.readers.tables.numbers import (
     parse_angles,
     parse_numbers,
 )
+from deformon.readers.tables.prose import mentions
 from deformon.readers.tables.titles import Meaning, meaning_of, squeezed
 
 _TEXT_TYPE = pd.StringDtype("pyarrow", na_value=np.nan)
@@ -43,6 +44,7 @@ class Table:
     numeric: the columns that mostly hold numbers.
     above: the title rows.
     facts: what the `#` lines state.
+    mentions: the line of a unit that the text around the table speaks of.
     skipped: the lines below the header that are not part of the table.
     headings: those of them that hold one word among the rows: a heading, or a name alone.
     """
@@ -56,6 +58,7 @@ class Table:
     decimal: str | None
     above: tuple[str, ...]
     facts: Facts
+    mentions: Mapping[str, int]
     skipped: tuple[int, ...]
     headings: Mapping[int, str]
     notes: tuple[Note, ...]
@@ -70,6 +73,10 @@ class Table:
                 "Leave out the columns that are not needed."
             )
         rows, skipped, headings = body_rows(grid, header, exact="version" in facts)
+        prose = {line: " ".join(row) for line, row in skipped.items()}
+        prose |= {**grid.comments, **header.above}
+        for index, row in enumerate(header.rows, header.end - len(header.rows)):
+            prose[int(grid.lines[index])] = " ".join(row).replace("_", " ")
         doubtful = [line for line, row in skipped.items() if any(map(is_number, row))]
         doubtful += [line for line, text in grid.comments.items() if _may_be_a_point(text)]
         values = {"file": grid.origin.name, "lines": sorted(doubtful), "count": len(doubtful)}
@@ -83,6 +90,7 @@ class Table:
             header.decimal,
             tuple(header.above.values()),
             facts,
+            {} if "version" in facts else dict(mentions(prose)),
             tuple(skipped),
             headings,
             (Note("table_rows_skipped", values),) if doubtful else (),
@@ -144,6 +152,10 @@ class Table:
         if "names" in self.facts:
             cells = pa.array([unquote(cell) for cell in cells.to_pylist()], TEXT)
         return pd.Index(pd.array(cells, dtype=_TEXT_TYPE), copy=False)
+
+    def first_cells(self, column: int) -> list[str]:
+        """Enough of a column to tell what it holds."""
+        return list(self.cells[column][:SAMPLE_ROWS].to_pylist())
 
     def unit(self, column: int | str) -> str | None:
         """The unit in a column's title, or else beside its numbers."""

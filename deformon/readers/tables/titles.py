@@ -21,7 +21,10 @@ _PRECISION = by_word(vocabulary.PRECISION)
 _TITLES = by_word(vocabulary.TITLES)
 _UNITS = by_word(vocabulary.UNITS)
 _FILLERS = sorted(vocabulary.FILLERS.split(), key=len, reverse=True)
+_HORIZONTAL = vocabulary.HORIZONTAL.split()
+_ASIDE = vocabulary.ASIDE.split()
 _BARE = ("x", "y", "z")
+_SIGNS = {"'": "ft", "′": "ft", '"': "in", "″": "in", "′′": "in"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Meaning:
     letter: the x, y or z that a title such as "X (north)" ties to its axis.
     word: the title without its unit, squeezed.
     confidence: the level of a precision that is not one sigma, such as 0.95.
+    aside: known to be no coordinate or precision of this survey, as a displacement is.
     """
 
     kind: str = ""
@@ -42,6 +46,7 @@ class Meaning:
     word: str = ""
     confidence: float | None = None
     geocentric: bool = False
+    aside: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -60,7 +65,8 @@ def unit_of(text: str) -> str | None:
     if re.fullmatch(r"\W*°\s*['′].*", text):
         return "dms"
     word = squeezed(text).removesuffix("2")
-    return _UNITS.get(word) or _UNITS.get(word.removeprefix("in"))
+    sign = _SIGNS.get(text.strip("[]()（） "))
+    return sign or _UNITS.get(word) or _UNITS.get(word.removeprefix("in"))
 
 
 @lru_cache(maxsize=4096)
@@ -74,7 +80,9 @@ def meaning_of(title: str, group: str = "") -> Meaning:
     own = _meaning(title[:100])
     if not group or own.kind not in ("", "coordinate", *vocabulary.PRECISION):
         return own
-    above = _meaning(group[:100])
+    above = Meaning(unit=unit_of(group)) if unit_of(group) else _meaning(group[:100])
+    if _is_only_aside(above.word):  # X and Y under "Displacement"
+        return Meaning(unit=own.unit or above.unit, word=own.word, aside=True)
     joined = _meaning(above.word + own.word) if above.kind or not own.kind else Meaning()
     # Metres from a neighbour's group would pass by the check on sigmas that state no unit.
     unit = above.unit if joined.kind or above.unit != "m" or own.kind == "coordinate" else None
@@ -92,6 +100,19 @@ def hints_at(word: str, axis: str) -> bool:
     return any(known in word for known in words if len(known) > (3 if known.isascii() else 1))
 
 
+def _is_aside(text: str) -> bool:
+    """A short word must stand alone, since "rate" is also a part of "accurate"."""
+    words, whole = re.findall("[a-z]+", text), squeezed(text)
+    return any(w in (words if w.isascii() and len(w) < 7 else whole) for w in _ASIDE)
+
+
+def _is_only_aside(word: str) -> bool:
+    """Whether a title over several columns sets them aside, and is not the name of a report."""
+    aside = "|".join(_ASIDE)
+    others = "|".join([*_FILLERS, "量|观测|survey"])
+    return re.fullmatch(f"({others})*({aside})({aside}|{others})*", word) is not None
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().translate(_UMLAUTS)
 
@@ -100,6 +121,7 @@ def _meaning(title: str) -> Meaning:
     text, confidence = _folded(title), None
     if level := re.search(r"([1-9]\d(?:\.\d+)?) ?%", text):
         text, confidence = text.replace(level[0], ""), float(level[1]) / 100
+    squared = re.search(r"m\^?2\W*$", text)
     text, unit = _without_unit(text)
     word = bare = squeezed(text)
     for marker in vocabulary.GEOCENTRIC.split():
@@ -114,8 +136,11 @@ def _meaning(title: str) -> Meaning:
     if axis := _axis(bare):
         return replace(found, kind="coordinate", axes=axis[:1], letter=axis[1])
     if precision := _precision(bare):
-        return replace(found, kind=precision[0], axes=precision[1])
-    return found
+        kind, axes = precision
+        if kind == "sigma" and squared and unit:  # "sxy [mm²]"
+            kind = "covariance" if len(axes) == 2 else "variance"
+        return replace(found, kind=kind, axes=axes)
+    return replace(found, aside=_is_aside(text))
 
 
 def _without_unit(text: str) -> tuple[str, str | None]:
@@ -136,6 +161,8 @@ def _axis(word: str) -> tuple[str, str | None] | None:
     """An axis, named once ("north") or twice ("北X", "Height H"), and its letter."""
     if word in _AXES:
         return _AXES[word], None
+    if word == "hz" or word.endswith("alt"):  # horizontal, and German for old
+        return None
     for first, second in _halves(word):
         if first in _AXES and second in _AXES:
             named, other = sorted((_AXES[first], _AXES[second]), key=_BARE.__contains__)
@@ -149,7 +176,7 @@ def _axis(word: str) -> tuple[str, str | None] | None:
 
 
 def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
-    if _PRECISION.get(word) not in (None, "covariance") and word not in ("s", "m", "r"):
+    if _PRECISION.get(word) and word not in ("s", "m", "r", "c"):
         return _PRECISION[word], ()
     for first, second in _halves(word):
         # One letter counts only in front: "sx" is a sigma, but "xs" may be anything.
@@ -162,6 +189,10 @@ def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
                 return kind, pairs[0]
             if axis and kind in ("sigma", "variance", "cofactor"):
                 return kind, axis[:1]
+            if kind == "sigma" and rest in _HORIZONTAL:
+                return "sd_position", ()
+            if kind == "sigma" and pairs and len(set(pairs[0])) == 2:
+                return kind, pairs[0]
     # "高程中误差Mh" says the same thing twice.
     twice = re.fullmatch(r"(.*[^\x00-\x7f])([a-z]+)", word)
     return _precision(twice[2]) if twice and _precision(twice[1]) else None

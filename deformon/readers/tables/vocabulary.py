@@ -29,6 +29,10 @@ LETTER_SETS = (
     {"a": "major", "b": "minor", "azimuth": "azimuth"},
 )
 
+# The same for standard deviations: in "sR, sH" H is the northing, in "HRMS, VRMS" the position.
+SIGMA_PAIRS = ({"r": "east", "h": "north"}, {"h": "horizontal", "v": "up"}, {"hz": "hz", "v": "up"})
+HORIZONTAL = "horizontal horiz hz position plan 2d lage 平面 水平"
+
 # Words that go before or after one axis, or two.
 PRECISION = {
     "sigma": "sd s m σ sigma sig std stdev stddev sdev standarddeviation standarddeviations "
@@ -40,7 +44,7 @@ PRECISION = {
     "cofactor": "q cofactor kofaktor 协因数 权倒数",
 }
 
-NAME_OR_SERIAL = "id 编号 no nr number nummer"
+NAME_OR_SERIAL = "id 编号 no nr number nummer item"
 
 # Whole titles. Of several columns that could hold the names, the one listed first here does.
 TITLES = {
@@ -48,6 +52,7 @@ TITLES = {
     "pointno pointnr pointnumber pointnum pt ptid ptno ptname pnt pid punkt punktnummer punktnr "
     "punktid pkt pktnr pktnummer pnr 点号 點號 点位编号 测点编号 测点号 测点 监测点 监测点号 "
     "监测点编号 观测点 观测点号 观测点编号 点编号 点位 target targetid prism marker mark "
+    "messpunkt objektpunkt hoehenpunkt 沉降点 沉降点号 沉降观测点 水准点 monitoringpoint "
     "benchmark bm bolt monument station stationid stn sta site 站名 测站 name names 名称 "
     f"bezeichnung label {NAME_OR_SERIAL}",
     "serial": "序号 序號 lfdnr index row serial serialno",
@@ -74,7 +79,17 @@ FILLERS = (
     "coordinates coordinate coords coord koordinaten koordinate koord adjusted adj final "
     "ausgeglichene ausgeglichen grid local orthometric ortho ellipsoidal ellip ellipsoidische "
     "geodetic reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 "
-    "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值"
+    "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值 current new aktuelle aktuell neu"
+)
+# Titles with one of these words hold no coordinate or precision of the survey in hand.
+ASIDE = (
+    "initial previous baseline original approx approximate provisional design hoehealt naeherung "
+    "初始 上次 上期 首次 近似 设计 "
+    "displacement displacements movement settlement difference diff change residual residuals "
+    "correction cumulative rate delta δ dx dy dz dh de dn du verschiebung setzung differenz "
+    "verbesserung 位移 沉降 下沉 变化 变形 改正 累计 速率 高差 "
+    "chainage distance bs is fs rise fall pdop hdop vdop gdop temperature temp temperatur strecke "
+    "angle winkel geoid xi eta 里程 距离 边长 温度 后视 前视 角度 观测角 水平角 左角 右角 增量"
 )
 GEOCENTRIC = "geocentric ecef geozentrisch 地心 空间直角"
 
@@ -85,9 +100,9 @@ UNITS = {
     "mm": "mm millimetre millimetres millimeter millimeters 毫米",
     "km": "km",
     "µm": "μm um",
-    "ft": "ft feet foot ift intft",
-    "us-ft": "usft ftus sft usfeet ussurveyfeet ussurveyfoot",
-    "in": "inch inches",
+    "ft": "ft feet foot ift intft intlft intlfeet internationalfeet internationalfoot",
+    "us-ft": "usft ftus sft usfeet ussurveyfeet ussurveyfoot ussurveyft surveyfeet surveyfoot",
+    "in": "in inch inches",
     "deg": "° deg degree degrees dd 度",
     "gon": "gon",
     "rad": "rad",
@@ -105,8 +120,8 @@ YES = "yes y true 1 x ja 是"
 
 # How a row below the points may begin: with numbers under the points' own, or without.
 TOTALS = (
-    "total totals sum mean average max maximum min minimum count summe gesamt mittel mittelwert "
-    "合计 总计 平均 平均值 最大值 最小值"
+    "total totals sum mean average max maximum min minimum count stdev stddev standarddeviation "
+    "summe gesamt mittel mittelwert 合计 总计 平均 平均值 最大值 最小值"
 )
 SIGNATURES = (
     "note notes remarks page end checked computed surveyed signed signature approved prepared "

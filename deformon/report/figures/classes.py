@@ -149,4 +149,5 @@ def _quantiles(axes: Axes, values: Floats, style: dict[str, Any]) -> None:
     # Evenly along the axis, so that thinning a large class keeps all of its tails.
     kept = np.searchsorted(expected, np.linspace(expected[0], expected[-1], _MOST_QUANTILES))
     shown = np.unique(kept) if len(values) > _MOST_QUANTILES else slice(None)
-    axes.plot(expected[shown], scores[shown], **(style | {"ms": 3}))
+    (marks,) = axes.plot(expected[shown], scores[shown], **style)
+    marks.set_markersize(3)
