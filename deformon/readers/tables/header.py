@@ -128,7 +128,7 @@ def _extent(
         first -= any(upper[1:]) and not labelled and not numbers[best - 1]
     while not numbers[end] and end < best + 3:
         words = [cell for cell in rows[end] if cell]
-        known = sum(bool(meaning_of(word).kind) or is_date(word) for word in words)
+        known = sum(bool((m := meaning_of(w)).kind) or m.aside or is_date(w) for w in words)
         subtitles = known > 1 and 2 * known > len(words) and first == best == end - 1
         if not subtitles and not _is_units(rows[end]):
             break
