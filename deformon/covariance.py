@@ -11,7 +11,7 @@ import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask
 
-DOUBLE_ROUNDING = 1e-12
+DOUBLE_ROUNDING, FOUR_DIGITS = 1e-12, 5e-4
 _ROWS_AT_ONCE = 256  # large matrices are worked in strips, to need no second copy
 
 

@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import (
     DOUBLE_ROUNDING,
+    FOUR_DIGITS,
     Covariance,
     FullCovariance,
     PointCovariance,
@@ -19,7 +20,6 @@ from deformon.memory import check_memory
 LARGEST_MATRIX = 20_000
 """The most rows that a full covariance may have: 3.2 GB, of which a comparison holds four."""
 
-_COARSEST_ROUNDING = 5e-4  # four digits; a matrix with fewer was typed in, and is taken as meant
 _SAMPLED_ENTRIES = 2000
 
 
@@ -65,10 +65,10 @@ def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCova
         with np.errstate(all="ignore"):
             scale = np.sqrt(np.abs(variances[:, a] * variances[:, b]))
             correlation = np.where(upper == 0, 0, upper / scale)
-            impossible |= np.abs(upper - lower) > 2 * _COARSEST_ROUNDING * scale
+            impossible |= np.abs(upper - lower) > 2 * FOUR_DIGITS * scale
             determinant -= correlation**2
             product *= correlation
-        impossible |= np.abs(correlation) > 1 + 2 * _COARSEST_ROUNDING
+        impossible |= np.abs(correlation) > 1 + 2 * FOUR_DIGITS
         impossible |= np.isnan(upper) & np.isfinite(scale)
     if k == 3:
         impossible |= determinant + product < -0.02  # what correlations of two decimals explain
@@ -132,11 +132,12 @@ def _rounding(matrix: Floats) -> float:
     if not len(variances):
         return DOUBLE_ROUNDING
     digits = decimal_step(sample / 10 ** np.floor(np.log10(sample)))
+    # Fewer than four digits were typed in, and are taken as meant.
+    relative = float(np.clip(digits / 2, DOUBLE_ROUNDING, FOUR_DIGITS))
+    if len(np.unique(sample)) < 10:
+        return relative
     # With a fixed number of decimals, the step is the same for small variances as for large.
-    decimals = decimal_step(sample) / variances.min()
-    if decimals > 10 * digits and decimals < 0.1:
-        return float(decimals / 2)
-    return float(np.clip(digits / 2, DOUBLE_ROUNDING, _COARSEST_ROUNDING))
+    return max(relative, min(decimal_step(sample) / 2 / float(variances.min()), 0.05))
 
 
 def decimal_step(values: Floats) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.analysis.columns import length_columns, rule_columns, vector_columns
-from deformon.analysis.doubts import common_motion, scatter_factor
+from deformon.analysis.doubts import common_motion, gnss_note, scatter_factor
 from deformon.analysis.pair import Pair
 from deformon.analysis.project_settings import project_pair
 from deformon.analysis.result import Comparison
@@ -14,6 +14,7 @@ from deformon.analysis.solution import Solution, solve
 from deformon.analysis.summary import summarise
 from deformon.analysis.verdict import as_states, verdicts
 from deformon.epoch import Epoch
+from deformon.errors import DeformonError
 from deformon.notes import Note
 from deformon.project import ProjectLike, read_project
 from deformon.statistics.point_tests import PointTests, minimal_detectable
@@ -34,6 +35,8 @@ def compare(
     >>> compare(before, after).with_verdict("unstable")
     ['B']
     """
+    if not (isinstance(earlier, Epoch) and isinstance(later, Epoch)):
+        raise DeformonError("compare takes two Epochs. Read a file with deformon.read_epoch(path).")
     project = read_project(project)
     earlier, later, settings = project_pair(earlier, later, project, options)
 
@@ -94,4 +97,4 @@ def _gnss_notes(pair: Pair, solution: Solution) -> list[Note]:
     if pair.datum == "given":
         scatter = common_motion(pair, solution.difference)[1]
     factor = scatter_factor(scatter[points], solution.blocks[points])
-    return [Note("gnss_optimistic" if factor > 1.5 else "gnss_precision", {"factor": factor})]
+    return [gnss_note(factor)]

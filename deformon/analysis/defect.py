@@ -1,10 +1,9 @@
 """Whether an epoch is a free network, and which datum parameters it leaves open, by name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from deformon.analysis.datum import SHIFT_OF_AXIS, datum_design
 from deformon.analysis.factorisation import nullity
@@ -15,9 +14,6 @@ from deformon.covariance import FullCovariance
 from deformon.epoch import DATUM_PARAMETERS, Epoch, checked_defect
 from deformon.errors import DeformonError
 from deformon.notes import Note
-
-# A chance below this, that displacements sum to zero by accident, makes it a sign of a datum.
-_COINCIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,9 +26,9 @@ class Defect:
     notes: tuple[Note, ...] = ()
 
 
-def find_defect(match: Match, raw: Floats, stated: int | str | Iterable[str] | None) -> Defect:
+def find_defect(match: Match, raw: Floats, stated: int | str | Sequence[str] | None) -> Defect:
     """Take the defect from the user, the files, their covariances or the displacements."""
-    option = checked_defect(stated if isinstance(stated, int | str | None) else list(stated))
+    option = checked_defect(stated)
     found, notes = [], []
     for epoch in match.epochs:
         if option is not None:
@@ -43,6 +39,13 @@ def find_defect(match: Match, raw: Floats, stated: int | str | Iterable[str] | N
             parameters, note = usual_parameters(epoch), Note("free_by_zero_sum")
         found.append(parameters)
         notes += [note] if note and note not in notes else []
+    # A point that is lost or new spoils the zero sum, and with it the only sign of a free list.
+    if (
+        not any(found)
+        and all(map(_is_bare_list, match.epochs))
+        and len(match.lost) + len(match.new)
+    ):
+        notes.append(Note("datum_not_stated"))
     union = found[0] | found[1] or set.union(*map(usual_parameters, match.epochs))
     return Defect(usable_parameters(union, match.axes), (bool(found[0]), bool(found[1])), (*notes,))
 
@@ -67,7 +70,9 @@ def open_parameters(epoch: Epoch) -> tuple[set[str], Note | None]:
         missing = nullity(epoch.covariance)  # a datum on some of the points, we know not which
     if epoch.datum != "free" and missing < len(epoch.axes):
         return set(), None
-    parameters = shown or _shorthand(epoch).get(missing) or usual_parameters(epoch)
+    if not shown >= _open_shifts(epoch):  # rounding hides the rest
+        shown = shown | (_shorthand(epoch).get(0 if shown else missing) or usual_parameters(epoch))
+    parameters = shown or usual_parameters(epoch)
     return parameters, None if epoch.datum == "free" else Note("free_by_covariance", file)
 
 
@@ -99,8 +104,16 @@ def _fixed_axes(epoch: Epoch) -> set[str]:
     return {axis for axis, column in zip(epoch.axes, fixed.T, strict=True) if column.any()}
 
 
+def _open_shifts(epoch: Epoch) -> set[str]:
+    return {SHIFT_OF_AXIS[axis] for axis in set(epoch.axes) - _fixed_axes(epoch)}
+
+
 def _is_silent(epoch: Epoch) -> bool:
     return epoch.datum is None and epoch.defect is None and not _fixed_axes(epoch)
+
+
+def _is_bare_list(epoch: Epoch) -> bool:
+    return _is_silent(epoch) and not isinstance(epoch.covariance, FullCovariance)
 
 
 def _shorthand(epoch: Epoch) -> dict[int, set[str]]:
@@ -111,8 +124,9 @@ def _shorthand(epoch: Epoch) -> dict[int, set[str]]:
         beyond += [{"rotation"}, {"rotation", "scale"}]
     if len(shifts) == 3:
         beyond += [{"rotation", "tilts"}, {"rotation", "tilts", "scale"}]
-    open_shifts = shifts - {SHIFT_OF_AXIS[axis] for axis in _fixed_axes(epoch)}
-    sets: list[set[str]] = [base | more for base in (shifts, open_shifts) for more in beyond]
+    sets: list[set[str]] = [
+        base | more for base in (shifts, _open_shifts(epoch)) for more in beyond
+    ]
     return {_count(meaning): meaning for meaning in sets}
 
 
@@ -151,6 +165,8 @@ def _sum_to_zero(match: Match, raw: Floats) -> bool:
     if not size.any():
         return False
     step = min(coordinate_step(match, which) for which in (0, 1))
-    tolerance = 3 * step * np.sqrt(match.present.sum(axis=0) / 6) + 1e-4 * size
-    coincidence = special.erf(tolerance[size > 0] / size[size > 0] / np.sqrt(2)).prod()
-    return bool((np.abs(raw.sum(axis=0)) <= tolerance).all() and coincidence < _COINCIDENCE)
+    rounding = (step * np.sqrt(match.present.sum(axis=0) / 6) + 3e-5 * size)[size > 0]
+    sums, size = raw.sum(axis=0)[size > 0], size[size > 0]
+    # Rounding leaves a free network sums of the one size; accident gives any sum up to the other.
+    evidence = np.log(size / rounding) - (sums / rounding) ** 2 / 2 + (sums / size) ** 2 / 2
+    return bool((np.abs(sums) <= 3.5 * rounding).all() and evidence.sum() > 0)

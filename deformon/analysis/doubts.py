@@ -12,10 +12,12 @@ from deformon.analysis.difference import Difference, congruence_test
 from deformon.analysis.hannover import hannover
 from deformon.analysis.pair import Pair
 from deformon.arrays import Floats, Mask, any_axis, sample_of
+from deformon.covariance import PointCovariance
 from deformon.notes import Note
 from deformon.statistics.mahalanobis import Whitening
 from deformon.units import MM_PER_METRE
 
+NOTABLE_SCATTER = 1.5
 _SAMPLE = 20_000
 
 
@@ -23,8 +25,7 @@ _SAMPLE = 20_000
 class Doubt:
     note: Note
     points: Mask
-    only_if_stable: bool = False
-    """Whether a point that is found to have moved keeps that verdict."""
+    """Undetermined whatever was found. Of the others, only those found stable are."""
 
 
 def lack_of_redundancy(
@@ -42,26 +43,18 @@ def lack_of_redundancy(
         )
         if test["rank"] and (all_spare or not test["rejected"]):
             return None
-    everyone = np.ones(len(stable), dtype=bool)
-    return Doubt(Note.about("no_redundancy", names[stable]), everyone, only_if_stable=True)
+    return Doubt(Note.about("no_redundancy", names[stable]), np.zeros(len(stable), dtype=bool))
 
 
-def disagreeing_references(pair: Pair, difference: Difference, stable: Mask) -> Doubt | None:
-    """With no redundancy left, which of the reference points stayed is a guess."""
-    among = difference.select(pair.reference)
-    if (pair.reference == stable).all() and not among.global_test(pair.settings.alpha)["rejected"]:
-        return None
-    note = Note.about("references_disagree", pair.match.names[pair.reference])
-    return Doubt(note, np.ones(len(stable), dtype=bool))
+def disagreeing_references(names: pd.Index, points: int) -> Doubt:
+    """Which of the reference points stayed is a guess, and so is every verdict."""
+    return Doubt(Note.about("references_disagree", names), np.ones(points, dtype=bool))
 
 
 def two_readings(
-    difference: Difference, stable: Mask, names: pd.Index, alpha: float, likely: Mask | bool = False
+    difference: Difference, stable: Mask, names: pd.Index, alpha: float
 ) -> Doubt | None:
-    """Most of the moved points are rigid among themselves, so they may be the ones that stayed.
-
-    `likely` marks points that the search rejected but the posterior holds to be stable.
-    """
+    """Most of the moved points are rigid among themselves, so they may be the ones that stayed."""
     moved = ~stable
     if moved.sum() < 3:
         return None
@@ -70,7 +63,7 @@ def two_readings(
     rigid[moved] = hannover(among, alpha, fewest=max(3, len(among) // 2 + 1))[0]
     if rigid.sum() < 3 or rigid.sum() <= len(among) / 2:
         return None
-    larger = rigid if rigid.sum() > stable.sum() else stable | (likely & ~rigid)
+    larger = rigid if rigid.sum() > stable.sum() else stable
     relative = Datum.on(difference.design, stable).displacements(difference.values)[rigid]
     values = {
         "moved": names[rigid].tolist(),
@@ -100,6 +93,8 @@ def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floa
     spread = np.tensordot(datum.estimator, few.covariance.times(datum.estimator), ((0, 1), (0, 1)))
     whitening = Whitening.of(spread)
     quadratic_form = float(whitening.squared_distance(datum.parameters(few.values)))
+    if isinstance(few.covariance, PointCovariance):
+        quadratic_form /= 1 + kept.sum() / 2  # half of each point's variance may be shared by all
     test = congruence_test(quadratic_form, int(whitening.rank), few.dof, pair.settings.alpha)
     gnss = any(epoch.gnss for epoch in match.epochs)
     explains_most = misfit[kept].sum() < (few.values**2 * weights)[kept].sum() / 2
@@ -109,6 +104,13 @@ def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floa
     size = np.linalg.norm((few.values - left)[kept], axis=1).mean() * MM_PER_METRE
     plate = gnss and pair.settings.datum == "auto" and not pair.reference.any()
     return Note("plate_motion" if plate else "common_motion", {"size_mm": float(size)}), rest
+
+
+def gnss_note(factor: float) -> Note:
+    """Formal GNSS figures are often several times too small. `scatter_factor` says by how much."""
+    return Note(
+        "gnss_optimistic" if factor > NOTABLE_SCATTER else "gnss_precision", {"factor": factor}
+    )
 
 
 def scatter_factor(displacements: Floats, blocks: Floats) -> float:

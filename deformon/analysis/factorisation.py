@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import blas, lapack, solve_triangular
 
 from deformon.arrays import Floats
-from deformon.covariance import FullCovariance, strips
+from deformon.covariance import FOUR_DIGITS, FullCovariance, strips
 
 
 def rank_tolerance(rounding: float, rows: int) -> float:
@@ -26,10 +26,14 @@ def weight_matrix(covariance: FullCovariance, design: Floats) -> tuple[Floats, i
     datum = spanning[:, lengths > 1e-9 * lengths.max(initial=0)]
     # Coordinates that are absent, or fixed outside the datum's reach, are plainly no part of it.
     idle = (covariance.variances.ravel() == 0) & ~design.reshape(size, -1).any(axis=1)
-    tolerance = rank_tolerance(covariance.rounding, size)
+    # What a given datum lacks is spread over all rows, and gathers the rounding of all.
+    tolerance = rank_tolerance(covariance.rounding, 4 if design.size else size)
 
     def regularised() -> Floats:
         matrix = _scaled(covariance.matrix, scale)
+        if covariance.rounding > FOUR_DIGITS:  # no direction is more precise than the digits show
+            noise = covariance.rounding * size**0.5 * (scale / scale.max()) ** 2
+            np.einsum("ii->i", matrix)[...] += noise
         _project_out(matrix, datum, fill=1)
         matrix[idle, idle] = 1
         return matrix

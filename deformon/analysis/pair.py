@@ -78,7 +78,9 @@ class Pair:
         ]
         notes = [note for epoch in (earlier, later) for note in epoch.notes]
         notes += [*frame.notes, *match.notes, *precision_notes, *pooling.notes]
-        notes += defect.notes if datum != "given" else ()
+        # Epochs that are not free matter only to `auto`, and those that are only to an open datum.
+        if datum != "given" if any(defect.free) else (settings.datum, datum) == ("auto", "given"):
+            notes += defect.notes
         if any(isinstance(covariance, PointCovariance) for covariance in covariances):
             notes.append(Note("per_point_precision"))
         return cls(

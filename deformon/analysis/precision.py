@@ -8,7 +8,7 @@ import numpy as np
 from deformon.analysis.matching import Match
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, any_axis
-from deformon.covariance import Covariance, PointCovariance
+from deformon.covariance import FOUR_DIGITS, Covariance, PointCovariance
 from deformon.covariance_checks import decimal_step
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
@@ -90,6 +90,8 @@ def epoch_covariances(
             covariance = covariance.only(~blank)
         covariances.append(covariance)
         notes += _rounding_note(match, which, covariance)
+        if covariance.rounding > FOUR_DIGITS:
+            notes.append(Note("coarse_covariance", {"file": epoch.source.name}))
     if not any(covariance.variances.any() for covariance in covariances):
         raise DeformonError(
             f"{match.files}: every standard deviation is zero or blank, so nothing can be tested. "

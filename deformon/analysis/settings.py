@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from deformon.epoch import checked_defect
 from deformon.errors import DeformonError, check_choice
 from deformon.statistics.bayes import bayes_threshold
@@ -85,7 +87,7 @@ class Settings:
 def _one_each(value: Any, count: int, option: str) -> list[Any]:
     if isinstance(value, str):
         value = value.split(",")
-    values = list(value) if isinstance(value, Sequence) else [value]
+    values = list(value) if isinstance(value, Sequence) or np.ndim(value) else [value]
     if len(values) not in (1, count):
         raise DeformonError(f"{option} has {len(values)} values; give one, or {count}.")
     return values * (count // len(values))

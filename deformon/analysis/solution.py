@@ -15,7 +15,7 @@ from deformon.analysis.doubts import (
 )
 from deformon.analysis.matching import GROSS_DIFFERENCE, typical_length
 from deformon.analysis.pair import Pair
-from deformon.analysis.posterior import SUSPECT, moved_probability
+from deformon.analysis.posterior import moved_probability
 from deformon.analysis.stable_datum import StableSet, find_stable
 from deformon.arrays import Floats, any_axis
 from deformon.errors import DeformonError
@@ -23,6 +23,8 @@ from deformon.notes import Note
 
 # Radians. If moved points have turned the first fit by more, it is made again without them.
 _NOTABLE_TURN = 2e-4
+# The expected share of moved points among the references kept, above which the choice is a guess.
+_SHAKY_DATUM = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +94,11 @@ def _in_open_datum(pair: Pair, difference: Difference) -> Solution:
     found = find_stable(difference, candidates, p_moved, settings)
     doubts = [lack_of_redundancy(difference, found.stable, names, settings.alpha, found.confirmed)]
     if not named:
-        doubts.append(
-            two_readings(difference, found.stable, names, settings.alpha, p_moved < SUSPECT)
-        )
-    elif doubts[0] and (disagreement := disagreeing_references(pair, difference, found.stable)):
-        doubts = [disagreement]
+        doubts.append(two_readings(difference, found.stable, names, settings.alpha))
+    elif doubts[0] or p_moved[found.stable].mean() > _SHAKY_DATUM:
+        test = difference.select(pair.reference).global_test(settings.alpha)
+        if test["rejected"] or (pair.reference & ~found.stable).any():
+            doubts = [disagreeing_references(names[pair.reference], len(names))]
 
     notes = []
     if pair.datum == "centroid":

@@ -59,13 +59,16 @@ def precise_enough(difference: Difference, points: Mask) -> Mask:
     """
     axes = np.maximum(difference.present.sum(axis=1), 1)
     variances = difference.covariance.variances.sum(axis=1) / axes
+    measured = points & (variances > 0)  # fixed points are no yardstick
+    if not measured.any():
+        return points
     if points.sum() <= MANY or not difference.many_independent:
         weights = points.astype(float)
         for _ in range(2):
             blocks = Datum.on(difference.design, weights).blocks(difference.covariance)
             variances = np.einsum("nii->n", blocks) / axes
-            if not (typical := np.median(variances[points])):
+            if not (typical := np.median(variances[measured])):
                 return points
             weights = points * typical / np.maximum(variances, typical)
-    precise = points & (variances <= _IMPRECISE**2 * np.median(variances[points]))
+    precise = points & (variances <= _IMPRECISE**2 * np.median(variances[measured]))
     return precise if difference.defines_datum(precise) else points

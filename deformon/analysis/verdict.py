@@ -39,6 +39,5 @@ def verdicts(
     # Under an open datum a point has no variance only where it alone defines the datum.
     codes = np.where(tested, codes, np.where(np.isnan(p_moved), FIXED, UNDETERMINED))
     for doubt in doubts:
-        open_to_doubt = codes == STABLE if doubt.only_if_stable else codes != FIXED
-        codes[doubt.points & open_to_doubt] = UNDETERMINED
+        codes[(codes == STABLE) | (doubt.points & (codes != FIXED))] = UNDETERMINED
     return codes

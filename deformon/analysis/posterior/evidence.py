@@ -22,7 +22,7 @@ from deformon.statistics.mahalanobis import Whitening
 # Points that move together, in a slide, a block or a bowl, differ from their common motion by
 # these shares of its length: along it, and across it.
 _ALONG, _ACROSS = 0.27, 0.12
-_SMOOTH = 0.25  # what a smooth field leaves of that scatter
+_SMOOTH = 0.25  # what a smooth field usually leaves of that scatter
 _STRAYS = 0.05  # the share of moved points that go their own way all the same
 
 
@@ -71,8 +71,8 @@ class Likelihood:
             return [on_their_own, hopeless, hopeless]
         return [
             on_their_own,
-            self._together(sets, motion, pulls, terms[:, :1], 1),
-            self._together(sets, motion, pulls, terms, _SMOOTH),
+            self._together(sets, motion, pulls, terms[:, :1], np.ones(len(moved))),
+            self._together(sets, motion, pulls, terms, self._roughness(sets, motion, first, terms)),
         ]
 
     def _on_their_own(self, sets: MovedSets, first: Floats, pulls: Floats) -> Evidence:
@@ -88,7 +88,7 @@ class Likelihood:
         return Evidence.of(sets.moved, base, LOG_SITES, self.sizes.by_site(points))
 
     def _together(
-        self, sets: MovedSets, motion: "_CommonMotion", pulls: Floats, terms: Floats, rough: float
+        self, sets: MovedSets, motion: "_CommonMotion", pulls: Floats, terms: Floats, rough: Floats
     ) -> Evidence:
         """u = F β + ε, for `terms` F of shape (S, terms, n) that act on each axis alike.
 
@@ -96,7 +96,7 @@ class Likelihood:
         `rough` times ε, have the variance of the usual scatter.
         """
         moved, k = sets.moved, pulls.shape[3]
-        usual = motion.scatter[:, None] * rough**2
+        usual = (motion.scatter * rough[:, None, None] ** 2)[:, None]
         precision = Whitening.of(usual + motion.beyond[..., None, None] * np.eye(k), 0)
         loadings = (terms * moved[:, None])[:, :, None, :, None] * np.eye(k)[:, None]
         loadings = loadings.reshape(len(moved), -1, *pulls.shape[2:])
@@ -137,6 +137,25 @@ class Likelihood:
         factors = np.logaddexp(math.log(1 - _STRAYS) + member, math.log(_STRAYS) + stray)
         assumed += precision.log_determinant / 2
         return Evidence.of(moved, base - _total(assumed * moved), np.zeros(1), factors[None])
+
+    def _roughness(
+        self, sets: MovedSets, motion: "_CommonMotion", first: Floats, terms: Floats
+    ) -> Floats:
+        """The share of the usual scatter that each set's smooth field leaves.
+
+        It is estimated, for in a large set a wrong guess would cost something at every point.
+        """
+        members = sets.moved & (motion.beyond == 0)
+        terms = terms * members[:, None]
+        normal = terms @ terms.mT + 1e-3 * np.eye(terms.shape[1])
+        left = first * members[..., None] - terms.mT @ np.linalg.solve(normal, terms @ first)
+        misfit = _total(left * sets.pulls_of(left[:, None])[:, 0])
+        spare = np.maximum(members.sum(axis=1) - terms.shape[1], 0)
+        # What one member with the usual scatter would add to that misfit.
+        each = np.einsum("sn,nij,sij->s", members + 1e-9, self.weight.blocks, motion.scatter)
+        each = np.maximum(each / (members + 1e-9).sum(axis=1), 1e-9)
+        excess = np.maximum(misfit - spare * first.shape[2], 0) * (spare > 0) / each
+        return np.asarray(np.sqrt((excess + 3 * _SMOOTH**2) / (spare + 3)).clip(max=1))
 
     def _fit(
         self, sets: MovedSets, movement: Floats, held: Floats

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from deformon.analysis.datum import Datum
-from deformon.analysis.difference import Difference
-from deformon.analysis.iwst import least_absolute_datum
+from deformon.analysis.difference import MANY, Difference
+from deformon.analysis.posterior.consensus import consensus
 from deformon.analysis.posterior.prior import ANYWHERE
 from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
 from deformon.analysis.weight import PointWeight
@@ -36,16 +36,17 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
 
     shift: Floats = np.zeros(design.shape[2])
     if design.size:
-        some = difference.select(sample_of(len(difference), _SAMPLES[0]) & judged)
-        shift = least_absolute_datum(some, 30, by_axis=False).parameters(some.values)
-    variance, dof, ranks = 0.0, difference.dof, weight.point_ranks[points]
+        shifts, _, merits = consensus(
+            difference.select(sample_of(len(difference), MANY)), sizes.unit
+        )
+        shift = shifts[merits.argmax()]
+    variance, dof, ranks = 1.0, difference.dof, weight.point_ranks[points]
     for size in _SAMPLES if design.size or dof < math.inf else ():
         few = np.flatnonzero(sample_of(len(values), size))
         own, rows = weights[few], design[few]
         left = values[few] - rows @ shift
         pull = np.einsum("nij,nj->ni", own, left)
         squares = np.einsum("ni,ni->n", left, pull)
-        variance = variance or _first_variance(squares, values.shape[1], dof)
         stay = 1 - _over_sites(own, pull / variance**0.5, sizes)[0]
         if design.size:
             weighted = (rows * stay[:, None, None]).reshape(-1, design.shape[2])
@@ -53,8 +54,11 @@ def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: 
             shift = shift + Whitening.of(normal).inverse @ (weighted.T @ pull.ravel())
         if dof < math.inf:
             variance = (dof + stay @ squares) / (dof + stay @ ranks[few])
+            # So many points would outweigh any degrees of freedom, and a large group that moved a
+            # little would pass for a larger variance.
+            variance = min(variance, float(f_critical(0.1, 1e6, dof)))
     pull = np.einsum("nij,nj->ni", weights, values - np.tensordot(design, shift, 1))
-    probabilities, factors = _over_sites(weights, pull / (variance or 1) ** 0.5, sizes)
+    probabilities, factors = _over_sites(weights, pull / variance**0.5, sizes)
     return np.asarray(probabilities * any_moved(factors))
 
 
@@ -73,14 +77,6 @@ def any_moved(log_factors: Floats) -> Floats:
     """
     mean = special.logsumexp(log_factors, axis=-1) - np.log((log_factors > -np.inf).sum(axis=-1))
     return np.asarray(special.expit(mean - math.log(_ODDS_OF_NONE)))
-
-
-def _first_variance(squares: Floats, k: int, dof: float) -> float:
-    """From the median, within what the degrees of freedom allow: most points may have moved."""
-    if math.isinf(dof):
-        return 1.0
-    estimate = np.median(squares) / special.chdtri(k, 0.5)
-    return float(min(max(estimate, 1), f_critical(0.01, 1e6, dof)))
 
 
 def _over_sites(weights: Floats, pull: Floats, sizes: SizePrior) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from deformon.analysis.difference import Difference
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Integers, Mask
 from deformon.covariance import FullCovariance
 
 _MOST_CENTRES, _MOST_SIZES = 24, 24
@@ -39,8 +39,8 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     places = places - places.mean(axis=0)
     if n < 4 or not places.any():
         return np.ones((1, n), dtype=bool)
-    centres, ties = _spread_out(places, misfit)
-    along = centres @ places.T
+    centres, ties = spread_out(places, misfit)
+    along = places[centres] @ places.T
     rankings = np.vstack([(places**2).sum(axis=1) - 2 * along, -along]) - ties
     ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
     sizes = np.arange(2, n)
@@ -67,7 +67,7 @@ def shared_errors(difference: Difference, places: Floats, misfit: Floats) -> Flo
     common motion. The field's covariance is Gaussian in the distance, in a few leading modes.
     """
     n, k = difference.values.shape
-    centres, reach = _spread_out(places, misfit)[0], places.var(axis=0).sum()
+    centres, reach = places[spread_out(places, misfit)[0]], places.var(axis=0).sum()
 
     def kernel(points: Floats) -> Floats:
         return np.asarray(np.exp(-((points[:, None] - centres) ** 2).sum(axis=2) / reach))
@@ -81,8 +81,8 @@ def shared_errors(difference: Difference, places: Floats, misfit: Floats) -> Flo
     return np.asarray((roots[..., None] * field[:, None, None]).reshape(n, k, -1))
 
 
-def _spread_out(places: Floats, misfit: Floats) -> tuple[Floats, Floats]:
-    """Some places, each the farthest from those before; and small amounts that break ties.
+def spread_out(places: Floats, misfit: Floats) -> tuple[Integers, Floats]:
+    """Some points, each the farthest from those before; and small amounts that break ties.
 
     Ties, as on a grid, go by the points' misfit, so that the files' order is of no account.
     """
@@ -90,7 +90,7 @@ def _spread_out(places: Floats, misfit: Floats) -> tuple[Floats, Floats]:
     ties = 1e-4 * radii.mean() * misfit / (1 + misfit.max())
     nearest, centres = 5 * radii.max() + radii + ties, []
     for _ in range(min(len(places), _MOST_CENTRES)):
-        centres.append(places[nearest.argmax()])
-        distances = ((places - centres[-1]) ** 2).sum(axis=1)
+        centres.append(nearest.argmax())
+        distances = ((places - places[centres[-1]]) ** 2).sum(axis=1)
         nearest = np.minimum(nearest, np.where(distances > 0, distances + ties, 0))
     return np.array(centres), ties

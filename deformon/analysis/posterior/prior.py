@@ -56,7 +56,7 @@ class SetPrior:
         if self.most < n:
             # In an open datum a group that moves as one is the mirror image of the rest doing
             # so. Only the belief that the larger group stays can tell them apart.
-            prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7)
+            prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7) * max(1, n / 50)
         prior[:, counts == 0] = math.log(self.none / len(_KINDS))
         prior[:, counts > self.most] = -1e15  # finite, so that differences stay numbers
         return prior[..., 0], prior[..., 1:]

@@ -5,6 +5,7 @@ import numpy as np
 from deformon.analysis.difference import Difference
 from deformon.analysis.hannover import hannover
 from deformon.analysis.iwst import least_absolute_datum
+from deformon.analysis.posterior.consensus import consensus
 from deformon.analysis.weight import FullWeight
 from deformon.arrays import Floats, Mask
 from deformon.statistics.mahalanobis import Whitening
@@ -22,8 +23,8 @@ def starting_sets(difference: Difference, regions: Mask, unit: float, each: int)
     if n <= _SMALL and not difference.design.size:
         sets.append(np.ones(n, dtype=bool))
     sets += list(_shifted_regions(difference, regions, each))
-    if difference.design.size and n <= _SMALL:
-        sets += list(_consensus(difference, unit, each))
+    if difference.design.size:
+        sets += list(_best_distinct(*consensus(difference, unit)[1:], each))
     return np.array(sets)
 
 
@@ -41,18 +42,6 @@ def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:
         worth = drops > max(0.2 * ((test["statistic"] or 0) - 1) * test["rank"], 10)
         regions, drops = regions[worth], drops[worth]
     return _best_distinct(regions, drops, count)
-
-
-def _consensus(difference: Difference, unit: float, count: int) -> Mask:
-    """What moved if one point or one pair is stable; those that the most points agree with."""
-    n, k, p = difference.design.shape
-    pairs = np.column_stack(np.triu_indices(n, 1))
-    rows = difference.design[pairs].reshape(len(pairs), 2 * k, p)
-    pull = np.einsum("srp,sr->sp", rows, difference.values[pairs].reshape(len(pairs), -1))
-    parameters = np.einsum("sij,sj->si", Whitening.of(rows.mT @ rows).inverse, pull)
-    left = difference.values - np.tensordot(parameters, difference.design, (1, 2))
-    misfit, limit = (left**2).sum(axis=2) / unit**2, 5 + 2 * k
-    return _best_distinct(misfit > limit, -np.minimum(misfit, limit).sum(axis=1), count)
 
 
 def _best_distinct(sets: Mask, merits: Floats, count: int) -> Mask:

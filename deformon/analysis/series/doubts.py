@@ -4,13 +4,12 @@ import numpy as np
 
 from deformon.analysis.datum import centred
 from deformon.analysis.difference import Difference
-from deformon.analysis.doubts import Doubt, lack_of_redundancy, two_readings
+from deformon.analysis.doubts import Doubt, disagreeing_references, lack_of_redundancy, two_readings
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.placement import Aligned, Placed
 from deformon.analysis.series.stack import Stack
 from deformon.arrays import Integers, Mask, any_axis
 from deformon.covariance import PointCovariance
-from deformon.notes import Note
 
 
 def anchor_doubts(stack: Stack, anchor: Anchor, *, moving: bool) -> list[Doubt]:
@@ -45,8 +44,7 @@ def later_doubts(
     if not anchor.reference.any():
         doubts.append(two_readings(difference, kept, names, alpha))
     elif doubts[0]:  # that the reference points disagree, the whole series has already shown
-        note = Note.about("references_disagree", stack.marks.names[anchor.reference].unique())
-        doubts = [Doubt(note, np.ones(len(marks), dtype=bool))]
+        doubts = [disagreeing_references(stack.marks.names[anchor.reference].unique(), len(marks))]
     return [_on_points(doubt, marks, stack) for doubt in doubts if doubt]
 
 
@@ -87,4 +85,4 @@ def _on_points(doubt: Doubt, marks: Integers, stack: Stack) -> Doubt:
     """A doubt about all the points of two epochs is one about all the points of the series."""
     doubted = np.full(len(stack.marks), doubt.points.all())
     doubted[marks] = doubt.points
-    return Doubt(doubt.note, stack.marks.of_points(doubted), doubt.only_if_stable)
+    return Doubt(doubt.note, stack.marks.of_points(doubted))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.doubts import scatter_factor
+from deformon.analysis.doubts import NOTABLE_SCATTER, gnss_note, scatter_factor
 from deformon.analysis.matching import GROSS_DIFFERENCE, match_epochs, similar_names
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.changes import Changes
@@ -22,7 +22,6 @@ from deformon.statistics.bayes import bayes_threshold
 from deformon.statistics.point_tests import bayes_false_alarm_rate
 
 _MOST_ALIKE = 5
-_NOTABLE_SCATTER = 1.5
 # What the anchor says of its two epochs and holds for the series.
 _FROM_PAIR = ("free_by_zero_sum", "free_by_covariance", "defect_differs", "coarse_rounding")
 _FROM_SOLUTION = ("common_motion", "relative_to_stable_group", "imprecise_not_in_datum")
@@ -166,9 +165,8 @@ def _precision_notes(stack: Stack, changes: Changes, settings: Settings) -> Iter
         scatter, blocks, enough = current.values, current.blocks, False
     factor = scatter_factor(scatter, blocks)
     if gnss and settings.sigma_scale == 1:
-        optimistic = factor > _NOTABLE_SCATTER
-        yield Note("gnss_optimistic" if optimistic else "gnss_precision", {"factor": factor})
-    elif enough and factor > _NOTABLE_SCATTER:
+        yield gnss_note(factor)
+    elif enough and factor > NOTABLE_SCATTER:
         yield Note("series_scatter", {"factor": factor, "scale": factor * settings.sigma_scale})
 
 
