@@ -139,9 +139,11 @@ def test_word_gets_styles_real_tables_and_fields(dam):
     word = docx.Document(dam["docx"])
     section = word.sections[0]
     assert (round(section.page_width.mm), round(section.page_height.mm)) == (210, 297)
-    assert {"Title", "Heading 1", "Caption", "List Bullet"} < {
-        p.style.name for p in word.paragraphs
-    }
+    assert {"Title", "Heading 1", "List Bullet"} < {p.style.name for p in word.paragraphs}
+    frames = [table.cell(0, 0) for table in word.tables if table.style.name == "Frame"]
+    assert [[p.style.name for p in cell.paragraphs] for cell in frames] == [
+        ["Figure", "Caption"]
+    ] * 2
     assert "PAGE" in section.footer._element.xpath(".//w:fldSimple/@w:instr")
     results = [table for table in word.tables if table.style.name == "Results"]
     assert results

@@ -131,7 +131,7 @@ def lay_out(
         columnspacing=1.6,
         handletextpad=0.5,
     )
-    figure.text(LEFT / PAGE_WIDTH, 0.03 / height, "\n".join(lines), size=7, va="bottom")
+    figure.text(LEFT / PAGE_WIDTH, 0.05 / height, "\n".join(lines), size=7, va="bottom")
 
 
 def verdict_legend(movements: Movements, lang: str) -> dict[str, Artist]:

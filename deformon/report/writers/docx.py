@@ -68,12 +68,20 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
             ]
             _add_grid(word, "Facts", [27, 73], rows)
         case model.Picture():
-            run = word.add_paragraph(style="Figure").add_run()
-            picture = run.add_picture(io.BytesIO(block.drawing.file("png")), TEXT_WIDTH)
-            picture._inline.docPr.set("descr", block.caption)
-            _add_caption(word, block, "Caption")
+            _add_picture(word, block)
         case Table():
             _add_table(word, block.bounded(lang))
+
+
+def _add_picture(word: Word, picture: model.Picture) -> None:
+    """In a table's cell, or LibreOffice may leave the heading above it on the page before."""
+    figure = word.add_paragraph(style="Figure")
+    shape = figure.add_run().add_picture(io.BytesIO(picture.drawing.file("png")), TEXT_WIDTH)
+    shape._inline.docPr.set("descr", picture.caption)
+    shape._inline.attrib.update({"distL": "0", "distR": "0"})
+    caption = _add_caption(word, picture, "Caption")
+    cell = _add_grid(word, "Frame", [1], ["<w:tc/>"]).tr_lst[0].tc_lst[0]
+    cell.extend([figure._p, caption._p])
 
 
 def _add_table(word: Word, table: Table) -> None:
@@ -119,7 +127,7 @@ def _add_grid(
     share: float = 1,
     height: int = 0,
     noted: bool = False,
-) -> None:
+) -> Any:
     """A table from its XML, for python-docx takes a millisecond or more for each cell."""
     total = round(TEXT_WIDTH.twips * share)
     grid = "".join(f'<w:gridCol w:w="{round(total * width / sum(widths))}"/>' for width in widths)
@@ -141,7 +149,8 @@ def _add_grid(
     # Word joins tables that nothing separates.
     end = word.add_paragraph(style="Table End")
     end.paragraph_format.keep_with_next = noted or None
-    end._p.addprevious(parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
+    end._p.addprevious(element := parse_xml(f"<w:tbl {W}>{table}</w:tbl>"))
+    return element
 
 
 def _kept_with_next(row: str) -> str:
@@ -176,7 +185,7 @@ def _formula_run(run: model.Run) -> str:
     return _run(run.text, "<w:i/>" * run.italic + shift)
 
 
-def _add_caption(word: Word, block: model.Picture | Table, style: str) -> None:
+def _add_caption(word: Word, block: model.Picture | Table, style: str) -> Any:
     """The number is a field, so that Word renumbers when a figure or table is added."""
     before, number, after = re.split(r"(\d+)", block.label, maxsplit=1)
     paragraph = word.add_paragraph(style=style)
@@ -184,6 +193,7 @@ def _add_caption(word: Word, block: model.Picture | Table, style: str) -> None:
     sequence = "Table" if isinstance(block, Table) else "Figure"
     _add_field(paragraph, f"SEQ {sequence}", number, _STRONG)
     paragraph.add_run(f"{after}\u2002{block.caption}")
+    return paragraph
 
 
 def _add_field(paragraph: Any, code: str, value: str, form: str = "") -> None:

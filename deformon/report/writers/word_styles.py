@@ -22,7 +22,7 @@ _PARAGRAPHS = {
     "Heading 1": ("Normal", 13, _ACCENT, True, 16, 6),
     "Heading 2": ("Normal", 10.5, _ACCENT, True, 10, 3),
     "List Bullet": ("Normal", 10, None, False, 0, 6),
-    "Caption": ("Normal", 9, "222222", False, 4, 10),
+    "Caption": ("Normal", 9, "222222", False, 4, 4),
     "Footer": ("Normal", 8, _GREY, False, 0, 0),
     "Lead": ("Normal", 10, None, True, 0, 6),
     "Opening": ("Normal", 10, None, False, 0, 6),
@@ -45,12 +45,13 @@ def _rule(side: str, size: int, colour: str = "222222") -> str:
     return f'<w:{side} w:val="single" w:sz="{size}" w:space="0" w:color="{colour}"/>'
 
 
-def _margins(left: int) -> str:
-    sides = f'<w:left w:w="{left}" w:type="dxa"/><w:right w:w="60" w:type="dxa"/>'
+def _margins(left: int, right: int = 60) -> str:
+    sides = f'<w:left w:w="{left}" w:type="dxa"/><w:right w:w="{right}" w:type="dxa"/>'
     return f"<w:tblCellMar>{sides}</w:tblCellMar>"
 
 
 _TABLES = {
+    "Frame": f"<w:tblPr>{_margins(0, 0)}</w:tblPr>",
     "Facts": f"<w:tblPr>{_margins(0)}</w:tblPr>",
     "Signatures": f"""<w:tblPr><w:tblBorders>{_rule("bottom", 4, "AAAAAA")}
         {_rule("insideH", 4, "AAAAAA")}</w:tblBorders>{_margins(0)}</w:tblPr>""",
@@ -87,9 +88,9 @@ def styled_document(lang: str) -> Document:
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Table Heading"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     styles["Table Indented"].paragraph_format.left_indent = Pt(5)
-    for name in ("Lead", "Opening", "Figure", "Table Caption"):
+    for name in ("Lead", "Opening", "Table Caption"):
         styles[name].paragraph_format.keep_with_next = True
-    for name in ("Opening", "List Bullet", "Figure", "Caption", "Table Note"):
+    for name in ("Opening", "List Bullet", "Table Note"):
         styles[name].paragraph_format.keep_together = True
     tabs = styles["Footer"].paragraph_format.tab_stops
     tabs.clear_all()

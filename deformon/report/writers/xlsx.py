@@ -2,6 +2,7 @@
 
 import io
 import math
+from itertools import groupby
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -102,8 +103,12 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
 
 
 def _linear(runs: Any) -> str:
-    marks = {"": "{}", "sub": "_{}", "super": "^({})"}
-    return "".join(marks[run.shift].format(run.text) for run in runs)
+    formula = ""
+    for shift, group in groupby(runs, lambda run: run.shift):
+        words = "".join(run.text for run in group)
+        formula += {"": "", "sub": "_", "super": "^"}[shift]
+        formula += f"({words})" if shift and len(words) > 1 else words
+    return formula
 
 
 def _add_table(book: Any, table: Table) -> None:
@@ -121,7 +126,7 @@ def _add_table(book: Any, table: Table) -> None:
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     sheet.repeat_rows(0)
-    sheet.set_header("&L" + f"{table.label}  {table.caption}"[:120].replace("&", "&&"))
+    sheet.set_header("&L" + f"{table.label}  {table.caption}"[:220].replace("&", "&&"))
     sheet.set_landscape()
 
 
