@@ -45,11 +45,14 @@ def test_the_page_shows_its_title_and_figures(page):
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
 
 
-def test_a_printed_table_has_its_titles_on_every_page(report, tmp_path):
+def test_a_long_table_keeps_its_titles_on_the_screen_and_on_every_page(report, tmp_path):
     epoch = Epoch([f"P{i}" for i in range(150)], np.arange(150.0), sigmas=0.0005)
     write_report(compare(epoch, epoch, datum="given"), tmp_path / "long.html")
     with report[0].new_page() as page:
         page.goto((tmp_path / "long.html").as_uri())
+        table = page.locator("table.sortable").first
+        table.locator("[data-point=P100]").scroll_into_view_if_needed()
+        expect(table.locator("thead")).to_be_in_viewport()
         printed = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True)))
     texts = [sheet.extract_text() for sheet in printed.pages]
     with_results = [text for text in texts if "0.5000" in text]

@@ -103,6 +103,11 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
 
 
 def _linear(runs: Any) -> str:
+    """A formula as plain text.
+
+    >>> _linear(model.formula("x_{k-1} d^{T}"))
+    'x_(k-1) d^T'
+    """
     formula = ""
     for shift, group in groupby(runs, lambda run: run.shift):
         words = "".join(run.text for run in group)
@@ -117,7 +122,7 @@ def _add_table(book: Any, table: Table) -> None:
     heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}
     for position, column in enumerate(table.columns):
         title = f"{column.group}: {column.title}" if column.group else column.title
-        side = _alignment(position, column)
+        side = _alignment(position, column) | {"indent": int(position > 0)}
         title += f" ({column.unit})" * bool(column.unit)
         sheet.write_string(0, position, title, book.add_format(heading | side))
         sheet.set_column(position, position, _width(column, title))
