@@ -219,3 +219,36 @@ def test_a_fixed_point_whose_coordinates_differ():
     sigmas = [0, 0.001, 0.001]
     epochs = [Epoch("ABC", np.add([1, 2, 3], shift), sigmas=sigmas) for shift in (0, 0.01)]
     assert "fixed_point_differs" in codes(compare(*epochs))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_references_that_split_evenly_settle_nothing(seed):
+    result = compare(*free_pair(seed, 14, 1, {0: [-9], 1: [-9]}), reference="P1,P2,P3,P4")
+    assert set(result.points["verdict"]) == {"undetermined"}
+    assert codes(result)[0] == "references_disagree"
+
+
+def test_a_check_point_beside_fixed_control_stays_in_the_datum():
+    sigma = np.array([[0], [0], [0.001], [0.001], [0.001]])
+    result = compare(*independent_pair(1, np.zeros((5, 1)), sigma), reference="P1,P2,P3")
+    assert result.summary["datum_points"] == ["P1", "P2", "P3"]
+    assert set(result.points["verdict"]) == {"stable"}
+
+
+@pytest.mark.parametrize("corridor", [False, True])
+def test_a_free_matrix_printed_to_a_fixed_number_of_decimals(corridor):
+    exact = free_pair(2, 20, 2, {3: [10, 0]}, corridor=corridor)
+    decimals = 2 - int(np.log10(exact[0].covariance.variances.min()))
+    printed = [
+        replace(e, covariance=e.covariance.matrix.round(decimals), defect=None) for e in exact
+    ]
+    result = compare(*printed)
+    assert result.summary["datum_parameters"] == ["shift_east", "shift_north", "rotation"]
+    assert result.with_verdict("unstable") == ["P4"]
+    assert "coarse_covariance" in codes(result)
+
+
+def test_a_free_list_in_whole_millimetres():
+    rise = np.array([6, 6, 7, -2, -3, -2, -1, -2, -2, -3, -2, -1]) / 1000
+    epochs = [Epoch(range(12), np.arange(12) * 1.001 + d, sigmas=0.0007) for d in (0, rise)]
+    assert compare(*epochs).with_verdict("unstable") == ["0", "1", "2"]

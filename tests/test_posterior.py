@@ -76,7 +76,7 @@ def test_the_prior_on_sets_sums_to_one_and_knows_its_neighbours():
     sets = all_sets(7)
     areas = regions(np.random.default_rng(0).random((7, 2)), np.zeros(7))
     own, switched = SetPrior.of(areas, 7, references=False)(sets)
-    assert np.exp(own).sum() == pytest.approx(1, abs=0.03)
+    assert np.exp(own).sum() == pytest.approx(1, abs=0.05)  # less the fields of too few points
     neighbours = np.arange(128)[:, None] ^ 2 ** np.arange(7)[::-1]
     assert switched == pytest.approx(own[:, neighbours])
 
@@ -195,3 +195,31 @@ def test_equal_correlations_give_no_arbitrary_neighbours():
 def test_verdict_table(bayes_rule, p_moved, miss_cost, expected):
     arrays = np.array([bayes_rule]), np.array([True]), np.array([p_moved])
     assert as_states(verdicts(*arrays, Settings(miss_cost=miss_cost)))[0] == expected
+
+
+@pytest.mark.parametrize("n", [250, 1500, 2500])
+def test_a_large_block_is_not_taken_for_a_rotation(n):
+    start = independent_pair(1, np.zeros((n, 2)))[0].coordinates
+    moved = start[:, 0] < 200
+    result = compare(*independent_pair(1, np.outer(moved, [0, 20]), datum="free"))
+    assert ((result.points["p_moved"] >= 0.5) != moved).mean() < 0.01
+    assert not result.with_verdict("stable")  # the block is rigid, so either group may have moved
+
+
+def test_many_small_movements_are_not_taken_for_a_larger_variance():
+    moved = np.arange(2500) < 1000
+    verdict = compare(*independent_pair(0, 4.0 * moved[:, None]), dof=10).points["verdict"]
+    assert (verdict[moved] == "stable").mean() < 0.03
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_settlement_trough_along_a_long_levelling_line(seed):
+    trough = {70 + i: [-3 - 7 * np.sin(np.pi * i / 59)] for i in range(60)}
+    p = compare(*free_pair(seed, 200, 1, trough, corridor=True)).points["p_moved"]
+    assert np.flatnonzero(p >= 0.5).tolist() == list(trough)
+
+
+def test_both_ends_of_a_line_settle():
+    ends = {i: [-9 if i < 10 else -5] for i in (*range(5), *range(19, 24))}
+    p = compare(*free_pair(0, 24, 1, ends, corridor=True)).points["p_moved"]
+    assert np.flatnonzero(p >= 0.5).tolist() == list(ends)

@@ -265,6 +265,17 @@ def test_json_keeps_every_digit_and_has_null_for_what_is_missing():
     ]
 
 
+def test_a_result_brings_its_project_to_the_report(tmp_path):
+    project = EXAMPLES / "dam" / "site.toml"
+    files = written(
+        example("dam", project=project), tmp_path, ["html"], title_block={"client": "X"}
+    )
+    checksum = hashlib.sha256(project.read_bytes()).hexdigest()
+    wanted = {"Site": "Arch dam", "Client": "X", "Bearing of crest": "160°", "site.toml": checksum}
+    rows = rows_of(files["html"])
+    assert all([label, value] in rows for label, value in wanted.items())
+
+
 def test_bare_axes_get_no_direction():
     result = moved_by([[0, 0, 0], [3, -4, 0], [0, 0, 0]], axes=["x", "y", "up"])
     assert conclusion(result)[1] == "P1 moved +3.00 mm along x and moved -4.00 mm along y."

@@ -265,3 +265,10 @@ def test_the_command_line(run, tmp_path):
     assert run(*words, "--fail-on", "unstable").exit_code == 3
     assert run(*words, "-o", words[1]).exit_code == 2
     assert run("series").exit_code == 2
+
+
+@pytest.mark.parametrize(("order", "last"), [("ymd", "2026-04-12"), ("dmy", "2014-03-26")])
+def test_two_digit_years_need_their_order(run, tmp_path, order, last):
+    (tmp_path / "a.csv").write_text("point,26.03.14,26.04.12\nA,10.000,9.998\nB,12.500,12.499\n")
+    assert "--date-order" in run("series", tmp_path / "a.csv").stderr
+    assert f"to {last}" in run("series", tmp_path / "a.csv", "--date-order", order).stdout

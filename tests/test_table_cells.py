@@ -80,7 +80,6 @@ def test_epochs_from_the_rows_of_a_long_table(table):
         "2026.03.14",
         "20260314",
         "14.03.2026",
-        "14.3.26",
         "14/03/2026",
         "3/14/2026",
         "14-03-2026",
@@ -120,7 +119,17 @@ def test_spellings_of_a_time(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["01/02/2026", "14/03/26", "2026-02-30", "2026-03", "March 2026", "2026-03-14 25:00", "61113"],
+    [
+        "01/02/2026",
+        "14/03/26",
+        "26.03.14",
+        "14.3.26",
+        "2026-02-30",
+        "2026-03",
+        "March 2026",
+        "2026-03-14 25:00",
+        "61113",
+    ],
 )
 def test_doubtful_dates_are_refused(text):
     with pytest.raises(DeformonError, match=r"here: .*year-month-day"):

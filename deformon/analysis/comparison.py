@@ -77,6 +77,7 @@ def compare(
         axes=axes,
         positions=pair.frame.map_positions(pair.coordinates[0]),
         crs=pair.frame.crs,
+        project=project,
         blocks=blocks,
     )
     if not project.limits:

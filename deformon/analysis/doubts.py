@@ -93,10 +93,10 @@ def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floa
     spread = np.tensordot(datum.estimator, few.covariance.times(datum.estimator), ((0, 1), (0, 1)))
     whitening = Whitening.of(spread)
     quadratic_form = float(whitening.squared_distance(datum.parameters(few.values)))
-    if isinstance(few.covariance, PointCovariance):
+    gnss = any(epoch.gnss for epoch in match.epochs)
+    if isinstance(few.covariance, PointCovariance) and not gnss:
         quadratic_form /= 1 + kept.sum() / 2  # half of each point's variance may be shared by all
     test = congruence_test(quadratic_form, int(whitening.rank), few.dof, pair.settings.alpha)
-    gnss = any(epoch.gnss for epoch in match.epochs)
     explains_most = misfit[kept].sum() < (few.values**2 * weights)[kept].sum() / 2
     rest = left if sample.all() else difference.values
     if not test["rejected"] or not (gnss or explains_most):

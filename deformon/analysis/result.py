@@ -14,6 +14,7 @@ from deformon.arrays import Floats
 from deformon.epoch import Epoch
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
+from deformon.project import Project
 
 DOUBTS = ("no_redundancy", "references_disagree", "two_readings", "plate_motion")
 """Codes of the notes that leave verdicts undetermined. A summary starts with these."""
@@ -32,6 +33,7 @@ class Result:
     summary: dict[str, Any]
     notes: tuple[Note, ...]
     limits: LimitCheck | None
+    project: Project
 
     def with_verdict(self, verdict: str) -> list[str]:
         """The names of the points that are, for example, "unstable"."""
@@ -86,6 +88,8 @@ class Comparison(Result):
     """The covariance of each displacement in the chosen datum, (n, k, k), in m²."""
     limits: LimitCheck | None = None
     """The check against a project file's limits, groups and pairs, if it has any."""
+    project: Project = field(default_factory=Project)
+    """What the analysis was made with, from which a report takes its title block."""
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.points)} points: {self._verdict_counts()}>"

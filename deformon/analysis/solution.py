@@ -17,7 +17,7 @@ from deformon.analysis.matching import GROSS_DIFFERENCE, typical_length
 from deformon.analysis.pair import Pair
 from deformon.analysis.posterior import moved_probability
 from deformon.analysis.stable_datum import StableSet, find_stable
-from deformon.arrays import Floats, any_axis
+from deformon.arrays import Floats, Mask, any_axis
 from deformon.errors import DeformonError
 from deformon.notes import Note
 
@@ -95,10 +95,8 @@ def _in_open_datum(pair: Pair, difference: Difference) -> Solution:
     doubts = [lack_of_redundancy(difference, found.stable, names, settings.alpha, found.confirmed)]
     if not named:
         doubts.append(two_readings(difference, found.stable, names, settings.alpha))
-    elif doubts[0] or p_moved[found.stable].mean() > _SHAKY_DATUM:
-        test = difference.select(pair.reference).global_test(settings.alpha)
-        if test["rejected"] or (pair.reference & ~found.stable).any():
-            doubts = [disagreeing_references(names[pair.reference], len(names))]
+    elif _is_guess(pair, difference, found.stable, p_moved, redundant=not doubts[0]):
+        doubts = [disagreeing_references(names[pair.reference], len(names))]
 
     notes = []
     if pair.datum == "centroid":
@@ -116,6 +114,21 @@ def _in_open_datum(pair: Pair, difference: Difference) -> Solution:
     return Solution(
         difference, p_moved, found, displacements, blocks, (*filter(None, doubts),), (*notes,)
     )
+
+
+def _is_guess(
+    pair: Pair, difference: Difference, stable: Mask, p_moved: Floats, *, redundant: bool
+) -> bool:
+    """Whether the reference points disagree, and others of them might as well have been kept."""
+
+    def agree(points: Mask) -> bool:
+        return not difference.select(points).global_test(pair.settings.alpha)["rejected"]
+
+    kept, failed = pair.reference & stable, pair.reference & ~stable
+    if not redundant or p_moved[stable].mean() > _SHAKY_DATUM:
+        return bool(failed.any()) or not agree(pair.reference)
+    outvoted = bool(failed.sum() >= kept.sum())
+    return outvoted and (bool(p_moved[stable].mean() > pair.settings.error_rate) or agree(failed))
 
 
 def _remaining_turn(solution: Solution) -> float:

@@ -61,7 +61,7 @@ class Delivery:
         result.fails(*self.fail_on)  # what cannot be judged is refused before anything is written
         for path in self.output:
             progress.begin(text("inspect.writing", self.lang, file=path.name))
-            write_report(result, path, lang=self.lang, title_block=self.project.title_block)
+            write_report(result, path, lang=self.lang)
 
     def finish(self, result: "Reported", as_text: Any) -> None:
         """Print the result, by `as_text(result, lang)` if as a table, and set the exit status."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deformon.errors import DeformonError
+from deformon.file_stamp import FileStamp
 from deformon.language import LANGUAGES
 from deformon.project.entries import Entry
 from deformon.project.limits import Limits, read_limits
@@ -64,6 +65,7 @@ class Project:
     """By the name of a file or a sheet."""
     resets: tuple[Reset, ...] = ()
     limits: Limits = field(default_factory=Limits)
+    stamp: FileStamp | None = field(default=None, compare=False)
 
     def merged(self, keywords: Collection[str], given: Mapping[str, Any]) -> dict[str, Any]:
         """The project's values for these keywords, overruled by those that were `given`."""
@@ -149,6 +151,7 @@ def read_project(project: ProjectLike) -> Project:
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
         read_limits(top, path),
+        FileStamp.of(path),
     )
 
 

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from deformon.analysis.result import Comparison
+from deformon.analysis.result import DOUBTS, Comparison
 from deformon.language import text
 
 
@@ -41,10 +41,13 @@ def rule_sentences(result: Comparison, lang: str) -> list[str]:
 def conclusion_sentences(result: Comparison, lang: str) -> list[str]:
     """Which points moved, and why the conclusion departs from the Bayes rule where it does."""
     verdict, bayes = result.points["verdict"], result.points["bayes"]
-    settled = not verdict.isin(["marginal", "undetermined"]).any()
-    nothing = text("comparison.none_moved" if settled else "comparison.none_shown", lang)
+    nothing = "none_shown" if verdict.isin(["marginal", "undetermined"]).any() else "none_moved"
+    if result.summary["global_test"]["rejected"]:
+        nothing = "none_explains"
+    in_doubt = any(note.code in DOUBTS for note in result.notes)
     sentences = [
-        _about("moved", verdict == "unstable", lang) or nothing,
+        _about("moved_in_doubt" if in_doubt else "moved", verdict == "unstable", lang)
+        or text(f"comparison.{nothing}", lang),
         _about("undetermined", verdict == "undetermined", lang),
         _about("marginal", verdict == "marginal", lang),
         _about("cleared", (bayes == "unstable") & (verdict == "stable"), lang),

@@ -33,7 +33,8 @@ def write_report(
 ) -> None:
     """Write the result of `compare` or `analyse_series`; the ending of `path` names the format.
 
-    `title_block` may hold title, site, client, observed_by, computed_by and checked_by.
+    `title_block` may hold title, site, client, observed_by, computed_by and checked_by, which
+    overrule those of the result's project.
     The file appears whole or not at all, and never replaces an input.
     """
     if not hasattr(result, "epochs"):
@@ -54,7 +55,8 @@ def write_report(
 
             _writer(kind).write(movements_of(result), path, lang, stream)
         else:
-            _write_document(_document(result, lang, dict(title_block or {})), path, kind, stream)
+            titles = {**result.project.title_block, **(title_block or {})}
+            _write_document(_document(result, lang, titles), path, kind, stream)
 
 
 def main_table(result: Reported) -> Any:

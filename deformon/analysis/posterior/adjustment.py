@@ -17,6 +17,7 @@ from deformon.statistics.mahalanobis import Whitening
 class MovedSets(ABC):
     """Sets `moved`, (S, n), of a network with weight W. Precisions are (S, n, k, k)."""
 
+    weight: Weight
     moved: Mask
 
     @staticmethod
@@ -43,7 +44,7 @@ class _Correlated(MovedSets):
     """Each set's rows of W are gathered, and padded to the size of the largest set."""
 
     def __init__(self, weight: FullWeight, moved: Mask) -> None:
-        self.moved, self.k = moved, weight.blocks.shape[1]
+        self.weight, self.moved, self.k = weight, moved, weight.blocks.shape[1]
         self.points = np.argsort(~moved, axis=1, kind="stable")[:, : max(1, moved.sum(1).max())]
         self.sets = np.arange(len(moved))[:, None]
         self.real = moved[self.sets, self.points]
@@ -95,6 +96,8 @@ class _Correlated(MovedSets):
 
 class _Independent(MovedSets):
     """W = B - U Uᵀ, so by Woodbury's identity Σ is A = (B + Ω)⁻¹ point by point, and low rank."""
+
+    weight: PointWeight
 
     def __init__(self, weight: PointWeight, moved: Mask) -> None:
         self.weight, self.moved = weight, moved

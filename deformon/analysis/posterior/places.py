@@ -34,14 +34,18 @@ def places(difference: Difference) -> Floats:
 
 
 def regions(places: Floats, misfit: Floats) -> Mask:
-    """Discs around points, the parts of the site beyond straight lines, and all of it; (R, n)."""
+    """Discs and their outsides, the parts of the site beyond straight lines, and all; (R, n)."""
     n = len(places)
     places = places - places.mean(axis=0)
     if n < 4 or not places.any():
         return np.ones((1, n), dtype=bool)
     centres, ties = spread_out(places, misfit)
     along = places[centres] @ places.T
-    rankings = np.vstack([(places**2).sum(axis=1) - 2 * along, -along]) - ties
+    radii = (places**2).sum(axis=1)
+    distances = radii - 2 * along
+    # Both ends of a line, or the rim of a site, lie outside a disc round a point near the middle.
+    middle = np.argsort(radii[centres] + ties[centres])[: 1 + len(centres) // 4]
+    rankings = np.vstack([distances, -along, -distances[middle]]) - ties
     ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
     sizes = np.arange(2, n)
     if len(sizes) > _MOST_SIZES:
@@ -94,3 +98,32 @@ def spread_out(places: Floats, misfit: Floats) -> tuple[Integers, Floats]:
         distances = ((places - places[centres[-1]]) ** 2).sum(axis=1)
         nearest = np.minimum(nearest, np.where(distances > 0, distances + ties, 0))
     return np.array(centres), ties
+
+
+def patches(places: Floats, moved: Mask, sizes: Floats) -> Floats:
+    """A constant, and a bell-shaped patch for every three points of each set; (S, terms, n).
+
+    `sizes`, (S, n), break ties between places, as in `spread_out`.
+    """
+    counts = np.clip(moved.sum(axis=1) // 3, 2, _MOST_CENTRES)
+    ties = 1e-4 * places.var(axis=0).sum() * sizes / (1e-300 + sizes.max(axis=1, keepdims=True))
+    centre = moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1)
+    nearest = ((places - centre[:, None]) ** 2).sum(axis=2)
+    distances, widths = [], np.zeros(len(moved))
+    for step in range(counts.max()):
+        centre = places[np.where(moved, nearest + ties, -1).argmax(axis=1)]
+        distances.append(((places - centre[:, None]) ** 2).sum(axis=2))
+        nearest = np.minimum(nearest, distances[-1]) if step else distances[-1]
+        widths = np.where(step < counts, (nearest * moved).max(axis=1), widths)
+    widths = np.maximum(widths, 1e-6 * places.var(axis=0).sum())[:, None]
+    bells = np.exp(-np.array(distances) / (2 * widths))
+    bells[np.arange(len(bells))[:, None] >= counts] = 0
+    return np.concatenate([np.ones((1, *moved.shape)), bells]).swapaxes(0, 1)
+
+
+def halves(places: Floats, moved: Mask) -> Floats:
+    """1 and -1 for the two sides of each set's centre, along its longest extent; (S, n)."""
+    offsets = places - (moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1))[:, None]
+    longest = np.linalg.eigh((offsets * moved[..., None]).mT @ offsets)[1][..., -1:]
+    along = (offsets @ longest)[..., 0]
+    return np.asarray(np.tanh(along / (0.01 * np.sqrt(places.var(axis=0).sum()))))

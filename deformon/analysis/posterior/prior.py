@@ -9,9 +9,11 @@ from scipy import special
 from deformon.arrays import Floats, Integers, Mask
 
 _NONE_MOVED, _NO_REFERENCE_MOVED = 0.45, 0.7
-# Shares of the rest. Rows: the points move on their own, together, or in a smooth field.
-# Columns: they lie anywhere, or in one region.
-_KINDS = np.array([[0.42, 0.1], [0.07, 0.19], [0.02, 0.2]])
+# Shares of the rest. Rows: the points move on their own; as a block with scatter; with a tilt and
+# a bowl; as a free field. Columns: they lie anywhere, or in one region.
+_KINDS = np.array([[0.41, 0.08], [0.07, 0.17], [0.02, 0.17], [0.02, 0.06]])
+FEWEST_IN_FIELD = 6
+_IMPOSSIBLE = -1e15  # finite, so that differences stay numbers
 
 # Beta distributions of the share of points that moved.
 ANYWHERE = (0.8, 2.0)
@@ -45,8 +47,8 @@ class SetPrior:
         return cls(regions[possible], log_weights, none, share, most)
 
     def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
-        """For each way of moving, the log prior of each set, (3, S), and with each point
-        switched, (3, S, n)."""
+        """For each way of moving, the log prior of each set, (4, S), and with each point
+        switched, (4, S, n)."""
         n, count = moved.shape[1], moved.sum(axis=1)
         counts = np.column_stack([count, count[:, None] + 1 - 2 * moved])
         anywhere = _log_some(n, *self.share)[counts]
@@ -57,8 +59,10 @@ class SetPrior:
             # In an open datum a group that moves as one is the mirror image of the rest doing
             # so. Only the belief that the larger group stays can tell them apart.
             prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7) * max(1, n / 50)
-        prior[:, counts == 0] = math.log(self.none / len(_KINDS))
-        prior[:, counts > self.most] = -1e15  # finite, so that differences stay numbers
+        prior[3, counts < FEWEST_IN_FIELD] = _IMPOSSIBLE
+        prior[:, counts == 0] = _IMPOSSIBLE
+        prior[0, counts == 0] = math.log(self.none)
+        prior[:, counts > self.most] = _IMPOSSIBLE
         return prior[..., 0], prior[..., 1:]
 
     def _in_one_region(self, moved: Mask) -> Floats:

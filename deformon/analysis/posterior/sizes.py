@@ -62,6 +62,12 @@ class Measurement:
         spread = both.log_determinant - Whitening.of(precision, 0).log_determinant
         return np.asarray((at_mean + both.squared_distance(pull) - spread) / 2)
 
+    def posterior_mean(self, precision: Floats, mean: Floats) -> Floats:
+        """Of u, under that same prior."""
+        covariance = Whitening.of(self.weight + precision, 0).inverse
+        pull = self.pull + np.einsum("...ij,...j->...i", precision, mean)
+        return np.asarray(np.einsum("...ij,...j->...i", covariance, pull))
+
     def log_factors(self, variances: Floats) -> Floats:
         """The same for u ~ N(0, a I), with a first axis for the variances a.
 
@@ -119,6 +125,17 @@ class SizePrior:
     def log_factor(self, measurement: Measurement) -> Floats:
         """log Bayes factor of "moved" against "stable" for one movement on its own."""
         return self._mixed(measurement, np.exp(LOG_SITES) @ self.weights)
+
+    def log_notable(self, movements: Floats, weights: Floats) -> Floats:
+        """The log weight that empties the middle of a prior, at movements with weights P.
+
+        A movement is notable if it is large for the network, or for the point's own precision.
+        """
+        squares = np.einsum("...i,...i->...", movements, movements) / self.unit**2
+        squares = np.maximum(
+            squares, np.einsum("...i,...ij,...j->...", movements, weights, movements)
+        )
+        return np.asarray(np.log1p(-0.97 * np.exp(-squares / _NOISE**2)))
 
     def by_site(self, measurement: Measurement) -> Floats:
         """The same with a first axis for the kind of site."""

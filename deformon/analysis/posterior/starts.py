@@ -8,6 +8,7 @@ from deformon.analysis.iwst import least_absolute_datum
 from deformon.analysis.posterior.consensus import consensus
 from deformon.analysis.weight import FullWeight
 from deformon.arrays import Floats, Mask
+from deformon.covariance import FullCovariance
 from deformon.statistics.mahalanobis import Whitening
 
 _SMALL = 100
@@ -25,7 +26,30 @@ def starting_sets(difference: Difference, regions: Mask, unit: float, each: int)
     sets += list(_shifted_regions(difference, regions, each))
     if difference.design.size:
         sets += list(_best_distinct(*consensus(difference, unit)[1:], each))
+    if (
+        isinstance(difference.covariance, FullCovariance)
+        and n > 40
+        and difference.values.shape[1] == 1
+    ):
+        sets += _between_steps(difference, difference.covariance.matrix)
     return np.array(sets)
+
+
+def _between_steps(difference: Difference, covariance: Floats) -> list[Mask]:
+    """Cut a levelling network at the lines whose height difference changed. What moved, if the
+    largest piece stayed, or the two largest."""
+    from scipy.sparse import csgraph, csr_array
+
+    n, values, variances = len(difference), difference.values[:, 0], covariance.diagonal()
+    assert isinstance(difference.weight, FullWeight)
+    # The weight matrix of a levelling network is negative where a line was observed.
+    weight = difference.weight.matrix
+    a, b = np.nonzero(weight < -0.02 * weight.diagonal())
+    kept = (values[a] - values[b]) ** 2 < 16 * (variances[a] + variances[b] - 2 * covariance[a, b])
+    lines = csr_array((np.ones(kept.sum()), (a[kept], b[kept])), shape=(n, n))
+    pieces = csgraph.connected_components(lines, directed=False)[1]
+    sizes = np.bincount(pieces)
+    return [sizes[pieces] < size for size in np.sort(sizes)[-2:]]
 
 
 def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:

@@ -98,6 +98,7 @@ def analyse_series(
         axes=stack.axes,
         positions=stack.frame.map_positions(solved.placed.initial)[observed],
         crs=stack.frame.crs,
+        project=project,
         blocks=blocks_at_epochs(changes.cumulative.blocks, last)[0, observed],
         rate_blocks=rates[0, observed],
     )

@@ -11,6 +11,7 @@ from deformon.analysis.settings import Settings
 from deformon.arrays import Floats
 from deformon.epoch import Epoch
 from deformon.notes import Note
+from deformon.project import Project
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +69,7 @@ class Series(Result):
     rate_blocks: Floats = field(repr=False)
     """The same for its last rate, in (m/d)²."""
     limits: LimitCheck | None = None
+    project: Project = field(default_factory=Project)
 
     def __repr__(self) -> str:
         size = f"{len(self.epochs)} epochs and {len(self.points)} points"

@@ -3,12 +3,12 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from deformon.errors import DeformonError
-from deformon.readers.tables.dates import is_date, parse_dates
+from deformon.readers.tables.dates import full_year, is_date, parse_dates
 from deformon.readers.tables.numbers import CellError
 
-_SETTLED = {"dmy": r"\1.\3.\4", "mdy": r"\3.\1.\4", "ymd": r"\4.\3.\1"}
 _CLOCK = r"(?:[T_ -]+(?P<h>[01]\d|2[0-3])[-:._h]?(?P<m>[0-5]\d)(?:[-:._]?(?P<s>[0-5]\d))?)?"
 _IN_TEXT = [
     rf"(?<![\d]){day}{_CLOCK}(?!\d)"
@@ -21,13 +21,19 @@ _IN_TEXT = [
 ]
 
 
+def _in_order(order: str, date: re.Match[str]) -> str:
+    """With the year in full, which leaves one reading."""
+    parts = dict(zip(order, date.group(1, 3, 4), strict=True))
+    return f"{parts['d']}.{parts['m']}.{full_year(parts['y'])}"
+
+
 def read_dates(
     texts: Sequence[str], order: str | None, place: Callable[[int], str]
 ) -> list[dt.datetime]:
     """Dates that share one order of day and month. `place` starts a message about one of them."""
     if order:
         short = r"^\s*(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)"
-        settled = [re.sub(short, _SETTLED[order], text) for text in texts]
+        settled = [re.sub(short, partial(_in_order, order), text) for text in texts]
     try:
         return parse_dates(settled if order else texts)
     except CellError as error:

@@ -60,6 +60,11 @@ def is_date(text: str) -> bool:
     return bool(_readings(text))
 
 
+def full_year(year: str) -> int:
+    """Two digits are a year from 1970 to 2069."""
+    return int(year) + (0 if len(year) == 4 else 2000 if int(year) < 70 else 1900)
+
+
 def _readings(cell: str) -> dict[str, dt.datetime]:
     """Each moment that a cell could mean, by the order of day and month that it takes."""
     text = unicodedata.normalize("NFKC", cell[:80]).strip()
@@ -73,9 +78,8 @@ def _readings(cell: str) -> dict[str, dt.datetime]:
         text, time = text[: clock.start()], _time_of_day(clock)
     readings = {}
     for order, (year, month, day) in _calendar_days(text).items():
-        century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
         try:
-            date = dt.datetime(century + int(year), int(month), int(day))
+            date = dt.datetime(full_year(year), int(month), int(day))
         except ValueError:
             continue
         if time is not None and 1800 <= date.year <= 2200:
@@ -103,9 +107,11 @@ def _calendar_days(text: str) -> dict[str, tuple[str, str, str]]:
         return {"plain": (match[1], match[2], match[3])}
     if match := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)", text):
         first, mark, second, year = match.groups()
-        if mark == ".":
+        if mark == "." and len(first) != len(year):
             return {"plain": (year, second, first)}
-        orders = {"day first": (year, second, first), "month first": (year, first, second)}
+        orders = {"day first": (year, second, first)}
+        if mark != ".":
+            orders["month first"] = (year, first, second)
         if len(first) == len(year):
             orders["year first"] = (first, second, year)
         return orders

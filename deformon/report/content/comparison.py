@@ -37,7 +37,7 @@ def comparison_document(result: Comparison, lang: str, title_block: Mapping[str,
         stability.datum_facts(summary, say),
         *stability.check_tables(summary, say),
         *record.method(say),
-        *record.provenance(result.settings, [epoch.source for epoch in result.epochs], say),
+        *record.provenance(result, say),
         Heading(say("details")),
         point_tables.precision_table(movements, say),
     ]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from deformon import __version__
 from deformon.analysis.result import Comparison
 from deformon.analysis.settings import Settings
-from deformon.epoch import Source
 from deformon.errors import check_choice
 from deformon.file_stamp import FileStamp
 from deformon.project import TITLE_BLOCK
@@ -102,9 +101,11 @@ def method(say: Wording, *, series: bool = False, tested: bool = True) -> list[B
 
 
 def provenance(
-    settings: Settings, sources: Sequence[Source], say: Wording, more: Mapping[str, str] = {}
+    result: "Comparison | Series", say: Wording, more: Mapping[str, str] = {}
 ) -> list[Block]:
     """The settings, each input's name and SHA-256, and the program's version."""
+    settings, project = result.settings, result.project
+    sources = [epoch.source for epoch in result.epochs]
     rows = {
         say(f"setting.{setting.name}"): _setting(value, setting.name, say)
         for setting in fields(Settings)
@@ -112,7 +113,13 @@ def provenance(
         or setting.name in _ALWAYS_STATED
     }
     rows = {label: value for label, value in rows.items() if value}
-    inputs = _inputs([stamp for source in sources for stamp in source.stamps], say)
+    rows |= {
+        say("setting.bearing", group=group.name): f"{group.bearing:g}°"
+        for group in project.limits.groups
+        if group.bearing is not None
+    }
+    stamps = [stamp for source in sources for stamp in source.stamps]
+    inputs = _inputs([project.stamp, *stamps] if project.stamp else stamps, say)
     return [
         Heading(say("settings"), 2),
         Facts([*rows.items(), *more.items(), (say("program"), f"deformon {__version__}")]),

@@ -37,7 +37,7 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
         series_tables.reference_table(movements, say),
         series_tables.epoch_table(result, say),
         *record.method(say, series=True, tested=summary["tested"]),
-        *record.provenance(result.settings, [e.source for e in result.epochs], say, settings),
+        *record.provenance(result, say, settings),
         Heading(say("history")),
         series_tables.history_table(result, movements, say),
     ]
