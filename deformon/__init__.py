@@ -1,5 +1,6 @@
 """Deformation monitoring: which points moved between epochs of adjusted coordinates."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from deformon.statistics.discriminant import Discriminant as Discriminant
 
 __version__ = "0.1.0"
+
+# numpy and scipy each bring an OpenBLAS, whose idle threads otherwise spin on the cores that the
+# other one needs. Each reads this when it loads.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 # Names load on first use, so that `deformon --help` does not wait for numpy and pandas.
 _MODULES = {

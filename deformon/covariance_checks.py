@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import scipy  # its linalg loads on first use, which per-point precision never makes
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.covariance import (
@@ -115,7 +115,7 @@ def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
                 )
     # Rounding errors of size r move the eigenvalues of N rows by up to about 2 r √N.
     np.einsum("ii->i", correlation)[...] += 2 * (rounding + 1e-6) * np.sqrt(len(matrix))
-    _, failed_row = lapack.spotrf(correlation.T, overwrite_a=True, clean=False)
+    _, failed_row = scipy.linalg.lapack.spotrf(correlation.T, overwrite_a=True, clean=False)
     if failed_row:
         raise DeformonError(
             f"the covariance is indefinite beyond its rounding, first at {place(failed_row - 1)}. "

@@ -8,8 +8,8 @@ from pyproj import CRS, Proj, Transformer
 from scipy.linalg import block_diag
 
 from deformon import DeformonError, Epoch, compare
+from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.coordinate_systems import PLAIN_GRIDS, common_frame, metres_per_unit
-from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 
 NAMES = list("ABCDEFGH")
 SHIFTS = ["d_east_mm", "d_north_mm", "d_up_mm"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from deformon import DeformonError, Epoch, read_epoch
-from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.notes import Note
 from deformon.report.epoch_file import write_epoch
 

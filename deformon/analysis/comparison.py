@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from deformon.analysis.columns import length_columns, rule_columns, vector_columns
@@ -46,8 +45,8 @@ def compare(
     axes, present = pair.match.axes, pair.match.present
 
     # 2. Each displacement along its own east, north and up.
-    both = np.array([pair.raw, solution.displacements])
-    (raw, displacements), blocks = pair.along_local_axes(both, solution.blocks)
+    raw = pair.along_local_axes(pair.raw, solution.blocks)[0]
+    displacements, blocks = pair.along_local_axes(solution.displacements, solution.blocks)
 
     # 3. The three rules, and the conclusion from the Bayes rule and the posterior.
     dof = pair.pooling.dof

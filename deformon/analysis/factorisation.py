@@ -1,7 +1,7 @@
 """The one factorisation of a full covariance, which gives its weight matrix and rank."""
 
 import numpy as np
-from scipy.linalg import blas, lapack, solve_triangular
+import scipy  # its linalg loads on first use, which per-point precision never makes
 
 from deformon.arrays import Floats
 from deformon.covariance import FOUR_DIGITS, FullCovariance, strips
@@ -38,7 +38,7 @@ def weight_matrix(covariance: FullCovariance, design: Floats) -> tuple[Floats, i
         matrix[idle, idle] = 1
         return matrix
 
-    factor, failed = lapack.dpotrf(regularised().T, overwrite_a=True, clean=False)
+    factor, failed = scipy.linalg.lapack.dpotrf(regularised().T, overwrite_a=True, clean=False)
     # Without pivoting a lost rank shows as a small pivot, though maybe not as small as it is.
     if not failed and factor.diagonal().min() ** 2 > min(100 * tolerance, 0.05):
         weight, lost = _inverse(factor), np.zeros((size, 0))
@@ -56,7 +56,7 @@ def nullity(covariance: FullCovariance) -> int:
     size = len(covariance.matrix)
     matrix = _scaled(covariance.matrix, _scale(covariance))
     tolerance = max(rank_tolerance(covariance.rounding, size), 10 * covariance.rounding)
-    rank = lapack.dpstrf(matrix.T, tol=tolerance, overwrite_a=True)[2]
+    rank = scipy.linalg.lapack.dpstrf(matrix.T, tol=tolerance, overwrite_a=True)[2]
     return int(np.count_nonzero(covariance.variances) - rank)
 
 
@@ -80,12 +80,12 @@ def _project_out(matrix: Floats, basis: Floats, fill: float) -> None:
     image = matrix @ basis
     half = image - basis @ (basis.T @ image + fill * np.eye(basis.shape[1])) / 2
     left, right = np.hstack([basis, half]), np.hstack([half, basis])
-    blas.dgemm(-1, left, right, 1, matrix.T, trans_b=True, overwrite_c=True)
+    scipy.linalg.blas.dgemm(-1, left, right, 1, matrix.T, trans_b=True, overwrite_c=True)
 
 
 def _inverse(factor: Floats) -> Floats:
     """From an upper Cholesky factor, in its memory."""
-    inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
+    inverse: Floats = scipy.linalg.lapack.dpotri(factor, overwrite_c=True)[0].T
     for rows in strips(len(inverse)):
         inverse[rows, rows.stop :] = inverse[rows.stop :, rows].T
         corner = np.tril(inverse[rows, rows])
@@ -95,10 +95,12 @@ def _inverse(factor: Floats) -> Floats:
 
 def _pivoted_inverse(matrix: Floats, tolerance: float) -> tuple[Floats, Floats]:
     """A generalised inverse of an over-constrained network, and the directions that it lacks."""
-    factor, order, rank, _ = lapack.dpstrf(matrix.T, tol=tolerance, overwrite_a=True)
+    factor, order, rank, _ = scipy.linalg.lapack.dpstrf(matrix.T, tol=tolerance, overwrite_a=True)
     size, back = len(matrix), np.argsort(order)
     factor[rank:, rank:] = np.eye(size - rank)
-    lost = solve_triangular(factor, np.eye(size, size - rank, -rank), check_finite=False)
+    lost = scipy.linalg.solve_triangular(
+        factor, np.eye(size, size - rank, -rank), check_finite=False
+    )
     factor[:rank, rank:] = 0
     inverse = _inverse(factor)
     inverse[rank:, rank:] = 0

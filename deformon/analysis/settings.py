@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deformon.epoch import checked_defect
+from deformon.epoch_checks import checked_defect
 from deformon.errors import DeformonError, check_choice
 from deformon.statistics.bayes import bayes_threshold
 from deformon.units import LARGEST_BARE_SIGMA, length_in_metres

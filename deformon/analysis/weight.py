@@ -77,7 +77,7 @@ class FullWeight(Weight):
         update = (vectors[:, real] / np.sqrt(weights[real])).T @ rows
         by_point = update.reshape(len(update), n, k).transpose(1, 2, 0)
         updates = [*self.updates, update]
-        while len(updates) > 1 and len(updates[-2]) <= len(updates[-1]) < 32:  # fewer products
+        while len(updates) > 1 and len(updates[-2]) <= len(updates[-1]) < 16:  # fewer products
             updates[-2:] = [np.vstack(updates[-2:])]
         blocks = self.blocks - by_point @ by_point.mT
         rest = FullWeight(self.matrix, self.rank - len(update), blocks, tuple(updates))

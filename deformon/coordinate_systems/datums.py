@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from deformon.axes import GEOCENTRIC_AXES
 from deformon.coordinate_systems.located import Located, is_curved
 from deformon.coordinate_systems.systems import parsed
-from deformon.epoch import GEOCENTRIC_AXES, Epoch
+from deformon.epoch import Epoch
 from deformon.errors import DeformonError
 from deformon.notes import Note
 

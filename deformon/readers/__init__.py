@@ -87,4 +87,7 @@ def read_epochs(paths: Iterable[str | os.PathLike[str]], **options: Any) -> list
     if not side_by_side:
         return [read_epoch(file, **options) for file in files]
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda file: read_epoch(file, **options), files))
+        epochs = list(pool.map(lambda file: read_epoch(file, **options), files))
+    # Arrow keeps what large tables needed for reading, which the analysis can use better.
+    import_module("pyarrow").default_memory_pool().release_unused()
+    return epochs

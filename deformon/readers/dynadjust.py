@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
 from deformon.coordinate_systems import local_to_geocentric
 from deformon.covariance import PointCovariance
-from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES, Epoch, Source
+from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError
 from deformon.readers.bulk_numbers import number
 from deformon.readers.input_file import decode

@@ -11,7 +11,8 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from deformon.arrays import Floats
-from deformon.epoch import LOCAL_AXES, Epoch, Source
+from deformon.axes import LOCAL_AXES
+from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 from deformon.readers.bulk_numbers import number, plain_bytes

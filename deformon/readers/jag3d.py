@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.axes import LOCAL_AXES
 from deformon.covariance_checks import check_matrix_size
-from deformon.epoch import LOCAL_AXES, Epoch, Source
+from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError
 from deformon.readers.bulk_numbers import numbers_by_line, pieces, plain_bytes
 from deformon.readers.input_file import decode, read_bytes

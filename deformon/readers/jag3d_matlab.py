@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import scipy.io
 
+from deformon.axes import LOCAL_AXES
 from deformon.covariance_checks import check_matrix_size
-from deformon.epoch import LOCAL_AXES, Epoch, Source
+from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.jag3d import AXES

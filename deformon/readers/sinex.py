@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.epoch import GEOCENTRIC_AXES, Epoch, Source
+from deformon.axes import GEOCENTRIC_AXES
+from deformon.epoch import Epoch, Source
 from deformon.errors import DeformonError, listed
 from deformon.notes import Note
 from deformon.readers.bulk_numbers import number, plain_bytes

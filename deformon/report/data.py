@@ -13,9 +13,10 @@ import pyarrow.csv
 
 from deformon.notes import Note
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 20_000
 # What a spreadsheet would run as a formula. A leading apostrophe makes it text.
-_FORMULA_START = r"^\s*[=+\-@]"
+# White space is spelled out, for with \s pandas leaves Arrow's fast search.
+_FORMULA_START = "^[ \t\r\n\xa0\u3000]*[-=+@]"
 
 
 def write_csv(frame: pd.DataFrame, stream: BinaryIO, *, mark_encoding: bool = False) -> None:
@@ -30,7 +31,7 @@ def write_csv(frame: pd.DataFrame, stream: BinaryIO, *, mark_encoding: bool = Fa
         pd.Series(frame[name].cat.categories, dtype=str) for name in frame.select_dtypes("category")
     ]
     words = pd.concat([header, *labels, *texts.values()]).dropna()
-    if mark_encoding and words.str.contains(r"[^\x00-\x7f]").any():
+    if mark_encoding and not words.str.isascii().all():
         stream.write(codecs.BOM_UTF8)
     if words.str.contains(_FORMULA_START).any():
         header = _as_text(header)

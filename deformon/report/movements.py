@@ -9,7 +9,7 @@ import pandas as pd
 
 from deformon.analysis.result import Comparison
 from deformon.arrays import Floats, Integers, Mask
-from deformon.epoch import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.units import MM_PER_METRE
 

@@ -25,7 +25,8 @@ class Whitening:
         k = covariance.shape[-1]
         # With the batch last, each step below is one pass over contiguous memory. LAPACK would
         # be called once per matrix, and stop at the first singular one.
-        entries = np.moveaxis(covariance, (-2, -1), (0, 1))
+        batch = range(covariance.ndim - 2)
+        entries = covariance.transpose(-2, -1, *batch)
         inverse = np.zeros(entries.shape)
         for i in range(k):
             factor_row = (inverse[:i, :i] * entries[i, :i]).sum(axis=1)
@@ -33,7 +34,7 @@ class Whitening:
             counts = own > tolerance * np.abs(entries[i, i])
             inverse[i, i] = counts / np.sqrt(np.where(counts, own, 1))
             inverse[i, :i] = -inverse[i, i] * (factor_row[:, None] * inverse[:i, :i]).sum(axis=0)
-        return cls(np.moveaxis(inverse, (0, 1), (-2, -1)))
+        return cls(inverse.transpose(*(axis + 2 for axis in batch), 0, 1))
 
     @property
     def diagonal(self) -> Floats:

@@ -78,6 +78,9 @@ def _most_promising(
     worth = (leaps.sum(axis=1) > 1) & (hopes > logs.max() - _NEGLIGIBLE)
     candidates = np.vstack([singles, (np.tile(sets, (2, 1)) ^ leaps)[worth]])
     candidates = candidates[np.argsort(-np.concatenate([promise[single], hopes[worth]]))]
+    # A best set that is a majority may be the mirror image of the truth, which no switch leads to.
+    if (best := sets[logs.argmax()]).mean() >= 0.5:
+        candidates = np.vstack([~best, candidates])
     fresh = _first_of_each(np.concatenate([keys, _keys(candidates, tags)])) - len(keys)
     return np.asarray(candidates[fresh[fresh >= 0][:batch]])
 

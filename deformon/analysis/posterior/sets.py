@@ -50,7 +50,7 @@ def sum_sets(
         return np.logaddexp.reduce(own), np.logaddexp.reduce(switched)
 
     # In a large network a few good sets do: there, each point is judged given the rest.
-    batch = int(np.clip(2000 // n, 2, 40))
+    batch = int(np.clip(2000 // n, 2, 32))
     starts = starting_sets(difference, whole(areas) & judged, sizes.unit, max(1, batch // 4))
     total = sum_over_sets(score, starts[:, judged], batch, rounds=4 if n <= _LARGE else 1)
     if not isinstance(weight, PointWeight) or total.none_moved > 0.999:

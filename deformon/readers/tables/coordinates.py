@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.axes import GEOCENTRIC_AXES
 from deformon.coordinate_systems import metres_per_unit
 from deformon.covariance_checks import decimal_step
-from deformon.epoch import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice, listed
 from deformon.readers.options import ReadOptions
 from deformon.readers.tables import vocabulary

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from deformon.arrays import Floats
-from deformon.epoch import GEOCENTRIC_AXES
+from deformon.axes import GEOCENTRIC_AXES
 from deformon.errors import DeformonError, check_choice
 from deformon.notes import Note
 from deformon.readers.options import ReadOptions
