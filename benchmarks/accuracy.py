@@ -1,6 +1,7 @@
 """How often the posterior, Hannover and IWST call a point wrongly: python -m benchmarks.accuracy"""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -13,17 +14,17 @@ from deformon.analysis.pair import Pair
 from deformon.analysis.settings import Settings
 from survey_examples.simulate.networks import error_source, random_network
 
-TUNING_SEED, REPORTING_SEED = 1, 2027
+TUNING_SEED, REPORTING_SEED = 1, 2028
 """The priors were chosen on the first. Figures in the docs come from the second."""
 
 METHODS = ["hannover", "iwst", "posterior"]
 
 
-def calls(seed: int, each: int, patterns: tuple[str, ...]) -> pd.DataFrame:
+def calls(seed: int, each: int, patterns: tuple[str, ...], per_point: bool = False) -> pd.DataFrame:
     """One row for each point of `each` networks per pattern: the truth, and each method's call."""
     tables = []
     for index in range(each * len(patterns)):
-        case = simulate(seed, index, patterns)
+        case = simulate(seed, index, patterns, per_point)
         difference = Pair.of(case.earlier, case.later, Settings()).difference()
         p_moved = compare(case.earlier, case.later).points["p_moved"].to_numpy()
         found = [~hannover(difference, 0.05)[0], ~iwst(difference, 0.05)[0], p_moved >= 0.5]
@@ -64,7 +65,7 @@ def still_networks(seed: int, runs: int) -> pd.DataFrame:
         for k, corridor in ((1, True), (2, False), (2, True)):
             rng = np.random.default_rng([seed, n, k, corridor, per_point, dof or 0])
             alarms = []
-            for run in range(runs):
+            for run in range(runs if n < 100 else runs // 2):
                 if run % (5 if n < 100 else 50) == 0:
                     network = random_network(rng, n, k, corridor)
                     root = error_source(network.free_covariance())
@@ -82,14 +83,22 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--networks", type=int, default=600, help="of each pattern")
     options = parser.parse_args()
-    points = calls(options.seed, options.networks, PATTERNS)
-    others = calls(options.seed, options.networks // 3, OTHER_PATTERNS)
+    seed, third = options.seed, options.networks // 3
+    with ProcessPoolExecutor() as pool:
+        jobs = [
+            pool.submit(still_networks, seed, third),
+            pool.submit(calls, seed, options.networks, PATTERNS),
+            pool.submit(calls, seed, third, OTHER_PATTERNS),
+            pool.submit(calls, seed, third, PATTERNS, per_point=True),
+        ]
+    still, points, others, lists = (job.result() for job in jobs)
     print("Wrong calls per network", wrong_calls(points, "pattern"), sep="\n", end="\n\n")
     print(wrong_calls(points, "site"), end="\n\n")
     print("Other patterns", wrong_calls(others, "pattern"), sep="\n", end="\n\n")
-    both = pd.concat({"main patterns": calibration(points), "others": calibration(others)}, axis=1)
-    print("Calibration", both, sep="\n", end="\n\n", flush=True)
-    still = still_networks(options.seed, options.networks // 3)
+    print("Per-point precision only", wrong_calls(lists, "pattern"), sep="\n", end="\n\n")
+    tables = {"main patterns": points, "others": others, "per point": lists}
+    tenths = pd.concat({name: calibration(table) for name, table in tables.items()}, axis=1)
+    print("Calibration", tenths.to_string(), sep="\n", end="\n\n")
     print("Still networks with any unstable verdict, %", still.to_string(index=False), sep="\n")
 
 

@@ -26,7 +26,9 @@ class Case:
     moved: np.ndarray
 
 
-def simulate(seed: int, index: int, patterns: tuple[str, ...] = PATTERNS) -> Case:
+def simulate(
+    seed: int, index: int, patterns: tuple[str, ...] = PATTERNS, per_point: bool = False
+) -> Case:
     """Consecutive indices go through every pattern, dimension and shape of site."""
     rng = np.random.default_rng([seed, index])
     rest, pattern = divmod(index, len(patterns))
@@ -36,7 +38,9 @@ def simulate(seed: int, index: int, patterns: tuple[str, ...] = PATTERNS) -> Cas
     covariance = network.free_covariance()
     sigma = np.median(np.sqrt(2 * covariance.diagonal()))
     movement = sigma * pattern_of_movement(rng, patterns[pattern], network)
-    earlier, later = observe(rng, network, error_source(covariance), movement, network.dof)
+    earlier, later = observe(
+        rng, network, error_source(covariance), movement, network.dof, per_point=per_point
+    )
     return Case(patterns[pattern], corridor, earlier, later, movement.any(axis=1))
 
 

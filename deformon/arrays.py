@@ -1,4 +1,4 @@
-"""The array types. Shapes in docstrings use n points, k axes and p datum parameters."""
+"""Array types and helpers. Shapes in docstrings use n points, k axes and p datum parameters."""
 
 from functools import reduce
 from typing import TypeAlias
@@ -25,3 +25,8 @@ def sample_of(count: int, most: int) -> Mask:
     They are drawn at random, for files repeat in patterns: every tenth point may be a crown.
     """
     return np.random.default_rng(0).random(count) * count < most
+
+
+def last_true(mask: Mask) -> Integers:
+    """The last index along the first axis at which a mask holds."""
+    return np.asarray(len(mask) - 1 - mask[::-1].argmax(axis=0))

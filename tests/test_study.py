@@ -21,8 +21,8 @@ def test_rates_are_those_of_the_noncentral_distributions(dof):
         assert rows.loc[4, "detection_rate"] == pytest.approx(
             stats.ncf.sf(critical, 2, f, 4**2 / 2), abs=0.04
         )
-    assert rates.loc[("verdict", 15), "detection_rate"] > 0.95
-    assert rates.loc[("verdict", 0), "network_alarm_rate"] < 0.1
+    assert rates.loc["verdict"].loc[15, "detection_rate"] > 0.95
+    assert rates.loc["verdict"].loc[0, "network_alarm_rate"] < 0.1
 
 
 @pytest.mark.parametrize("per_point", [False, True])

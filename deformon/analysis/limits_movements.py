@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.analysis.result import Comparison, iso_dates
-from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.arrays import Floats, Integers, Mask, any_axis, last_true
 from deformon.statistics.mahalanobis import Whitening
 from deformon.statistics.point_tests import minimal_detectable
 from deformon.units import MM_PER_METRE
@@ -82,4 +82,4 @@ class Movements:
 
 def last_known(values: Floats) -> Integers:
     """The last epoch at which each column of (T, n) values is not NaN."""
-    return np.asarray(len(values) - 1 - (~np.isnan(values))[::-1].argmax(axis=0))
+    return last_true(~np.isnan(values))

@@ -15,15 +15,15 @@ from deformon.statistics.mahalanobis import Whitening
 # Sizes are in units of the network's typical standard deviation. A network is designed so that
 # movements of concern are several times that: the usual size, with little inside the noise.
 # The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
-_USUAL_SIZE, _NOISE = 6.0, 1.9
+_USUAL_SIZE, _NOISE = 6.0, 2.0
 _OTHER_SIZES = (2.8, 15, 80, 500, 4000)
 # One site's movements tend to be alike. Rows: sites of small, usual and large movements.
 # Columns: the shares of the usual size and of the others.
-LOG_SITES = np.log([0.1, 0.7, 0.2])
+LOG_SITES = np.log([0.06, 0.76, 0.18])
 _SHARES = np.array(
     [
         [0.20, 0.75, 0.03, 0.015, 0.004, 0.001],
-        [0.92, 0.01, 0.04, 0.02, 0.008, 0.002],
+        [0.927, 0.003, 0.04, 0.02, 0.008, 0.002],
         [0.25, 0.02, 0.40, 0.25, 0.06, 0.02],
     ]
 )

@@ -10,7 +10,7 @@ from deformon.analysis.series.change_table import date_column
 from deformon.analysis.series.judgement import SERIES_STATES, UNTESTED
 from deformon.analysis.series.motion import Courses, Line, last_days
 from deformon.analysis.series.stable_throughout import Solved
-from deformon.analysis.series.stack import Stack, last_by_axis, last_observed
+from deformon.analysis.series.stack import Stack, last_by_axis
 from deformon.analysis.settings import Settings
 from deformon.analysis.verdict import (
     MARGINAL,
@@ -20,7 +20,7 @@ from deformon.analysis.verdict import (
     rule_states,
     verdicts,
 )
-from deformon.arrays import Integers, Mask, any_axis
+from deformon.arrays import Integers, Mask, any_axis, last_true
 from deformon.statistics.point_tests import PointTests
 from deformon.units import MM_PER_METRE
 
@@ -40,7 +40,7 @@ def point_table(
     timeline, axes, marks = stack.timeline, stack.axes, stack.marks
     seen = any_axis(present)
     row = np.where(seen, np.cumsum(seen).reshape(seen.shape) - 1, -1)
-    first, last = seen.argmax(axis=0), last_observed(seen)
+    first, last = seen.argmax(axis=0), last_true(seen)
     latest = table.iloc[row.max(axis=0)]
     # Heights are often measured more often than the plan, so each axis has its own last epoch.
     by_axis = np.take_along_axis(row.T, last_by_axis(present), axis=1).T

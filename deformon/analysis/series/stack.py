@@ -8,7 +8,7 @@ import numpy as np
 from deformon.analysis.matching import match_epochs
 from deformon.analysis.series.marks import Marks
 from deformon.analysis.series.timeline import Timeline
-from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.arrays import Floats, Integers, Mask, any_axis, last_true
 from deformon.coordinate_systems import Frame, common_frame
 from deformon.covariance import Covariance, PointCovariance
 from deformon.epoch import Epoch
@@ -116,15 +116,10 @@ class Stack:
         return np.asarray(at_epochs(self.coordinates, self.present.argmax(axis=0)[None])[0])
 
 
-def last_observed(observed: Mask) -> Integers:
-    """The last epoch of (T, ...) observations."""
-    return np.asarray(len(observed) - 1 - observed[::-1].argmax(axis=0))
-
-
 def last_by_axis(present: Mask) -> Integers:
     """The last epoch of each coordinate, (m, k); the mark's own for an axis that it lacks."""
-    marks = last_observed(any_axis(present))[:, None]
-    return np.where(present.any(axis=0), last_observed(present), marks)
+    marks = last_true(any_axis(present))[:, None]
+    return np.where(present.any(axis=0), last_true(present), marks)
 
 
 def at_epochs(vectors: Floats, epochs: Integers) -> Floats:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 from urllib.parse import unquote
 
 import numpy as np
@@ -146,7 +147,8 @@ class Table:
         """A column as names or labels: trimmed, and with accents in their composed form."""
         cells = self.cells[self.index(column)]
         if not pc.all(pc.string_is_ascii(cells)).as_py():
-            cells = pc.utf8_normalize(cells, "NFC")
+            # Arrow before version 26 takes accents apart when asked to compose them.
+            cells = pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], cells.type)
         if pc.any(pc.starts_with(cells, "'")).as_py():  # what keeps a spreadsheet from running it
             cells = pc.replace_substring_regex(cells, r"^'(\s*[=+\-@])", r"\1")
         if "names" in self.facts:
