@@ -12,7 +12,7 @@ OTHER_PATTERNS = (
     *("one point", "two blocks", "tilting block", "rigid block", "loose block"),
     *("block and strays", "one motion anywhere", "wide sizes", "small sizes"),
 )
-"""Not in the totals. They show how the methods do on movements that were not designed for."""
+"""Not in the totals: further ways in which ground and structures move."""
 
 SMALLEST, LARGEST = 3.0, 10.0
 

@@ -14,7 +14,7 @@ def consensus(difference: Difference, unit: float) -> tuple[Floats, Mask, Floats
     # Heights have no plan to spread over, but their differences show the groups as well.
     where = difference.positions if k > 1 else difference.values
     points = spread_out(where, np.linalg.norm(difference.values, axis=1) / unit)[0]
-    pairs = points[np.column_stack(np.triu_indices(len(points), 1))]
+    pairs = points[np.column_stack(np.triu_indices(len(points), 1))][:: 1 + min(n // 700, 4)]
     agree = np.zeros((len(pairs), n), dtype=bool)
     np.put_along_axis(agree, pairs, True, axis=1)
     normals = (difference.design.mT @ difference.design).reshape(n, -1)

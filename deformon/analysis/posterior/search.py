@@ -1,6 +1,6 @@
 """Sum the posterior over the sets of moved points that matter, found best first.
 
-No random number enters the result, so it is the same in every run, datum and order of points.
+Nothing is sampled, so the result is the same in every run, datum and order of points.
 """
 
 from collections.abc import Callable
