@@ -17,14 +17,14 @@ def codes(result):
     return [note.code for note in result.notes]
 
 
-def moving_dam(seed, per_point):
+def moving_dam(seed, per_point, scatter=0.0):
     pillars = [[-150, -60], [-90, -170], [10, -220], [110, -160], [160, -50]]
     along = np.linspace(-110, 110, 25)
     plan = np.vstack([pillars, np.column_stack([along, -(along**2) / 400])])
     sights = np.array([(i, j) for i in range(5) for j in range(30) if i != j])
     network = networks.total_station(plan, sights)
     movement = np.zeros((30, 2))
-    movement[5:, 1] = -0.008
+    movement[5:, 1] = -0.008 + scatter * np.cos(np.arange(25) * 2.4)
     root, rng = networks.error_source(network.free_covariance()), np.random.default_rng(seed)
     return observe(rng, network, root, movement, network.dof, per_point=per_point)
 
@@ -41,6 +41,11 @@ def test_a_whole_crest_moves_from_its_pillars(seed, per_point, identify):
         unnamed = compare(*epochs, identify=identify, datum=datum)
         assert not set(unnamed.with_verdict("stable")) & set(CREST)
         assert codes(unnamed)[0] == "two_readings"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scatter_on_the_crest_does_not_outvote_the_pillars(seed):
+    assert not set(compare(*moving_dam(seed, False, 0.003)).with_verdict("stable")) & set(CREST)
 
 
 @pytest.mark.parametrize("identify", ["posterior", "hannover", "iwst"])

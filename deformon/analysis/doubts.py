@@ -58,19 +58,31 @@ def two_readings(
     moved = ~stable
     if moved.sum() < 3:
         return None
-    rigid = np.zeros(len(stable), dtype=bool)
-    among = difference.select(moved)
-    rigid[moved] = hannover(among, alpha, fewest=max(3, len(among) // 2 + 1))[0]
-    if rigid.sum() < 3 or rigid.sum() <= len(among) / 2:
+    relative = Datum.on(difference.design, stable).displacements(difference.values)
+    lengths = np.sqrt(np.einsum("ni,ni->n", relative, relative))
+    rigid = _rigid_part(difference, moved, 0.5, alpha)
+    # The scatter of a large group that moved as one must not outvote the few points that stayed.
+    far = moved & (lengths > np.sort(lengths[moved])[-3] / 2)
+    near = lengths[moved & ~far]
+    if not rigid.any() and near.size and np.median(near) < 0.45 * np.median(lengths[far]):
+        rigid = _rigid_part(difference, far, 0.7, alpha)
+    if not rigid.any():
         return None
     larger = rigid if rigid.sum() > stable.sum() else stable
-    relative = Datum.on(difference.design, stable).displacements(difference.values)[rigid]
     values = {
         "moved": names[rigid].tolist(),
         "stable": names[stable].tolist(),
-        "relative_mm": float(np.linalg.norm(relative, axis=1).mean()) * MM_PER_METRE,
+        "relative_mm": float(lengths[rigid].mean()) * MM_PER_METRE,
     }
     return Doubt(Note("two_readings", values), larger)
+
+
+def _rigid_part(difference: Difference, points: Mask, share: float, alpha: float) -> Mask:
+    """Those of the points that kept their shape, if they are over that share and three or more."""
+    rigid, fewest = np.zeros(len(points), dtype=bool), max(3, int(share * points.sum()) + 1)
+    if points.sum() >= fewest:
+        rigid[points] = hannover(difference.select(points), alpha, fewest)[0]
+    return rigid & (rigid.sum() >= fewest)
 
 
 def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floats]:

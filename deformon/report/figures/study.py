@@ -30,10 +30,10 @@ def study_figure(result: Study, kind: str, lang: str) -> bytes:
         found.set(xlabel=text("study.size", lang), title=text("study.found_title", lang))
         found.set(xlim=0, ylim=(0, 100))
         found.grid()
-        found.legend(loc="lower right")
+        figure.legend(loc="outside lower center", ncols=4)
         alarms.set_title(text("study.alarms_title", lang))
         alarms.margins(x=0.18)
         alarms.invert_yaxis()
         figure.suptitle(text("study.figure_title", lang, epoch=result.summary["epoch"]))
 
-    return render(draw, kind, (1.25 * PAGE_WIDTH, 3.8))
+    return render(draw, kind, (1.25 * PAGE_WIDTH, 4.2))
