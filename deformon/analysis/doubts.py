@@ -82,7 +82,7 @@ def _rigid_part(difference: Difference, points: Mask, share: float, alpha: float
     rigid, fewest = np.zeros(len(points), dtype=bool), max(3, int(share * points.sum()) + 1)
     if points.sum() >= fewest:
         rigid[points] = hannover(difference.select(points), alpha, fewest)[0]
-    return rigid & (rigid.sum() >= fewest)
+    return rigid if rigid.sum() >= fewest else np.zeros_like(rigid)
 
 
 def common_motion(pair: Pair, difference: Difference) -> tuple[Note | None, Floats]:
