@@ -45,8 +45,9 @@ def compare(
     axes, present = pair.match.axes, pair.match.present
 
     # 2. Each displacement along its own east, north and up.
-    raw = pair.along_local_axes(pair.raw, solution.blocks)[0]
-    displacements, blocks = pair.along_local_axes(solution.displacements, solution.blocks)
+    blocks, displacements, raw = pair.along_local_axes(
+        solution.blocks, solution.displacements, pair.raw
+    )
 
     # 3. The three rules, and the conclusion from the Bayes rule and the posterior.
     dof = pair.pooling.dof

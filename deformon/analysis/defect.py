@@ -72,9 +72,13 @@ def open_parameters(epoch: Epoch) -> tuple[set[str], Note | None]:
         missing = nullity(epoch.covariance)  # a datum on some of the points, we know not which
     if epoch.datum != "free" and missing < len(epoch.axes):
         return set(), None
-    if not shown >= _open_shifts(epoch):  # rounding hides the rest
-        shown = shown | (_shorthand(epoch).get(0 if shown else missing) or usual_parameters(epoch))
-    parameters = shown or usual_parameters(epoch)
+    usual = usual_parameters(epoch)
+    if shown >= _open_shifts(epoch):
+        parameters = shown or usual
+    elif shown:  # rounding hides the rest
+        parameters = shown | usual
+    else:
+        parameters = _shorthand(epoch).get(missing) or usual
     return parameters, None if epoch.datum == "free" else Note("free_by_covariance", file)
 
 

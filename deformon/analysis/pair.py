@@ -139,13 +139,13 @@ class Pair:
             return self.difference(restore=False).covariance.blocks
         return datum.blocks(difference.covariance)
 
-    def along_local_axes(self, vectors: Floats, blocks: Floats) -> tuple[Floats, Floats]:
-        """(..., n, k) vectors and their blocks along each point's own east, north and up."""
+    def along_local_axes(self, blocks: Floats, *vectors: Floats) -> tuple[Floats, ...]:
+        """Point blocks and (..., n, k) vectors along each point's own east, north and up."""
         turn = self.frame.to_local(self.coordinates[0])
         if turn is None:
-            return vectors, blocks
-        turned = np.einsum("nij,...nj->...ni", turn, vectors)
-        return turned, without_dust(turn @ blocks @ turn.mT, blocks)
+            return blocks, *vectors
+        turned = (np.einsum("nij,...nj->...ni", turn, vector) for vector in vectors)
+        return without_dust(turn @ blocks @ turn.mT, blocks), *turned
 
 
 def _refuse_incomplete_points(match: Match, parameters: tuple[str, ...]) -> None:

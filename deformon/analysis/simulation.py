@@ -96,5 +96,5 @@ class Simulation:
         return np.asarray(values)
 
     def _tests(self, displacements: Floats, blocks: Floats) -> PointTests:
-        local = self.pair.along_local_axes(displacements, blocks)
-        return PointTests.of(*local, self.difference.dof, self.difference.tolerance)
+        blocks, displacements = self.pair.along_local_axes(blocks, displacements)
+        return PointTests.of(displacements, blocks, self.difference.dof, self.difference.tolerance)
