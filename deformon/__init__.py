@@ -4,22 +4,22 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from deformon.errors import DeformonError
+from deformon.survey.errors import DeformonError
 
 if TYPE_CHECKING:
     from deformon.analysis.comparison import compare as compare
-    from deformon.analysis.result import Comparison as Comparison
-    from deformon.analysis.series import Series as Series
     from deformon.analysis.series import analyse_series as analyse_series
     from deformon.analysis.study import study as study
-    from deformon.epoch import Epoch as Epoch
+    from deformon.classify.discriminant import Discriminant as Discriminant
     from deformon.project import read_project as read_project
     from deformon.readers import read_epoch as read_epoch
     from deformon.readers.series import read_series as read_series
     from deformon.report.writing import write_report as write_report
+    from deformon.results.comparison import Comparison as Comparison
+    from deformon.results.series import Series as Series
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
-    from deformon.statistics.discriminant import Discriminant as Discriminant
+    from deformon.survey.epoch import Epoch as Epoch
 
 __version__ = "0.1.0"
 
@@ -29,10 +29,10 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 # Names load on first use, so that `deformon --help` does not wait for numpy and pandas.
 _MODULES = {
-    "Comparison": "analysis.result",
-    "Discriminant": "statistics.discriminant",
-    "Epoch": "epoch",
-    "Series": "analysis.series",
+    "Comparison": "results.comparison",
+    "Discriminant": "classify.discriminant",
+    "Epoch": "survey.epoch",
+    "Series": "results.series",
     "analyse_series": "analysis.series",
     "bayes_error": "statistics.bayes",
     "bayes_threshold": "statistics.bayes",

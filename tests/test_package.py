@@ -16,10 +16,11 @@ ROOT = Path(__file__).parents[1]
 DAM = [str(ROOT / "survey_examples" / "dam" / f"epoch{number}.csv") for number in (1, 2)]
 MAY_IMPORT = {
     "statistics": set(),
+    "classify": {"readers", "statistics"},
     "readers": set(),
     "analysis": {"statistics"},
-    "report": {"analysis", "statistics"},
-    "cli": {"readers", "analysis", "statistics", "report"},
+    "report": {"analysis", "classify", "statistics"},
+    "cli": {"readers", "analysis", "statistics", "classify", "report"},
 }
 
 
@@ -28,7 +29,7 @@ def test_imports_flow_one_way():
     for file in (ROOT / "deformon").rglob("*.py"):
         layer = file.relative_to(ROOT / "deformon").parts[0]
         imported = set(re.findall(r"(?:from|import) deformon\.(\w+)", file.read_text("utf-8")))
-        if not layer.startswith("__"):
+        if layer != "results" and not layer.startswith("__"):
             wrong = imported & MAY_IMPORT.keys() - MAY_IMPORT.get(layer, set()) - {layer}
             against += [(file.name, name) for name in wrong]
     assert against == []

@@ -9,7 +9,7 @@ from deformon.analysis.verdict import rule_states
 from deformon.arrays import Floats, Mask
 from deformon.statistics.bayes import bayes_error, bayes_threshold
 from deformon.statistics.point_tests import PointTests
-from deformon.units import MM_PER_METRE
+from deformon.survey.units import MM_PER_METRE
 
 
 def length_columns(

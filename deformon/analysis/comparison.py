@@ -8,16 +8,16 @@ from deformon.analysis.columns import length_columns, rule_columns, vector_colum
 from deformon.analysis.doubts import common_motion, gnss_note, scatter_factor
 from deformon.analysis.pair import Pair
 from deformon.analysis.project_settings import project_pair
-from deformon.analysis.result import Comparison
 from deformon.analysis.solution import Solution, solve
 from deformon.analysis.summary import summarise
 from deformon.analysis.verdict import as_states, verdicts
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.project import ProjectLike, read_project
+from deformon.results.comparison import Comparison
 from deformon.statistics.point_tests import PointTests, minimal_detectable
-from deformon.units import MM_PER_METRE
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
 
 def compare(

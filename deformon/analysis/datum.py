@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats, Mask
-from deformon.covariance import Covariance
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import Covariance
 
 SHIFT_OF_AXIS = {
     "east": "shift_east",

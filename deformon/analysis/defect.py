@@ -10,12 +10,11 @@ from deformon.analysis.factorisation import nullity
 from deformon.analysis.matching import Match
 from deformon.analysis.precision import coordinate_step
 from deformon.arrays import Floats
-from deformon.axes import DATUM_PARAMETERS
-from deformon.covariance import FullCovariance
-from deformon.epoch import Epoch
-from deformon.epoch_checks import checked_defect
-from deformon.errors import DeformonError
-from deformon.notes import Note
+from deformon.survey.axes import DATUM_PARAMETERS, checked_defect
+from deformon.survey.covariance import FullCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 
 @dataclass(frozen=True)

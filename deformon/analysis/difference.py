@@ -11,10 +11,10 @@ from deformon.analysis.datum import Datum, design_rank
 from deformon.analysis.factorisation import rank_tolerance
 from deformon.analysis.weight import Weight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import Covariance, PointCovariance
 from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import RANK_TOLERANCE
 from deformon.statistics.point_tests import PointTests
+from deformon.survey.covariance import Covariance, PointCovariance
 
 MANY = 2000
 """Among more independent points than this, no one of them matters to the datum."""

@@ -12,10 +12,10 @@ from deformon.analysis.difference import Difference, congruence_test
 from deformon.analysis.hannover import hannover
 from deformon.analysis.pair import Pair
 from deformon.arrays import Floats, Mask, any_axis, sample_of
-from deformon.covariance import PointCovariance
-from deformon.notes import Note
 from deformon.statistics.mahalanobis import Whitening
-from deformon.units import MM_PER_METRE
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
 NOTABLE_SCATTER = 1.5
 _SAMPLE = 20_000

@@ -4,7 +4,7 @@ import numpy as np
 import scipy  # its linalg loads on first use, which per-point precision never makes
 
 from deformon.arrays import Floats
-from deformon.covariance import FOUR_DIGITS, FullCovariance, strips
+from deformon.survey.covariance import FOUR_DIGITS, FullCovariance, strips
 
 
 def rank_tolerance(rounding: float, rows: int) -> float:

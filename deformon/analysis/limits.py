@@ -19,17 +19,17 @@ from deformon.analysis.limits_pairs import (
     relative_movements,
 )
 from deformon.analysis.limits_quantities import pair_quantities, point_quantities
-from deformon.analysis.limits_result import LimitCheck
 from deformon.analysis.matching import named_points
-from deformon.analysis.result import Comparison
 from deformon.arrays import Floats, Mask
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
 from deformon.project import Project
+from deformon.results.comparison import Comparison
+from deformon.results.limit_check import LimitCheck
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 if TYPE_CHECKING:
-    from deformon.analysis.series import Series
+    from deformon.results.series import Series
 
 AnyResult = TypeVar("AnyResult", bound="Comparison | Series")
 

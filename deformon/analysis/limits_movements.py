@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.result import Comparison, iso_dates
 from deformon.arrays import Floats, Integers, Mask, any_axis, last_true
+from deformon.results.comparison import Comparison
+from deformon.results.result import iso_dates
 from deformon.statistics.mahalanobis import Whitening
 from deformon.statistics.point_tests import minimal_detectable
-from deformon.units import MM_PER_METRE
+from deformon.survey.units import MM_PER_METRE
 
 if TYPE_CHECKING:
-    from deformon.analysis.series import Series
+    from deformon.results.series import Series
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,11 @@ import pandas as pd
 from deformon.analysis.datum import Datum
 from deformon.analysis.limits_movements import Movements, Vectors
 from deformon.analysis.pair import Pair
-from deformon.analysis.result import Comparison
 from deformon.arrays import Floats
-from deformon.covariance import Covariance
 from deformon.project.limits import PointPair
-from deformon.units import MM_PER_METRE
+from deformon.results.comparison import Comparison
+from deformon.survey.covariance import Covariance
+from deformon.survey.units import MM_PER_METRE
 
 PairPrecision: TypeAlias = Callable[[PointPair, int, int], Floats]
 """The covariance of a pair's relative movement from one epoch to another, (k, k), in m²."""

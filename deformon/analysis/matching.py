@@ -9,10 +9,10 @@ import pandas as pd
 
 from deformon.analysis.datum import align
 from deformon.arrays import Floats, Integers, Mask, any_axis, sample_of
-from deformon.covariance import Covariance
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
+from deformon.survey.covariance import Covariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 GROSS_DIFFERENCE = 1.0
 """Metres. If most points differ by more, the files are in different systems."""

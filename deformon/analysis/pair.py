@@ -13,11 +13,11 @@ from deformon.analysis.precision import Pooling, centring_error, epoch_covarianc
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.coordinate_systems import Frame, common_frame
-from deformon.covariance import Covariance, PointCovariance
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
-from deformon.memory import check_memory
-from deformon.notes import Note
+from deformon.survey.covariance import Covariance, PointCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.memory import check_memory
+from deformon.survey.notes import Note
 
 # A datum of p parameters takes the share p / N of the variance of N coordinates.
 _NEGLIGIBLE_SHARE = 2e-5

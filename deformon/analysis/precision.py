@@ -8,12 +8,12 @@ import numpy as np
 from deformon.analysis.matching import Match
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, any_axis
-from deformon.covariance import FOUR_DIGITS, Covariance, PointCovariance
-from deformon.covariance_checks import decimal_step
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
 from deformon.statistics.distributions import f_critical
-from deformon.units import MM_PER_METRE
+from deformon.survey.covariance import FOUR_DIGITS, Covariance, PointCovariance
+from deformon.survey.covariance_checks import decimal_step
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 from deformon.analysis.settings import Settings
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.project import Project
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 
 def project_settings(

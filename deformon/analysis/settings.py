@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deformon.epoch_checks import checked_defect
-from deformon.errors import DeformonError, check_choice
 from deformon.statistics.bayes import bayes_threshold
-from deformon.units import LARGEST_BARE_SIGMA, length_in_metres
+from deformon.survey.axes import checked_defect
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.units import LARGEST_BARE_SIGMA, length_in_metres
 
 Lengths: TypeAlias = str | float | Sequence[str | float]
 

@@ -12,9 +12,9 @@ from deformon.analysis.solution import solve_difference
 from deformon.analysis.stable_datum import precise_enough
 from deformon.analysis.verdict import UNSTABLE, verdicts
 from deformon.arrays import Floats, Mask, any_axis
-from deformon.covariance import FullCovariance
-from deformon.errors import DeformonError
 from deformon.statistics.point_tests import PointTests
+from deformon.survey.covariance import FullCovariance
+from deformon.survey.errors import DeformonError
 
 _ERROR_RATES = (0.01, 0.05, 0.1)
 _RULE_DRAWS = 40  # the rules are cheap, so each trial draws this many sets of errors for them

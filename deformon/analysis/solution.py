@@ -18,8 +18,8 @@ from deformon.analysis.pair import Pair
 from deformon.analysis.posterior import moved_probability
 from deformon.analysis.stable_datum import StableSet, find_stable
 from deformon.arrays import Floats, Mask, any_axis
-from deformon.errors import DeformonError
-from deformon.notes import Note
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 # Radians. If moved points have turned the first fit by more, it is made again without them.
 _NOTABLE_TURN = 2e-4

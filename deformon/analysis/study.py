@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,25 +10,12 @@ import pandas as pd
 from deformon.analysis.pair import Pair
 from deformon.analysis.settings import Settings
 from deformon.analysis.simulation import Simulation
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
-from deformon.units import MM_PER_METRE, length_in_metres
+from deformon.results.study import Study
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.units import MM_PER_METRE, length_in_metres
 
 LARGEST_NETWORK = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
-    rates: pd.DataFrame
-    """One row for each size and rule: size_mm, rule, error_rate (of a Bayes rule), detection_rate,
-    false_alarm_rate (of a stable point), network_alarm_rate (any stable point), and pairs."""
-    summary: dict[str, Any]
-    notes: tuple[Note, ...]
-    epochs: tuple[Epoch]
-
-    def _repr_html_(self) -> str:
-        return self.rates.to_html(index=False, float_format="{:.3g}".format)
 
 
 def study(

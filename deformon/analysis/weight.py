@@ -12,8 +12,8 @@ import numpy as np
 from deformon.analysis.datum import design_rank
 from deformon.analysis.factorisation import weight_matrix
 from deformon.arrays import Floats, Integers, Mask
-from deformon.covariance import Covariance, FullCovariance, diagonal_blocks
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import Covariance, FullCovariance, diagonal_blocks
 
 # With an open datum, a fixed coordinate is one with this share of the typical variance.
 _AS_GOOD_AS_FIXED = 1e-6

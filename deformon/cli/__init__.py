@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 from deformon import __version__
-from deformon.errors import DeformonError
 from deformon.report.plain_text import printable
+from deformon.survey.errors import DeformonError
 
 _COMMANDS = ["compare", "series", "classify", "study", "inspect", "example"]
 _BAD_INPUT = 2
@@ -31,7 +31,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DeformonError as error:
-            message = str(error)
+            message = error.worded("en", "command line")
         except MemoryError:
             message = "Out of memory. Give per-point precision, or split the network."
         except KeyboardInterrupt:

@@ -9,13 +9,13 @@ import click
 
 from deformon.cli import options
 from deformon.cli.progress import Progress
-from deformon.errors import DeformonError, listed
 from deformon.language import text
 from deformon.report.files import check_output, whole_file
 from deformon.report.plain_text import paragraph
+from deformon.survey.errors import DeformonError, listed
 
 if TYPE_CHECKING:
-    from deformon.analysis.classification import Classification
+    from deformon.classify.classification import Classification
 
 _DATA, _FIGURES = ("csv", "json"), ("png", "svg", "pdf")
 _ASSIGNMENT = re.compile(r"(?P<name>.+?)[=＝]\s*(?P<value>[^\s=,，;]+(,\d+)?)\s*([,，;]\s*|$)")
@@ -111,10 +111,10 @@ def _analyse(
     encoding: str | None,
     **choices: Any,
 ) -> "Classification":
-    from deformon.analysis.classification import classify
-    from deformon.readers.options import ReadOptions
-    from deformon.readers.samples import naming, read_new, read_training
-    from deformon.statistics.discriminant import Discriminant
+    from deformon.classify.classification import classify
+    from deformon.classify.discriminant import Discriminant
+    from deformon.classify.sample_files import naming, read_new, read_training
+    from deformon.options import ReadOptions
 
     titles = [title.strip() for title in re.split("[,，]", features or "") if title.strip()]
     known = read_training(

@@ -10,11 +10,11 @@ import click
 from click.core import ParameterSource
 
 from deformon.cli.progress import Progress
-from deformon.errors import DeformonError, listed
 from deformon.language import text
 from deformon.project import Project, read_project
 from deformon.report.files import check_output
 from deformon.report.plain_text import paragraph
+from deformon.survey.errors import DeformonError, listed
 
 if TYPE_CHECKING:
     from deformon.report.writing import Reported

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from deformon.language import LANGUAGES
-from deformon.units import METRES_PER_UNIT
+from deformon.survey.units import METRES_PER_UNIT
 
 Decorator = Callable[[Any], Any]
 FILE = click.Path(path_type=Path, readable=False)  # the readers give the better message

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 
 from deformon.arrays import Floats
-from deformon.axes import BARE_AXES, LOCAL_AXES
 from deformon.coordinate_systems.bare_axes import stated_grid
 from deformon.coordinate_systems.frame import Frame
-from deformon.epoch import Epoch
+from deformon.survey.axes import BARE_AXES, LOCAL_AXES
+from deformon.survey.epoch import Epoch
 
 __all__ = ["Frame", "common_frame", "local_to_geocentric", "metres_per_unit"]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
 
 
 def is_bare(epoch: Epoch) -> bool:

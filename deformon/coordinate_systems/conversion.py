@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from pyproj import CRS
 
-from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.coordinate_systems.bare_axes import axes_unknown, is_bare, stated_grid
 from deformon.coordinate_systems.datums import on_datum_of, on_one_height_datum
 from deformon.coordinate_systems.frame import Frame
@@ -21,9 +20,10 @@ from deformon.coordinate_systems.systems import (
     horizontal,
     parsed,
 )
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
+from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 
 def converted_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:

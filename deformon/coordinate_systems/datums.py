@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from deformon.axes import GEOCENTRIC_AXES
 from deformon.coordinate_systems.located import Located, is_curved
 from deformon.coordinate_systems.systems import parsed
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
+from deformon.survey.axes import GEOCENTRIC_AXES
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 
 def on_datum_of(first: Located, other: Located, notes: list[Note], *, tied: bool) -> Located:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.epoch import Epoch
-from deformon.notes import Note
+from deformon.survey.epoch import Epoch
+from deformon.survey.notes import Note
 
 if TYPE_CHECKING:
     from deformon.coordinate_systems.systems import System

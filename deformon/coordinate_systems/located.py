@@ -8,11 +8,11 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from deformon.arrays import Floats, Mask
-from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
 from deformon.coordinate_systems.systems import Cartesian, Geographic, Grid, System, apply, datum_of
-from deformon.covariance import Covariance, PointCovariance
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
+from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
+from deformon.survey.covariance import Covariance, PointCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
 
 _LARGEST_HEIGHT = 100_000
 

@@ -14,7 +14,7 @@ from pyproj.crs import GeographicCRS, ProjectedCRS
 from pyproj.exceptions import ProjError
 
 from deformon.arrays import Floats
-from deformon.errors import DeformonError
+from deformon.survey.errors import DeformonError
 
 USUAL_DATUM = CRS("+proj=longlat +ellps=GRS80")
 """For coordinates that state none. Only its ellipsoid matters."""

@@ -10,15 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from deformon.errors import DeformonError
-from deformon.file_stamp import FileStamp
 from deformon.language import LANGUAGES
 from deformon.project.entries import Entry
 from deformon.project.limits import Limits, read_limits
-from deformon.units import METRES_PER_UNIT
+from deformon.survey.errors import DeformonError
+from deformon.survey.file_stamp import FileStamp
+from deformon.survey.units import METRES_PER_UNIT
 
 if TYPE_CHECKING:
-    from deformon.epoch import Epoch
+    from deformon.survey.epoch import Epoch
 
 FORMAT_VERSION = 1
 TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deformon.errors import DeformonError, listed
+from deformon.survey.errors import DeformonError, listed
 
 
 @dataclass(frozen=True)

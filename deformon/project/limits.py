@@ -7,9 +7,9 @@ from itertools import permutations
 from pathlib import Path
 from typing import TypeAlias
 
-from deformon.errors import DeformonError, listed
 from deformon.project.entries import Entry
-from deformon.units import METRES_PER_UNIT, MM_PER_METRE
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
 
 _CHANGES = ("horizontal", "vertical", "settlement", "heave", "along", "across")
 POINT_QUANTITIES = (*_CHANGES, *(f"{change}_rate" for change in _CHANGES))

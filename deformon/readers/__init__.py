@@ -8,12 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from deformon.errors import DeformonError, check_choice
+from deformon.options import ReadOptions
 from deformon.readers.input_file import read_bytes
-from deformon.readers.options import ReadOptions
+from deformon.survey.errors import DeformonError, check_choice
 
 if TYPE_CHECKING:
-    from deformon.epoch import Epoch
+    from deformon.survey.epoch import Epoch
 
 # What marks a program's file near its start, by the module whose `read` takes it.
 _SIGNATURES = {

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers
-from deformon.errors import DeformonError
 from deformon.readers.input_file import decode_as, detect_encoding
+from deformon.survey.errors import DeformonError
 
 _PIECE = 1 << 20  # fits the processor's cache
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
 from deformon.coordinate_systems import local_to_geocentric
-from deformon.covariance import PointCovariance
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError
+from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number
 from deformon.readers.input_file import decode
-from deformon.readers.options import ReadOptions
 from deformon.readers.tables.numbers import unpacked_angles
+from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError
 
 _SIGMAS = ("SD(e)", "SD(n)", "SD(up)")
 # For each reference frame: its geographic system, and its southern UTM zone 0 if it has such zones.

@@ -11,15 +11,15 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from deformon.arrays import Floats
-from deformon.axes import LOCAL_AXES
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError, check_choice
-from deformon.notes import Note
+from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
 from deformon.readers.gama_matrix import find_band, read_covariance
-from deformon.readers.options import ReadOptions
 from deformon.readers.unknowns import Points, Unknown, gather_points
-from deformon.units import MM_PER_METRE
+from deformon.survey.axes import LOCAL_AXES
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
 _LEFT_HANDED, _RIGHT_HANDED = ("ne", "sw", "es", "wn"), ("en", "nw", "se", "ws")
 _COMPASS = {"e": ("east", 1), "w": ("east", -1), "n": ("north", 1), "s": ("north", -1)}

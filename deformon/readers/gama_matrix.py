@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats, Integers
-from deformon.covariance_checks import check_matrix_size
-from deformon.errors import DeformonError
 from deformon.readers.bulk_numbers import numbers_between, pieces
 from deformon.readers.unknowns import Points
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.errors import DeformonError
 
 _HEADING = re.compile(rb"<cov-mat>\s*<dim>\s*(\d{1,18})\s*</dim>\s*<band>\s*(\d{1,18})\s*</band>")
 _DAMAGED = "the <cov-mat> is damaged. Write the XML file again with gama-local."

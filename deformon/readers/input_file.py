@@ -5,7 +5,7 @@ import io
 import zlib
 from pathlib import Path
 
-from deformon.errors import DeformonError
+from deformon.survey.errors import DeformonError
 
 LARGEST_FILE = 2_000_000_000
 LARGEST_UNPACKED = 300_000_000

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.axes import LOCAL_AXES
-from deformon.covariance_checks import check_matrix_size
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError
+from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import numbers_by_line, pieces, plain_bytes
 from deformon.readers.input_file import decode, read_bytes
-from deformon.readers.options import ReadOptions
 from deformon.readers.unknowns import Unknown, gather_points
+from deformon.survey.axes import LOCAL_AXES
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError
 
 AXES = {"x": "north", "y": "east", "z": "up"}
 _LINE = re.compile(r"([^\t]+)\t *([XYZ])\t *(-?\d+\.\d+)\t *(\d{1,9})\t *\d+\s*")

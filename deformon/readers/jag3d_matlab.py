@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import scipy.io
 
-from deformon.axes import LOCAL_AXES
-from deformon.covariance_checks import check_matrix_size
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError
+from deformon.options import ReadOptions
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.jag3d import AXES
-from deformon.readers.options import ReadOptions
 from deformon.readers.unknowns import Unknown, gather_points
+from deformon.survey.axes import LOCAL_AXES
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError
 
 _COUNTS = ("degree_of_freedom", "number_of_observations", "number_of_unknowns")
 _VARIANCES = ("variance_of_unit_weight_prio", "variance_of_unit_weight_post")

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.axes import GEOCENTRIC_AXES
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
+from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
-from deformon.readers.options import ReadOptions
 from deformon.readers.sinex_matrix import read_covariance
 from deformon.readers.unknowns import Points, Unknown, gather_points
+from deformon.survey.axes import GEOCENTRIC_AXES
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _AXES = dict(zip(("STAX", "STAY", "STAZ"), GEOCENTRIC_AXES, strict=True))
 _OPENING = re.compile(rb"\n\+(\S+)([^\n]*)")

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from deformon.arrays import Floats, Integers
-from deformon.covariance_checks import check_matrix_size
-from deformon.errors import DeformonError, check_choice
 from deformon.readers.bulk_numbers import numbers_by_line, pieces
 from deformon.readers.unknowns import Points
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.errors import DeformonError, check_choice
 
 _COMMENT = re.compile(rb"(?m)^\*.*")
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.covariance import PointCovariance
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError, listed
+from deformon.options import ReadOptions
 from deformon.readers.input_file import decode
-from deformon.readers.options import ReadOptions
 from deformon.readers.tables.ellipses import sigmas_and_correlation
-from deformon.units import METRES_PER_UNIT
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.units import METRES_PER_UNIT
 
 _UNITS = {
     "meters": "m",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats, Integers
-from deformon.covariance_checks import check_matrix_size
-from deformon.errors import DeformonError
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.errors import DeformonError
 
 
 @dataclass(frozen=True)

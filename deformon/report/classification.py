@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from deformon.analysis.classification import Classification
+from deformon.classify.classification import Classification
+from deformon.classify.discriminant import Discriminant
 from deformon.language import text
 from deformon.report.plain_text import WIDTH, paragraph, table
-from deformon.statistics.discriminant import Discriminant
 
 _MOST_ROWS = 60
 _NONE = "-"

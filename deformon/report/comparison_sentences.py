@@ -4,8 +4,9 @@ import math
 
 import pandas as pd
 
-from deformon.analysis.result import DOUBTS, Comparison
 from deformon.language import text
+from deformon.results.comparison import Comparison
+from deformon.results.result import AMBIGUITIES
 
 
 def rule_sentences(result: Comparison, lang: str) -> list[str]:
@@ -44,7 +45,7 @@ def conclusion_sentences(result: Comparison, lang: str) -> list[str]:
     nothing = "none_shown" if verdict.isin(["marginal", "undetermined"]).any() else "none_moved"
     if result.summary["global_test"]["rejected"]:
         nothing = "none_explains"
-    in_doubt = any(note.code in DOUBTS for note in result.notes)
+    in_doubt = any(note.code in AMBIGUITIES for note in result.notes)
     sentences = [
         _about("moved_in_doubt" if in_doubt else "moved", verdict == "unstable", lang)
         or text(f"comparison.{nothing}", lang),

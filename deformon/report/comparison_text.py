@@ -1,6 +1,5 @@
 """A comparison as the terminal shows it."""
 
-from deformon.analysis.result import Comparison
 from deformon.language import text
 from deformon.report.comparison_sentences import (
     conclusion_sentences,
@@ -10,6 +9,7 @@ from deformon.report.comparison_sentences import (
 )
 from deformon.report.plain_text import table
 from deformon.report.result_text import chosen_rows, limit_column, numbers, page, probabilities
+from deformon.results.comparison import Comparison
 
 
 def comparison_text(result: Comparison, lang: str) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-from deformon.notes import Note
+from deformon.survey.notes import Note
 
 _ROWS_AT_ONCE = 20_000
 # What a spreadsheet would run as a formula. A leading apostrophe makes it text.

@@ -12,13 +12,13 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from deformon.covariance import FullCovariance
-from deformon.epoch import Epoch
-from deformon.epoch_format import FORMAT_VERSION, matrix_beside, matrix_paths
-from deformon.errors import DeformonError
 from deformon.report.data import write_csv
 from deformon.report.files import check_output, whole_file
-from deformon.units import MM_PER_METRE
+from deformon.survey.covariance import FullCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.epoch_format import FORMAT_VERSION, matrix_beside, matrix_paths
+from deformon.survey.errors import DeformonError
+from deformon.survey.units import MM_PER_METRE
 
 _LARGEST_TEXT_MATRIX = 300
 # What a reader would trim, or take for a comment or for a spreadsheet's mark of text.

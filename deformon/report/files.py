@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from deformon.errors import DeformonError, listed
+from deformon.survey.errors import DeformonError, listed
 
 
 def check_output(path: Path, kinds: Iterable[str], inputs: Iterable[Path] = ()) -> str:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from deformon.covariance import FullCovariance
-from deformon.epoch import Epoch
 from deformon.language import catalogue, text
 from deformon.report import plain_text
 from deformon.report.data import notes_as_data
 from deformon.report.epoch_file import as_text, epoch_facts, epoch_frame
-from deformon.units import MM_PER_METRE
+from deformon.survey.covariance import FullCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.units import MM_PER_METRE
 
 _MOST_POINTS = 60
 _FIRST_POINTS = 20

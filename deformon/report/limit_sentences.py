@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from deformon.analysis.result import Result
 from deformon.language import catalogue, text
+from deformon.results.result import Result
 
 
 def limit_sentences(result: Result, lang: str) -> list[str]:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.result import Comparison
 from deformon.arrays import Floats, Integers, Mask
-from deformon.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.results.comparison import Comparison
 from deformon.statistics.distributions import f_critical, t_critical
-from deformon.units import MM_PER_METRE
+from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.survey.units import MM_PER_METRE
 
 if TYPE_CHECKING:
-    from deformon.analysis.series.result import Series
+    from deformon.results.series import Series
 
 _URGENCY = {"unstable": 0, "marginal": 1, "undetermined": 2}
 _FEW = 50

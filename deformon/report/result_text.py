@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.result import DOUBTS, Result
 from deformon.arrays import Floats, Integers, Mask
 from deformon.language import text
 from deformon.report.limit_sentences import level_name, limit_sentences, precision_sentences
 from deformon.report.plain_text import paragraph, table
+from deformon.results.result import AMBIGUITIES, Result
 
 _MOST_ROWS = 60
 
@@ -26,8 +26,8 @@ def page(
 ) -> str:
     """Any doubt first, and the notes last. `points` is set already; the rest are sentences."""
     join = text("sentence.separator", lang).join
-    doubts = [note.in_language(lang) for note in result.notes if note.code in DOUBTS]
-    notes = [note.in_language(lang) for note in result.notes if note.code not in DOUBTS]
+    doubts = [note.in_language(lang) for note in result.notes if note.code in AMBIGUITIES]
+    notes = [note.in_language(lang) for note in result.notes if note.code not in AMBIGUITIES]
     findings = [text("comparison.conclusion", lang, text=join(conclusion))]
     if reached := limit_sentences(result, lang):
         findings.append(text("limit.title", lang, text=join(reached)))

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.series import Series
 from deformon.language import text
+from deformon.results.series import Series
 
 
 def title_sentence(result: Series, lang: str) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.series import Series
 from deformon.language import text
 from deformon.report.plain_text import WIDTH, paragraph, table
 from deformon.report.result_text import chosen_rows, limit_column, numbers, page, probabilities
@@ -14,6 +13,7 @@ from deformon.report.series_sentences import (
     rule_sentences,
     title_sentence,
 )
+from deformon.results.series import Series
 
 # In this order they give way where the table would be too wide.
 _OPTIONAL = ("t_test", "bayes_error", "mahalanobis", "bayes")

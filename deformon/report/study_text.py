@@ -4,9 +4,9 @@ import math
 
 import pandas as pd
 
-from deformon.analysis.study import Study
 from deformon.language import text
 from deformon.report.plain_text import paragraph, table
+from deformon.results.study import Study
 
 
 def by_rule(result: Study, lang: str) -> dict[str, pd.DataFrame]:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 from weakref import WeakKeyDictionary
 
-from deformon.analysis.result import Comparison
-from deformon.errors import DeformonError, check_choice
 from deformon.language import LANGUAGES
 from deformon.report.data import notes_as_data, write_csv, write_json
 from deformon.report.files import check_output, whole_file
+from deformon.results.comparison import Comparison
+from deformon.survey.errors import DeformonError, check_choice
 
 if TYPE_CHECKING:
-    from deformon.analysis.series.result import Series
     from deformon.report.content.model import Document
+    from deformon.results.series import Series
 
 Reported: TypeAlias = "Comparison | Series"
 KINDS = ("html", "pdf", "docx", "xlsx", "png", "svg", "geojson", "dxf", "csv", "json")

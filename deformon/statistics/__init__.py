@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: the Bayes error, the classical tests and discriminant analysis."""
+"""Arrays in, arrays out: the Bayes error, linear models and the classical tests."""

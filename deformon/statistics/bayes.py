@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from deformon.errors import DeformonError
+from deformon.survey.errors import DeformonError
 
 
 def bayes_error(distance: ArrayLike) -> Any:

@@ -10,8 +10,8 @@ import numpy as np
 
 from deformon.analysis.weight import FullWeight, PointWeight, Weight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import diagonal_blocks, strips
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import diagonal_blocks, strips
 
 
 class MovedSets(ABC):

@@ -16,8 +16,8 @@ from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
 from deformon.analysis.posterior.ways import Way, ways_together
 from deformon.analysis.weight import Weight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import diagonal_blocks
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import diagonal_blocks
 
 _STRAYS = 0.05  # the share of moved points that go their own way all the same
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from deformon.analysis.difference import Difference
 from deformon.arrays import Floats, Integers, Mask
-from deformon.covariance import FullCovariance
+from deformon.survey.covariance import FullCovariance
 
 _MOST_CENTRES, _MOST_SIZES = 24, 24
 _DIMENSIONS = 3

@@ -8,8 +8,8 @@ from deformon.analysis.iwst import least_absolute_datum
 from deformon.analysis.posterior.consensus import consensus
 from deformon.analysis.weight import FullWeight
 from deformon.arrays import Floats, Mask
-from deformon.covariance import FullCovariance
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import FullCovariance
 
 _SMALL = 100
 

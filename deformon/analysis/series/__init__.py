@@ -15,14 +15,14 @@ from deformon.analysis.series.marks import Marks
 from deformon.analysis.series.pair_precision import precision_in_series
 from deformon.analysis.series.point_table import point_table
 from deformon.analysis.series.remarks import refuse_gross_differences, series_notes, series_summary
-from deformon.analysis.series.result import Series
 from deformon.analysis.series.stable_throughout import solve_series
 from deformon.analysis.series.stack import Stack, at_epochs, blocks_at_epochs, last_by_axis
 from deformon.analysis.series.timeline import Base, Timeline
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.project import ProjectLike, read_project
+from deformon.results.series import Series
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 __all__ = ["Series", "analyse_series"]
 

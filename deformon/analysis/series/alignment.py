@@ -9,7 +9,7 @@ from deformon.analysis.defect import usable_parameters
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.stack import Layer, Stack
 from deformon.arrays import Floats, Integers, Mask, any_axis
-from deformon.covariance import PointCovariance
+from deformon.survey.covariance import PointCovariance
 
 NOTABLE_TURN = 1e-4
 """Radians. A linear fit of less is off by under 0.01 mm in a kilometre."""

@@ -15,8 +15,8 @@ from deformon.analysis.series.stack import Stack
 from deformon.analysis.settings import Settings
 from deformon.analysis.solution import Solution, solve
 from deformon.arrays import Integers, Mask, any_axis
-from deformon.covariance import PointCovariance
-from deformon.errors import DeformonError, listed
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.errors import DeformonError, listed
 
 _ENOUGH_REFERENCES = 3
 _ANY_SIGMA = 0.001  # lets a pair without precision be matched; nothing is tested against it

@@ -9,7 +9,7 @@ from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.placement import Aligned, Placed
 from deformon.analysis.series.stack import Stack
 from deformon.arrays import Integers, Mask, any_axis
-from deformon.covariance import PointCovariance
+from deformon.survey.covariance import PointCovariance
 
 
 def anchor_doubts(stack: Stack, anchor: Anchor, *, moving: bool) -> list[Doubt]:

@@ -17,7 +17,7 @@ from deformon.analysis.verdict import STABLE, STATES, UNDETERMINED, as_states, v
 from deformon.arrays import Floats, Integers, any_axis
 from deformon.statistics.mahalanobis import RANK_TOLERANCE, Whitening
 from deformon.statistics.point_tests import PointTests, minimal_detectable
-from deformon.units import MM_PER_METRE
+from deformon.survey.units import MM_PER_METRE
 
 SERIES_STATES = pd.CategoricalDtype([*STATES.categories, "untested"])
 UNTESTED = len(STATES.categories)

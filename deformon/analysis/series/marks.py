@@ -13,9 +13,9 @@ import pandas as pd
 from deformon.analysis.matching import named_points
 from deformon.analysis.series.timeline import Timeline
 from deformon.arrays import Integers, Mask
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
 from deformon.project import Reset
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _LEFT_OUT = -1
 

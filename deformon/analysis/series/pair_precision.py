@@ -8,8 +8,8 @@ from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.stable_throughout import Solved
 from deformon.analysis.series.weights import pooling_of
 from deformon.arrays import Floats, any_axis
-from deformon.covariance import PointCovariance
 from deformon.project.limits import PointPair
+from deformon.survey.covariance import PointCovariance
 
 
 def precision_in_series(anchor: Anchor, solved: Solved) -> PairPrecision:

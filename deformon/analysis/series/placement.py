@@ -20,7 +20,7 @@ from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.series.stack import Layer, Stack, at_epochs
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask, any_axis
-from deformon.covariance import Covariance, PointCovariance
+from deformon.survey.covariance import Covariance, PointCovariance
 
 _SETTLED = 1e-8  # metres by which the mean positions may still change
 _MOST_ROUNDS = 100

@@ -22,7 +22,7 @@ from deformon.analysis.verdict import (
 )
 from deformon.arrays import Integers, Mask, any_axis, last_true
 from deformon.statistics.point_tests import PointTests
-from deformon.units import MM_PER_METRE
+from deformon.survey.units import MM_PER_METRE
 
 _PER_AXIS = ("cumulative_{}_mm", "sd_{}_mm", "current_{}_mm", "rate_{}_mm_per_day")
 _OF_LAST = ("mahalanobis", "bayes_error", "bayes", "t_test")

@@ -16,10 +16,10 @@ from deformon.analysis.series.stack import Stack
 from deformon.analysis.series.weights import series_factors
 from deformon.analysis.settings import Settings
 from deformon.arrays import any_axis
-from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.statistics.bayes import bayes_threshold
 from deformon.statistics.point_tests import bayes_false_alarm_rate
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 _MOST_ALIKE = 5
 # What the anchor says of its two epochs and holds for the series.

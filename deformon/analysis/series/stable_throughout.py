@@ -15,9 +15,9 @@ from deformon.analysis.series.stack import Stack
 from deformon.analysis.series.weights import series_factors
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Mask, any_axis
-from deformon.covariance import PointCovariance
-from deformon.errors import DeformonError
 from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.errors import DeformonError
 
 _ONE_AT_A_TIME = 12  # in a larger datum, one moved point hardly shows in the others
 _AS_GOOD_AS_FIXED = 1e-6

@@ -10,10 +10,10 @@ from deformon.analysis.series.marks import Marks
 from deformon.analysis.series.timeline import Timeline
 from deformon.arrays import Floats, Integers, Mask, any_axis, last_true
 from deformon.coordinate_systems import Frame, common_frame
-from deformon.covariance import Covariance, PointCovariance
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
+from deformon.survey.covariance import Covariance, PointCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 LARGEST_SERIES = 10_000_000
 """Epochs times points."""

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from deformon.analysis.result import iso_dates
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
+from deformon.results.result import iso_dates
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 Base = int | str | dt.date | None
 

@@ -10,7 +10,7 @@ from deformon.analysis.precision import Pooling, pool_variances
 from deformon.analysis.series.anchor import Anchor
 from deformon.analysis.settings import Settings
 from deformon.arrays import Floats, Integers
-from deformon.epoch import Epoch
+from deformon.survey.epoch import Epoch
 
 
 def pooling_of(epochs: tuple[Epoch, ...], earlier: int, later: int, anchor: Anchor) -> Pooling:

@@ -8,14 +8,10 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from deformon.epoch import Epoch
-from deformon.epoch_format import matrix_beside
-from deformon.errors import DeformonError, check_choice
-from deformon.notes import Note
+from deformon.options import ReadOptions
 from deformon.project import DATE_ORDERS, DIRECTIONS, ProjectLike, natural_order, read_project
 from deformon.readers import program_of, read_epoch
 from deformon.readers.input_file import read_bytes
-from deformon.readers.options import ReadOptions
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.series.long_table import long_epochs
@@ -25,6 +21,10 @@ from deformon.readers.series.wide_values import holds_changes, upwards
 from deformon.readers.tables import Table, epoch_from_table, find_columns, read_tables
 from deformon.readers.tables.facts import Fact
 from deformon.readers.tables.workbook import is_workbook
+from deformon.survey.epoch import Epoch
+from deformon.survey.epoch_format import matrix_beside
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.notes import Note
 
 _SMALL = 200_000  # bytes; in a larger file, finding the header is a small part of the work
 

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError
+from deformon.options import ReadOptions
 from deformon.readers.input_file import decode
-from deformon.readers.options import ReadOptions
 from deformon.readers.series.long_table import split_table
 from deformon.readers.series.wide_table import as_long_table
 from deformon.readers.tables import find_columns, read_tables, vocabulary
 from deformon.readers.tables.facts import Fact, Facts, epoch_keywords, find_facts
 from deformon.readers.tables.grid import Origin
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
 
 WORTH_JOINING = 20
 _OF_ONE_EPOCH = ("dof", "variance_factor")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from deformon.errors import DeformonError
 from deformon.readers.tables.dates import full_year, is_date, parse_dates
 from deformon.readers.tables.numbers import CellError
+from deformon.survey.errors import DeformonError
 
 _CLOCK = r"(?:[T_ -]+(?P<h>[01]\d|2[0-3])[-:._h]?(?P<m>[0-5]\d)(?:[-:._]?(?P<s>[0-5]\d))?)?"
 _IN_TEXT = [

@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from deformon.arrays import Integers
-from deformon.covariance import PointCovariance
-from deformon.epoch import Epoch
-from deformon.notes import Note
+from deformon.options import ReadOptions
 from deformon.project import natural_order
-from deformon.readers.options import ReadOptions
 from deformon.readers.series.dating import read_dates
 from deformon.readers.tables import Columns, epoch_from_table
 from deformon.readers.tables.grid import TEXT
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.notes import Note
 
 
 def long_epochs(columns: Columns, options: ReadOptions, order: str | None) -> list[Epoch]:

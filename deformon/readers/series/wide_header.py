@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.series.dating import date_within
 from deformon.readers.tables import Table
 from deformon.readers.tables.dates import is_date

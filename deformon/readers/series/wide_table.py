@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from deformon.errors import DeformonError
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.tables import Columns, Table, vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import TEXT
 from deformon.readers.tables.numbers import Cells
 from deformon.readers.tables.titles import hints_at, meaning_of, unit_of
+from deformon.survey.errors import DeformonError
 
 _NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期次]?"
 # Columns that would pass for heights: current changes, rates, and what is recorded beside them.

@@ -9,10 +9,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from deformon.epoch import Epoch
-from deformon.errors import DeformonError, listed
 from deformon.readers.tables import Table
 from deformon.readers.tables.titles import unit_of
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError, listed
 
 _CUMULATIVE = r"(?i)cumul|累计|累積|累积"
 _SETTLEMENT = r"(?i)settle|subsid|setzung|senkung|沉降|下沉|沉陷"

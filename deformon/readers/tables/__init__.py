@@ -8,17 +8,17 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from deformon.epoch import Epoch
-from deformon.epoch_format import matrix_beside, matrix_paths
-from deformon.errors import DeformonError, listed
+from deformon.options import ReadOptions
 from deformon.readers.input_file import read_bytes
-from deformon.readers.options import ReadOptions
 from deformon.readers.tables.columns import Columns, find_columns
 from deformon.readers.tables.epochs import epoch_from_table
 from deformon.readers.tables.header import NoTableError, no_table
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.text_file import text_grid
 from deformon.readers.tables.workbook import is_workbook, workbook_grids
+from deformon.survey.epoch import Epoch
+from deformon.survey.epoch_format import matrix_beside, matrix_paths
+from deformon.survey.errors import DeformonError, listed
 
 __all__ = [
     "Columns",

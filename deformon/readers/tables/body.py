@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from deformon.arrays import Integers
-from deformon.errors import DeformonError
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import Grid
 from deformon.readers.tables.header import Header
 from deformon.readers.tables.numbers import end_bytes, is_blank, is_cut_short, is_number
 from deformon.readers.tables.titles import squeezed
+from deformon.survey.errors import DeformonError
 
 _TOTALS = frozenset(vocabulary.TOTALS.split())
 _SIGNATURES = frozenset(vocabulary.SIGNATURES.split())

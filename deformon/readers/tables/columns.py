@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.context import meanings_in_context
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, meaning_of
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _EXAMPLE = "--columns point,east,north,up (with - for a column to leave out)"
 _LEFT_OUT = ("", "-", "_", "skip", "ignore")

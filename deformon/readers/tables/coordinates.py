@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.axes import GEOCENTRIC_AXES
 from deformon.coordinate_systems import metres_per_unit
-from deformon.covariance_checks import decimal_step
-from deformon.errors import DeformonError, check_choice, listed
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import matches, unpacked_angles
 from deformon.readers.tables.overlooked import check_none_overlooked
 from deformon.readers.tables.titles import unit_of
-from deformon.units import METRES_PER_UNIT
+from deformon.survey.axes import GEOCENTRIC_AXES
+from deformon.survey.covariance_checks import decimal_step
+from deformon.survey.errors import DeformonError, check_choice, listed
+from deformon.survey.units import METRES_PER_UNIT
 
 DEGREES_PER_UNIT = {"deg": 1.0, "gon": 0.9, "rad": 180 / np.pi}
 _METRES = {**METRES_PER_UNIT, "km": 1e3, "µm": 1e-6, "in": 0.0254}

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from deformon.errors import DeformonError
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.numbers import CellError
 from deformon.readers.tables.titles import squeezed
+from deformon.survey.errors import DeformonError
 
 _MONTHS = {word: n for n, words in enumerate(vocabulary.MONTHS, 1) for word in words.split()}
 _TIME = (

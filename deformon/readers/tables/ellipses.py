@@ -3,10 +3,10 @@
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.errors import DeformonError
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import DEGREES_PER_UNIT
 from deformon.readers.tables.numbers import matches, unpacked_angles
+from deformon.survey.errors import DeformonError
 
 
 def sigmas_and_correlation(

@@ -9,11 +9,7 @@ import pandas as pd
 
 from deformon.arrays import Floats, Mask
 from deformon.coordinate_systems import local_to_geocentric
-from deformon.covariance_checks import decimal_step
-from deformon.epoch import Epoch, Source
-from deformon.errors import DeformonError
-from deformon.notes import Note
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns, find_columns
 from deformon.readers.tables.coordinates import Coordinates, read_coordinates
@@ -23,7 +19,11 @@ from deformon.readers.tables.overlooked import unused_notes
 from deformon.readers.tables.precision import Precision, read_precision, sigma0
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
-from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_METRE
+from deformon.survey.covariance_checks import decimal_step
+from deformon.survey.epoch import Epoch, Source
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
+from deformon.survey.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_METRE
 
 _ROLES = by_word(vocabulary.ROLES)
 _YES = dict.fromkeys(vocabulary.YES.split(), "yes")

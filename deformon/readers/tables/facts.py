@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
-from deformon.epoch_format import FORMAT_VERSION
-from deformon.errors import DeformonError, listed
 from deformon.language import LANGUAGES
-from deformon.notes import Note
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date, parse_date
 from deformon.readers.tables.grid import Origin
 from deformon.readers.tables.prose import statements
 from deformon.readers.tables.titles import by_word, squeezed
+from deformon.survey.epoch_format import FORMAT_VERSION
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _KEYS = by_word(vocabulary.FACTS)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.errors import DeformonError
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import SAMPLE_ROWS, Grid
 from deformon.readers.tables.numbers import has_decimal_comma, is_blank, is_number
 from deformon.readers.tables.titles import meaning_of, unit_of
+from deformon.survey.errors import DeformonError
 
 
 class NoTableError(DeformonError):

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats, Integers
-from deformon.covariance import strips
-from deformon.covariance_checks import check_matrix_size
-from deformon.errors import DeformonError
 from deformon.readers.bulk_numbers import numbers_by_line, pieces
 from deformon.readers.input_file import decode, read_bytes
 from deformon.readers.tables.numbers import is_cut_short
+from deformon.survey.covariance import strips
+from deformon.survey.covariance_checks import check_matrix_size
+from deformon.survey.errors import DeformonError
 
 
 def read_matrix(path: Path) -> Floats:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Container
 
-from deformon.errors import DeformonError
-from deformon.notes import Note
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import is_number, matches
 from deformon.readers.tables.titles import hints_at
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 _SMALL = re.compile(r"\D?0?([.,]0|$)")  # below 0.1, as standard deviations and changes are
 

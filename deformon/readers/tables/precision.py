@@ -6,16 +6,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from deformon.arrays import Floats
-from deformon.axes import GEOCENTRIC_AXES
-from deformon.errors import DeformonError, check_choice
-from deformon.notes import Note
-from deformon.readers.options import ReadOptions
+from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import Coordinates, metres_per
 from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
 from deformon.readers.tables.table import Table
-from deformon.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
+from deformon.survey.axes import GEOCENTRIC_AXES
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.notes import Note
+from deformon.survey.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
 
 _ALONG = {"longitude": "east", "latitude": "north"}
 _PLAN = ("east", "north", "x", "y")

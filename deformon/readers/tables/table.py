@@ -14,8 +14,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers, Mask
-from deformon.errors import DeformonError, listed
-from deformon.notes import Note
 from deformon.readers.tables.body import body_rows
 from deformon.readers.tables.dates import parse_dates
 from deformon.readers.tables.facts import Facts, find_facts
@@ -30,6 +28,8 @@ from deformon.readers.tables.numbers import (
 )
 from deformon.readers.tables.prose import mentions
 from deformon.readers.tables.titles import Meaning, meaning_of, squeezed
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _TEXT_TYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 _LARGEST_TABLE = 200_000_000

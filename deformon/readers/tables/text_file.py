@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Integers
-from deformon.errors import DeformonError
-from deformon.memory import check_memory
 from deformon.readers.input_file import decode_as, detect_encoding
 from deformon.readers.tables.alignment import WIDE_GAP, aligned
 from deformon.readers.tables.grid import SAMPLE_ROWS, TEXT, Grid, Origin
 from deformon.readers.tables.numbers import Cells, end_bytes, is_number, matches
 from deformon.readers.tables.titles import meaning_of
+from deformon.survey.errors import DeformonError
+from deformon.survey.memory import check_memory
 
 LARGEST_TEXT = 20_000_000
 """Lines in a text file."""

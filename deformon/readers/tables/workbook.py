@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from deformon.errors import DeformonError, listed
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.tables.grid import Grid, Origin
+from deformon.survey.errors import DeformonError, listed
 
 LARGEST_SHEET = 10_000_000
 """Cells in the rectangle from A1 to the last row and column in use."""

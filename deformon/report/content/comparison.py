@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from deformon.analysis.result import Comparison
 from deformon.report import comparison_sentences as sentences
 from deformon.report.content import findings, pictures, point_tables, record, stability
 from deformon.report.content.limits import limit_blocks
@@ -11,6 +10,7 @@ from deformon.report.content.model import Block, Bullets, Document, Heading, Par
 from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
 from deformon.report.movements import movements_of
+from deformon.results.comparison import Comparison
 
 
 def comparison_document(result: Comparison, lang: str, title_block: Mapping[str, str]) -> Document:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.limits_result import LimitCheck
-from deformon.analysis.series.result import Series
 from deformon.arrays import Floats
 from deformon.report.content.model import Picture
 from deformon.report.content.wording import Wording
 from deformon.report.figures.drawing import Drawing
 from deformon.report.figures.time_curves import NAMED, Curves, Limit, draw_time_curves
 from deformon.report.limit_sentences import level_name
+from deformon.results.limit_check import LimitCheck
+from deformon.results.series import Series
 
 _MOST_FIGURES = 4  # of one quantity; points that share their limits share a figure
 _PAIR_COLUMNS = {

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.result import DOUBTS, Result
 from deformon.arrays import Floats
 from deformon.report.content.model import Block, Bullets, Heading, Paragraph
 from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
 from deformon.report.limit_sentences import limit_sentences, precision_sentences
 from deformon.report.movements import Movements
+from deformon.results.result import AMBIGUITIES, Result
 
 _MOST_DESCRIBED = 12
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
@@ -33,8 +33,8 @@ def conclusion(
     say: Wording,
 ) -> list[Block]:
     """Any doubt leads, for it governs all that follows. `verdicts` are the terminal's sentences."""
-    doubts = [note.in_language(say.lang) for note in result.notes if note.code in DOUBTS]
-    notes = [note.in_language(say.lang) for note in result.notes if note.code not in DOUBTS]
+    doubts = [note.in_language(say.lang) for note in result.notes if note.code in AMBIGUITIES]
+    notes = [note.in_language(say.lang) for note in result.notes if note.code not in AMBIGUITIES]
     limits = say.joined(limit_sentences(result, say.lang))
     reached = result.limits and len(result.limits.reached())
     return [

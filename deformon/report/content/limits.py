@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.limits_result import WITHIN, LimitCheck
 from deformon.report.content.model import Block, Heading
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
 from deformon.report.limit_sentences import level_name
+from deformon.results.limit_check import WITHIN, LimitCheck
 
 
 def limit_blocks(check: LimitCheck | None, say: Wording) -> list[Block]:

@@ -6,10 +6,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from deformon import __version__
-from deformon.analysis.result import Comparison
 from deformon.analysis.settings import Settings
-from deformon.errors import check_choice
-from deformon.file_stamp import FileStamp
 from deformon.project import TITLE_BLOCK
 from deformon.report.content.model import (
     Block,
@@ -24,10 +21,13 @@ from deformon.report.content.model import (
 )
 from deformon.report.content.wording import Wording
 from deformon.report.plain_text import printable
-from deformon.units import MM_PER_METRE
+from deformon.results.comparison import Comparison
+from deformon.survey.errors import check_choice
+from deformon.survey.file_stamp import FileStamp
+from deformon.survey.units import MM_PER_METRE
 
 if TYPE_CHECKING:
-    from deformon.analysis.series.result import Series
+    from deformon.results.series import Series
 
 _ROLES = ("observed_by", "computed_by", "checked_by")
 _MOST_INPUTS = 200

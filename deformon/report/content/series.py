@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from deformon.analysis.series.result import Series
 from deformon.report import series_sentences as sentences
 from deformon.report.content import findings, pictures, point_tables, record, series_tables
 from deformon.report.content.courses import curve_pictures
@@ -12,6 +11,7 @@ from deformon.report.content.stability import datum_facts
 from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
 from deformon.report.movements import Movements, movements_of
+from deformon.results.series import Series
 
 _PEAK = 1.25  # times the largest of the latest cumulative changes
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from deformon.analysis.series.result import Series
 from deformon.report.content.point_tables import Columns
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
 from deformon.report.movements import Movements
+from deformon.results.series import Series
 
 _RATE = {"unit": "mm/d", "decimals": 3}
 _MOST_LISTED = 100

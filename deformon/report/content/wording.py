@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from deformon.language import catalogue, text
+from deformon.language import text
 
 # What a terminal spells in ASCII.
 _SYMBOLS = {"P0": "P₀", "D0": "D₀", "alpha": "α", "<=": "≤", ">=": "≥", "p_moved": "p moved"}
@@ -16,7 +16,6 @@ class Wording:
     """`say("key")` is the catalogue's `report.key`; a key with a dot names its own table."""
 
     def __init__(self, lang: str, names: "pd.Index[str]") -> None:
-        catalogue(lang)
         self.lang = lang
         # A point may be called D0, and must stay so.
         patterns = (rf"(?:^|\b|\s){spelling}(?:\b|\s|$)" for spelling in _SYMBOLS)

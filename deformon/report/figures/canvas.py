@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from deformon.errors import DeformonError, check_choice, listed
 from deformon.report.plain_text import printable
+from deformon.survey.errors import DeformonError, check_choice, listed
 
 KINDS = ("png", "svg", "pdf")
 PAGE_WIDTH = 6.7

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from scipy import special
 
-from deformon.analysis.classification import Classification
 from deformon.arrays import Floats
-from deformon.errors import DeformonError
+from deformon.classify.classification import Classification
+from deformon.classify.discriminant import Discriminant
 from deformon.language import text
 from deformon.report.classification import rule_words
 from deformon.report.figures.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
 from deformon.report.plain_text import printable
-from deformon.statistics.discriminant import Discriminant
+from deformon.survey.errors import DeformonError
 
 MOST_FEATURES = 40
 _BOUNDARY_HEIGHT, _ROW_HEIGHT, _LEGEND_HEIGHT = 4.4, 1.8, 0.2  # inches

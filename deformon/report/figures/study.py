@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from deformon.analysis.study import Study
 from deformon.language import text
 from deformon.report.figures.canvas import BLUE, INK, MARKERS, PAGE_WIDTH, RED, YELLOW, render
 from deformon.report.study_text import by_rule
+from deformon.results.study import Study
 
 _COLOURS = {"bayes": BLUE, "t_test": YELLOW, "f_test": RED, "verdict": INK}
 _DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))

@@ -9,10 +9,10 @@ import numpy as np
 import orjson
 import pyproj
 
-from deformon.errors import DeformonError
 from deformon.report.data import json_rows
 from deformon.report.movements import Movements
 from deformon.report.writers.plan_export import PlanExport
+from deformon.survey.errors import DeformonError
 
 _DECIMALS = 9  # of a degree, which is 0.1 mm
 _CORNERS = 24

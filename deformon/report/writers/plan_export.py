@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from deformon.arrays import Floats
-from deformon.errors import DeformonError
 from deformon.language import text
 from deformon.report.movements import Movements, round_down
-from deformon.units import MM_PER_METRE
+from deformon.survey.errors import DeformonError
+from deformon.survey.units import MM_PER_METRE
 
 
 @dataclass(frozen=True)

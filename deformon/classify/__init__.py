@@ -1,0 +1,1 @@
+"""Discriminant analysis: to which class a point belongs, going by labelled past campaigns."""

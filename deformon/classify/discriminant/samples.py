@@ -1,0 +1,140 @@
+"""From a user's table or array to numbers and class labels, refusing gaps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Integers
+from deformon.classify.discriminant.classes import Moments
+from deformon.classify.feature_columns import MOST_CLASSES, default_features
+from deformon.survey.errors import DeformonError, listed
+
+_LARGEST = 1e100  # its square, summed over any table, is still a number
+
+
+@dataclass(frozen=True)
+class Training:
+    """Labelled samples: values (n, p), the number of each one's class, and their names."""
+
+    values: Floats
+    truth: Integers
+    rows: pd.Index
+    features: pd.Index
+    classes: pd.Index
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.of(self.values, self.truth)
+
+    @classmethod
+    def of(cls, samples: Any, label: Any, features: Sequence[Any] | None) -> "Training":
+        """`label` is a column of `samples`, or holds the class of each."""
+        table = _as_table(samples, one_row=False)
+        if not pd.api.types.is_list_like(label):
+            label = _columns(table, [label]).iloc[:, 0]
+        if isinstance(label, pd.Series) and isinstance(samples, pd.DataFrame):
+            if not label.index.equals(table.index):
+                raise DeformonError("the labels and the samples differ in their index. Align them.")
+            table = table.drop(columns=[label.name], errors="ignore")
+        truth, classes = _numbered(label, table.index)
+        if features is None:
+            titled = isinstance(samples, pd.DataFrame | Mapping)
+            features = default_features(_columns(table, list(table))) if titled else list(table)
+        table = _columns(table, [features] if isinstance(features, str) else list(features))
+        return cls(_values(table).copy(), truth, table.index, table.columns, classes)
+
+
+def unnamed_features(count: int) -> list[str]:
+    return [f"x{number + 1}" for number in range(count)]
+
+
+def sample_values(samples: Any, features: pd.Index, reach: Floats) -> tuple[Floats, pd.Index]:
+    """Values (n, p) and row names. Columns are matched by title if both sides have titles."""
+    table = _as_table(samples, one_row=len(features) > 1)
+    titled = isinstance(samples, pd.DataFrame | pd.Series | Mapping)
+    both_titled = all(list(each) != unnamed_features(len(each)) for each in (features, list(table)))
+    if titled and (both_titled or features.isin(table.columns).any()):
+        table = _columns(table, list(features))
+    elif table.shape[1] != len(features):
+        raise DeformonError(
+            f"the samples have {table.shape[1]} values each. Give {len(features)}, for "
+            f"{listed(features)}."
+        )
+    return _values(table, reach), table.index
+
+
+def _as_table(samples: Any, one_row: bool) -> pd.DataFrame:
+    """A flat list is one sample if `one_row`, and else one feature."""
+    try:
+        if isinstance(samples, Mapping):
+            flat = not any(map(pd.api.types.is_list_like, samples.values()))
+            samples = [samples] if flat else dict(samples)
+        elif one_row and np.ndim(samples) == 1 and np.isscalar(next(iter(samples), None)):
+            samples = samples.to_frame().T if isinstance(samples, pd.Series) else [list(samples)]
+        table = pd.DataFrame([samples] if np.isscalar(samples) else samples, copy=False)
+    except (TypeError, ValueError):
+        raise DeformonError(
+            "the samples must be a table: a row for each sample, a column for each feature."
+        ) from None
+    if isinstance(table.columns, pd.RangeIndex):
+        return table.set_axis(unnamed_features(table.shape[1]), axis="columns")
+    return table
+
+
+def _columns(table: pd.DataFrame, titles: list[Any]) -> pd.DataFrame:
+    if missing := [title for title in titles if title not in table.columns]:
+        raise DeformonError(
+            f"there is no column {listed(missing)} among {listed(table.columns, 20)}. "
+            "Check the titles."
+        )
+    chosen = table[titles]
+    if not titles:
+        raise DeformonError("no column holds measurements. Give at least one feature.")
+    if (repeated := chosen.columns.duplicated()).any():
+        raise DeformonError(f"column '{chosen.columns[repeated][0]}' occurs twice. Keep one.")
+    return chosen
+
+
+def _values(table: pd.DataFrame, reach: Floats | float = _LARGEST) -> Floats:
+    numbers = table
+    if any(dtype.kind not in "biuf" for dtype in table.dtypes):
+        numbers = table.astype(object).apply(pd.to_numeric, errors="coerce")
+    values = numbers.to_numpy(dtype=float)
+    # Two quick passes clear nearly every table. They fail on NaN too.
+    if np.maximum(-values.min(initial=0), values.max(initial=0)) < np.min(reach):
+        return values
+    if (unusable := ~(np.abs(values) < reach)).any():
+        row, column = map(int, np.argwhere(unusable)[0])
+        cell: Any = table.iat[row, column]
+        cause = "which is no number" if np.isnan(values[row, column]) else "too large to be meant"
+        fault = "a missing value" if pd.isna(cell) else f"'{cell}', {cause},"
+        raise DeformonError(
+            f"column '{table.columns[column]}' has {fault} in row {table.index[row]}. "
+            "Fill in the measurement, or remove the row."
+        )
+    return values
+
+
+def _numbered(label: Any, rows: pd.Index) -> tuple[Integers, pd.Index]:
+    """Classes are sorted, unless the labels are categorical and bring their own order."""
+    if np.ndim(label) != 1 or len(label) != len(rows):
+        raise DeformonError(f"give one label for each of the {len(rows)} samples, or a column.")
+    labels = label if isinstance(label, np.ndarray) else pd.Series(label)
+    title = getattr(labels, "name", None)
+    where = "the labels" if title is None else f"column '{title}'"
+    truth, classes = pd.factorize(labels, sort=True)
+    if (unlabelled := truth < 0).any():
+        raise DeformonError(
+            f"the class of row {rows[unlabelled][0]} is missing in {where}. Fill it in, or move "
+            "the row to the samples to predict."
+        )
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        raise DeformonError(
+            f"the number of classes in {where} is {len(classes)} ({listed(classes, 3)}); it must "
+            f"be from 2 to {MOST_CLASSES}. Check that --label is the column of classes."
+        )
+    return truth, pd.Index(classes.tolist())

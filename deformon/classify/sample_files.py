@@ -1,0 +1,193 @@
+"""Tables of samples for discriminant analysis: the labelled ones, and new ones like them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from deformon.classify.feature_columns import (
+    MOST_CLASSES,
+    default_features,
+    describes_rows,
+    name_column,
+    spelling,
+)
+from deformon.options import ReadOptions
+from deformon.readers.tables import Table, read_table
+from deformon.readers.tables.numbers import matches
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
+
+# One such cell is enough, so that a typing error or a unit is reported and drops no feature.
+_MEASUREMENT = r"^[-+−]?(\d+|\d*[.,]\d+(\D*|[eE].*))$"
+_UNIT_SIGNS = re.compile("[%％‰′″'\"]")
+_NO_CLASS = re.compile(r"[-–—?]*|#?n/?a|nan|null")
+_PADDING = re.compile(r"[\s_]|[.,;。]$|^0+(?=\d+$)|(?<=\d)[.,]0+$")
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """`features` has a column for each, and is indexed by point name or else by row from 1."""
+
+    table: Table
+    features: pd.DataFrame
+    labels: "pd.Series[str]"
+    notes: tuple[Note, ...]
+
+
+def read_training(
+    path: Path, options: ReadOptions, label: str, features: Sequence[str] | None, name: str | None
+) -> Labelled:
+    """Without `features`, they are all the columns of measurements."""
+    table = _titled_table(path, options)
+    labels = table.index(label)
+    chosen = [table.index(title) for title in features or ()]
+    if labels in chosen:
+        raise DeformonError(f"{table.label(labels)} is the --label. Take it out of --features.")
+    others = [column for column in range(len(table.header)) if column not in (labels, *chosen)]
+    names = table.index(name) if name else _name_column(table, others)
+    others = [column for column in others if column != names]
+    values = _frame(table, chosen) if chosen else _measurements(table, others)
+    notes = _skipped(table)
+    unused = [table.header[k] for k in others if table.header[k] not in ("", *values)]
+    if unused and not chosen:
+        notes += (Note("unused_columns", {"columns": unused, "count": len(unused)}),)
+    rows = _rows(table, names)
+    return Labelled(table, values.set_axis(rows), _labels(table, labels).set_axis(rows), notes)
+
+
+def read_new(
+    path: Path, options: ReadOptions, training: Labelled, name: str | None
+) -> tuple[pd.DataFrame, tuple[Note, ...]]:
+    """The training table's features, found by title in any order."""
+    table, titles = _titled_table(path, options), training.features.columns
+    columns = [table.index(title) for title in titles]
+    for title, column in zip(titles, columns, strict=True):
+        if not _same_unit(training.table, title, table, table.header[column]):
+            raise DeformonError(
+                f"{table.name}: {table.label(column)} is not in the unit of {title!r} in "
+                f"{training.table.name}. Give both files the same title and unit."
+            )
+    others = [column for column in range(len(table.header)) if column not in columns]
+    names = table.index(name) if name else _name_column(table, others)
+    values = _frame(table, columns).set_axis(titles, axis="columns")
+    return values.set_axis(_rows(table, names)), _skipped(table)
+
+
+def _same_unit(table: Table, title: str, other_table: Table, other: str) -> bool:
+    """Titles match without their units and signs, and so would a tilt in % and one in ‰."""
+    units = {table.unit(title), other_table.unit(other)}
+    if spelling(title) == spelling(other):  # a unit beside the numbers of one table only
+        units.discard(None)
+    return len(units) <= 1 and _UNIT_SIGNS.findall(title) == _UNIT_SIGNS.findall(other)
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Put the file before the messages of code that only sees its numbers."""
+    try:
+        yield
+    except DeformonError as error:
+        raise DeformonError(f"{file}: {error}") from None
+
+
+def _titled_table(path: Path, options: ReadOptions) -> Table:
+    table = read_table(path, options)
+    if not any(table.header):
+        raise DeformonError(f"{table.name}: the table has no header. Give each column a title.")
+    for line, name in table.headings.items():
+        raise DeformonError(
+            f"{table.origin.place(line)}: the values of {name[:60]!r} are missing. Fill them in, "
+            "or remove the row; if it is a heading, put '# ' before it."
+        )
+    # Under a header of two rows, "rate" over "x" is another feature than "tilt" over "x".
+    titles = tuple(
+        f"{group} {title}".strip() if table.header.count(title) > 1 else title
+        for group, title in zip(table.groups, table.header, strict=True)
+    )
+    return replace(table, header=titles)
+
+
+def _name_column(table: Table, columns: list[int]) -> int | None:
+    """The one whose title says so, or else a first column of different words."""
+    filled = [k for k in columns if table.header[k] or table.text(k).is_unique]
+    if (found := name_column([table.header[k] for k in filled])) is not None:
+        return filled[found]
+    words = 0 in columns and 0 not in table.numeric and not describes_rows(table.header[0])
+    return 0 if words and table.text(0).is_unique else None
+
+
+def _rows(table: Table, names: int | None) -> pd.Index:
+    if names is None:
+        return pd.RangeIndex(1, len(table) + 1, name="row")
+    return table.text(names).rename("point")
+
+
+def _measurements(table: Table, columns: list[int]) -> pd.DataFrame:
+    numeric = [
+        k for k in columns if k in table.numeric or matches(table.cells[k], _MEASUREMENT).any()
+    ]
+    if untitled := [k for k in numeric if not table.header[k]]:
+        raise DeformonError(f"{table.name}: {table.label(untitled[0])} has no title. Give it one.")
+    numeric = [column for column in numeric if not describes_rows(table.header[column])]
+    try:
+        values = _frame(table, numeric)
+    except DeformonError as error:
+        raise DeformonError(f"{error} If it is no feature, name those with --features.") from None
+    with naming(table.name):
+        return values[default_features(values)]
+
+
+def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
+    titles = [table.header[column] for column in columns]
+    if repeated := [title for title in titles if titles.count(title) > 1]:
+        raise DeformonError(f"{table.name}: column {repeated[0]!r} occurs twice. Keep one.")
+    return pd.DataFrame({table.header[k]: table.numbers(k, required=True) for k in columns})
+
+
+def _labels(table: Table, column: int) -> "pd.Series[str]":
+    """The classes keep the order in which the file first has them."""
+    codes, classes = pd.factorize(table.text(column))
+    counts = np.bincount(codes)
+    # With more classes the column is no label at all, which the fit will say.
+    names = classes.tolist() if len(classes) <= MOST_CLASSES else []
+    for code, name in enumerate(names):
+        rivals = [other for k, other in enumerate(names) if k != code and counts[k] >= counts[code]]
+        if _NO_CLASS.fullmatch(name.casefold()):
+            fault = "the class is missing. Fill it in, or move the row to a file for --predict."
+        elif meant := [other for other in rivals if _misspells(name, other, counts[code] == 1)]:
+            fault = (
+                f"class {name!r} looks like a spelling of {meant[0]!r}. Spell each class one way, "
+                "and different classes differently."
+            )
+        else:
+            continue
+        raise DeformonError(f"{table.place(int((codes == code).argmax()), column)}: {fault}")
+    return pd.Series(pd.Categorical.from_codes(codes, classes), name=table.header[column])
+
+
+def _misspells(name: str, other: str, alone: bool) -> bool:
+    """Alike but for case, spaces or zeros, or for a slip of the finger if it occurs `alone`.
+
+    >>> [_misspells(name, "stable", True) for name in ("Stable.", "stabel", "unstable")]
+    [True, True, False]
+    """
+    a, b = (_PADDING.sub("", unicodedata.normalize("NFKC", n).casefold()) for n in (name, other))
+    words = all(re.fullmatch(r"[^\W\d]{5,}", each) for each in (name, other))
+    slip = words and abs(len(a) - len(b)) <= 1 and SequenceMatcher(None, a, b).ratio() > 0.8
+    return a == b or (alone and slip)
+
+
+def _skipped(table: Table) -> tuple[Note, ...]:
+    """A sample could pass for a total or a signature, so every line left out is named."""
+    lines = sorted(
+        {*table.skipped, *(line for note in table.notes for line in note.values["lines"])}
+    )
+    values = {"file": table.name, "lines": lines, "count": len(lines)}
+    return (Note("lines_not_samples", values),) if lines else ()

@@ -1,0 +1,1 @@
+"""What an analysis returns: tables, summary, notes, and the covariance behind them."""

@@ -1,0 +1,80 @@
+"""What the analysis of many epochs returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from deformon.analysis.settings import Settings
+from deformon.arrays import Floats
+from deformon.project import Project
+from deformon.results.limit_check import LimitCheck
+from deformon.results.result import Result
+from deformon.survey.epoch import Epoch
+from deformon.survey.notes import Note
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series(Result):
+    """Changes, rates and trends of all points in one datum.
+
+    `changes` has one row for each observation of a point, epoch by epoch:
+
+    point, epoch, date: the epoch counts from 1, the base. The date is ISO text, with the time of
+        day if any epoch has one, and is empty in a series without dates.
+    days, interval_days: since the base epoch, and since the point's previous observation.
+    initial_<axis>_m, previous_<axis>_m, value_<axis>_m: coordinates in the series' datum.
+    cumulative_<axis>_mm, sd_<axis>_mm, displacement_mm, azimuth_deg, raw_<axis>_mm: since the
+        point's first observation, where they are 0.
+    current_<axis>_mm, sd_current_<axis>_mm, rate_<axis>_mm_per_day: since its previous one.
+    mahalanobis, bayes_error, bayes, ..., mdd_mm, p_moved, verdict: the tests of a comparison,
+        against the first observation, at which they are empty.
+    current_mahalanobis, current_bayes_error, current_bayes, current_t_test, current_f_test,
+        current_p_moved, current_verdict: against the previous observation.
+    reset: the mark was set again, and the cumulative change is carried forward.
+
+    `points` has one row for each point, indexed by name:
+
+    observations, first_date, last_date, last_epoch, in_datum, reset.
+    cumulative_<axis>_mm, sd_<axis>_mm, displacement_mm, azimuth_deg, current_<axis>_mm,
+        rate_<axis>_mm_per_day, mahalanobis, bayes_error, bayes, t_test: of its last observation.
+    velocity_<axis>_mm_per_day, sd_velocity_<axis>_mm_per_day, velocity_p_value, velocity_test:
+        the straight line through its whole series, and that line's own test at alpha.
+    recent_rate_<axis>_mm_per_day, sd_recent_rate_<axis>_mm_per_day, recent_days: the line through
+        its last `rate_days` days, and the span that it really covers.
+    moving, moving_p_value, moving_since, moving_since_epoch: judged on the whole series.
+    verdict: unstable if it is moving; marginal if only its last epoch says so; else stable,
+        undetermined, fixed, or untested (no precision, or a single observation).
+
+    Without precision the test columns are empty, and every verdict is `untested`.
+    """
+
+    changes: pd.DataFrame
+    points: pd.DataFrame
+    summary: dict[str, Any]
+    """epochs, points, dates, files, axes, tested, rate_days; error_rate, d0, alpha, miss_cost;
+    datum, datum_parameters, datum_points, reference_points; moving, lost_points, new_points;
+    false_alarm_rate; and verdicts, the count of each in `points`."""
+    notes: tuple[Note, ...]
+    epochs: tuple[Epoch, ...]
+    """In order of time from the base on, so that `epoch` 1 is `epochs[0]`."""
+    settings: Settings
+    axes: tuple[str, ...]
+    positions: Floats = field(repr=False)
+    """Where each of `points` was first observed, (n, k), in metres on `axes`."""
+    crs: str | None
+    """The coordinate system of `positions`, if known."""
+    blocks: Floats = field(repr=False)
+    """The covariance of each point's last cumulative change, (n, k, k), in m²; 0 if untested."""
+    rate_blocks: Floats = field(repr=False)
+    """The same for its last rate, in (m/d)²."""
+    limits: LimitCheck | None = None
+    project: Project = field(default_factory=Project)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.epochs)} epochs and {len(self.points)} points"
+        return f"<Series of {size}: {self._verdict_counts()}>"
+
+    def _shown_columns(self) -> list[str]:
+        lengths = ("cumulative_{}_mm", "velocity_{}_mm_per_day")
+        return [name.format(axis) for name in lengths for axis in self.axes] + ["moving_since"]

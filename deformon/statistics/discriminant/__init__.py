@@ -1,5 +1,0 @@
-"""Discriminant analysis: the general case of the stability rule, for any classes and features."""
-
-from deformon.statistics.discriminant.model import Discriminant
-
-__all__ = ["Discriminant"]

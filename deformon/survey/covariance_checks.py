@@ -1,0 +1,156 @@
+"""From a user's numbers to a `Covariance`, refusing what cannot be one."""
+
+import numpy as np
+import pandas as pd
+import scipy  # its linalg loads on first use, which per-point precision never makes
+from numpy.typing import ArrayLike
+
+from deformon.arrays import Floats, Mask, any_axis
+from deformon.survey.covariance import (
+    DOUBLE_ROUNDING,
+    FOUR_DIGITS,
+    Covariance,
+    FullCovariance,
+    PointCovariance,
+    strips,
+)
+from deformon.survey.errors import DeformonError
+from deformon.survey.memory import check_memory
+
+LARGEST_MATRIX = 20_000
+"""The most rows that a full covariance may have: 3.2 GB, of which a comparison holds four."""
+
+_SAMPLED_ENTRIES = 2000
+
+
+def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Covariance:
+    """Blocks (n, k, k), or a square matrix over the coordinates that are present or over all."""
+    array = np.asarray(values, dtype=float)
+    n, k = present.shape
+    if array.shape == (n, k, k):
+        return _checked_blocks(array, names, present)
+    count = int(present.sum())
+    if array.shape not in {(count, count), (n * k, n * k)}:
+        raise DeformonError(
+            f"the covariance is {' x '.join(map(str, array.shape))}, but the {n} points have "
+            f"{count} coordinates. Give a {count} x {count} matrix, point by point in the order "
+            "of the rows and axis columns, with no other unknowns."
+        )
+    check_matrix_size(n * k)
+    if len(array) < n * k:
+        padded = np.zeros((n * k, n * k))
+        padded[np.ix_(present.ravel(), present.ravel())] = array
+        array = padded
+    return _checked_matrix(np.ascontiguousarray(array), names, k).only(present)
+
+
+def check_matrix_size(rows: int) -> None:
+    """Refuse a matrix past the limit. Readers ask before they make room for one."""
+    remedy = "Give per-point precision, or split the network."
+    if rows > LARGEST_MATRIX:
+        raise DeformonError(
+            f"a full covariance of {rows:,} rows is past the limit of {LARGEST_MATRIX:,}. {remedy}"
+        )
+    check_memory(5 * 8 * rows**2, f"a full covariance of {rows:,} rows", remedy)
+
+
+def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCovariance:
+    covariance = PointCovariance(blocks).only(present)
+    variances = covariance.variances
+    k = present.shape[1]
+    impossible = any_axis(np.isinf(variances) | (variances < 0))
+    determinant, product = np.ones(len(names)), np.full(len(names), 2.0)
+    for a, b in zip(*np.triu_indices(k, 1), strict=True):
+        upper, lower = covariance.blocks[:, a, b], covariance.blocks[:, b, a]
+        with np.errstate(all="ignore"):
+            scale = np.sqrt(np.abs(variances[:, a] * variances[:, b]))
+            correlation = np.where(upper == 0, 0, upper / scale)
+            impossible |= np.abs(upper - lower) > 2 * FOUR_DIGITS * scale
+            determinant -= correlation**2
+            product *= correlation
+        impossible |= np.abs(correlation) > 1 + 2 * FOUR_DIGITS
+        impossible |= np.isnan(upper) & np.isfinite(scale)
+    if k == 3:
+        impossible |= determinant + product < -0.02  # what correlations of two decimals explain
+    if impossible.any():
+        raise DeformonError(
+            f"point {names[int(impossible.argmax())]!r} has an impossible precision. Variances "
+            "must be finite and not negative, and correlations within -1 to 1 and consistent "
+            "with each other: check that point's values."
+        )
+    return covariance
+
+
+def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
+    def place(row: int) -> str:
+        return f"row {row + 1} (point {names[row // k]!r})"
+
+    variances = matrix.diagonal()
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise DeformonError(
+            f"the covariance has a value that is no finite number in {place(int(finite.argmin()))}."
+            " Export the matrix again."
+        )
+    largest = np.abs(variances).max()
+    # A minimal datum leaves dust of either sign where a variance is zero.
+    dust = np.abs(variances) <= 1e-13 * largest
+    if (negative := (variances < 0) & ~dust).any():
+        raise DeformonError(
+            f"the covariance has a negative variance in {place(int(negative.argmax()))}. "
+            "Check that it is the covariance of the coordinates, and export it again."
+        )
+    rounding = _rounding(matrix)
+    # Single precision is enough to judge the sign, in half the time and memory.
+    with np.errstate(over="ignore", invalid="ignore"):
+        scale = (1 / np.sqrt(np.where(dust, largest or 1, variances))).astype(np.float32)
+        correlation = np.multiply(matrix, scale, dtype=np.float32)
+        correlation *= scale[:, None]
+        for rows in strips(len(matrix)):
+            skew = np.abs(correlation[rows, : rows.stop] - correlation[: rows.stop, rows].T)
+            if not skew.max() <= 2.5 * rounding + 1e-6:
+                row, column = np.unravel_index(skew.argmax(), skew.shape)
+                raise DeformonError(
+                    f"the covariance is not symmetric: {place(rows.start + int(row))}, column "
+                    f"{column + 1} differs from its mirror image. Export the matrix again."
+                )
+    # Rounding errors of size r move the eigenvalues of N rows by up to about 2 r √N.
+    np.einsum("ii->i", correlation)[...] += 2 * (rounding + 1e-6) * np.sqrt(len(matrix))
+    _, failed_row = scipy.linalg.lapack.spotrf(correlation.T, overwrite_a=True, clean=False)
+    if failed_row:
+        raise DeformonError(
+            f"the covariance is indefinite beyond its rounding, first at {place(failed_row - 1)}. "
+            "Check the order of its rows, and export it again with more digits."
+        )
+    return FullCovariance(matrix, k, rounding).only(~dust.reshape(-1, k))
+
+
+def _rounding(matrix: Floats) -> float:
+    """Half a unit of the last printed digit, relative to the variances, read off the values."""
+    variances = matrix.diagonal()[matrix.diagonal() > 0]
+    sample = np.abs(matrix.ravel()[:: max(1, matrix.size // _SAMPLED_ENTRIES) | 1])
+    sample = np.concatenate([sample[sample > 1e-30], variances[:_SAMPLED_ENTRIES]])
+    if not len(variances):
+        return DOUBLE_ROUNDING
+    digits = decimal_step(sample / 10 ** np.floor(np.log10(sample)))
+    # Fewer than four digits were typed in, and are taken as meant.
+    relative = float(np.clip(digits / 2, DOUBLE_ROUNDING, FOUR_DIGITS))
+    if len(np.unique(sample)) < 10:
+        return relative
+    # With a fixed number of decimals, the step is the same for small variances as for large.
+    return max(relative, min(decimal_step(sample) / 2 / float(variances.min()), 0.05))
+
+
+def decimal_step(values: Floats) -> float:
+    """The largest power of ten, up to 1, that divides all values; 0 if they fill 12 digits.
+
+    >>> decimal_step(np.array([500312.4321, 12.5]))
+    0.0001
+    """
+    largest = np.abs(values).max(initial=0)
+    for decimals in range(30):
+        if largest * 10**decimals > 1e12:
+            break
+        steps = values * float(10**decimals)
+        if largest * 10**decimals >= 0.5 and np.abs(steps - np.round(steps)).max() < 1e-3:
+            return 1 / 10**decimals  # type: ignore[no-any-return]
+    return 0.0

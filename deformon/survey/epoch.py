@@ -1,0 +1,190 @@
+"""One survey of a network: adjusted coordinates and all that is known of their precision."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from deformon.arrays import Floats, Mask
+from deformon.survey.axes import AXIS_SYSTEMS, checked_defect
+from deformon.survey.covariance import Covariance, PointCovariance
+from deformon.survey.covariance_checks import checked_covariance
+from deformon.survey.epoch_checks import (
+    blocks_from_columns,
+    blocks_from_sigmas,
+    checked_coordinates,
+    checked_date,
+    checked_names,
+    checked_positive,
+    known_points,
+    ordered_axes,
+)
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.file_stamp import FileStamp
+from deformon.survey.notes import Note
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an epoch came from, and how the file was understood."""
+
+    name: str = "epoch"
+    """What messages call the epoch."""
+    files: tuple[Path, ...] = ()
+    """Every file that was read, the main one first."""
+    format: str = "arrays"
+    details: dict[str, str] = field(default_factory=dict)
+    """What `deformon inspect` shows of the reading: encoding, columns, units."""
+    stamps: tuple[FileStamp, ...] = field(init=False, repr=False, compare=False)
+    """Of `files` as they were read, so that no report gives the checksum of other content."""
+
+    def __post_init__(self) -> None:
+        vars(self)["stamps"] = tuple(map(FileStamp.of, self.files))
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Epoch:
+    """Adjusted coordinates of n points on k axes, checked on construction.
+
+    names: one text for each point.
+    coordinates: (n, k) in metres, NaN where a point lacks an axis; (n,) for heights.
+    covariance: in m², already scaled by the variance factor. A square matrix, point by point;
+        or (n, k, k), one block for each point. A fixed coordinate has variance 0.
+    sigmas: standard deviations in metres, broadcast to (n, k), in place of `covariance`.
+    axes: by default up; east, north; or east, north, up. They are stored in that order.
+    datum: "free" or "fixed", where known.
+    defect: what a free network leaves open: a count, or names from `DATUM_PARAMETERS`.
+    dof, variance_factor: of the adjustment.
+    reference: the points that were built to be stable.
+    datum_points: the points that defined the adjustment's datum, if not all.
+    crs: anything that pyproj accepts as text.
+    gnss: whether the coordinates come from satellite positioning.
+
+    >>> Epoch(["A", "B"], [10.0, 12.5], sigmas=0.0003)
+    <Epoch 'epoch': 2 points; up; per-point precision>
+    """
+
+    names: pd.Index
+    coordinates: Floats
+    covariance: Covariance | None
+    axes: tuple[str, ...]
+    date: dt.datetime | None
+    datum: str | None
+    defect: int | tuple[str, ...] | None
+    dof: float | None
+    variance_factor: float | None
+    reference: tuple[str, ...]
+    datum_points: tuple[str, ...]
+    crs: str | None
+    gnss: bool
+    source: Source
+    notes: tuple[Note, ...]
+    reading: Any = field(default=None, init=False)
+    """How the readers made this very epoch; None for one that was built or changed since."""
+
+    def __init__(
+        self,
+        names: Iterable[object],
+        coordinates: ArrayLike,
+        covariance: Covariance | ArrayLike | None = None,
+        *,
+        sigmas: ArrayLike | None = None,
+        axes: Sequence[str] | None = None,
+        date: dt.date | str | None = None,
+        datum: str | None = None,
+        defect: int | Sequence[str] | None = None,
+        dof: float | None = None,
+        variance_factor: float | None = None,
+        reference: Iterable[str] = (),
+        datum_points: Iterable[str] = (),
+        crs: str | None = None,
+        gnss: bool = False,
+        source: Source | None = None,
+        notes: Iterable[Note] = (),
+    ) -> None:
+        source = source or Source()
+        try:
+            index = checked_names(names)
+            values = checked_coordinates(coordinates, index)
+            axes, order = ordered_axes(axes, values.shape[1])
+            if sigmas is not None:
+                if covariance is not None:
+                    raise DeformonError("give `covariance` or `sigmas`, not both.")
+                covariance = blocks_from_sigmas(sigmas, index, values.shape)
+            if covariance is not None and not isinstance(covariance, Covariance):
+                covariance = checked_covariance(covariance, index, ~np.isnan(values))
+            values = values[:, order].copy()
+            values.flags.writeable = False
+            vars(self).update(
+                names=index,
+                coordinates=values,
+                covariance=covariance and covariance.select(np.arange(len(index)), np.array(order)),
+                axes=axes,
+                date=checked_date(date),
+                datum=datum,
+                defect=checked_defect(defect),
+                dof=None if dof == math.inf else checked_positive("dof", dof),
+                variance_factor=checked_positive("variance_factor", variance_factor),
+                reference=known_points("reference", reference, index),
+                datum_points=known_points("datum", datum_points, index),
+                crs=crs,
+                gnss=gnss,
+                source=source,
+                notes=tuple(notes),
+            )
+            if datum is not None:
+                check_choice("datum", datum, ("free", "fixed"))
+        except ValueError as error:  # ours, or numpy's for text where numbers belong
+            raise DeformonError(f"{source.name}: {error}") from None
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, covariance: Any = None, **facts: Any) -> "Epoch":
+        """Build an epoch from a table with the columns of the epoch file.
+
+        Names are in the column `point`, or else in the index. Precision is `covariance`, or the
+        columns `sd_<axis>_mm` and `corr_<axis>_<axis>`. `facts` are the keywords of `Epoch`.
+        """
+        axes = [str(column) for column in frame if any(column in s for s in AXIS_SYSTEMS)]
+        if not axes:
+            raise DeformonError("The table has no coordinates: name a column east, north or up.")
+        names = pd.Index(frame.get("point", frame.index)).astype(str)
+        if "role" in frame:
+            roles = frame["role"].astype(str).str.strip().str.lower()
+            facts.setdefault("reference", names[(roles == "reference").to_numpy()])
+        if covariance is None:
+            try:
+                covariance = blocks_from_columns(frame, axes, names)
+            except ValueError as error:
+                raise DeformonError(f"{facts.get('source', Source()).name}: {error}") from None
+        return cls(names, frame[axes], covariance, axes=axes, **facts)
+
+    def unchecked_copy(self, **fields: Any) -> "Epoch":
+        """A copy with fields that are already checked and in their stored form.
+
+        `dataclasses.replace` checks everything again, which a series of many epochs cannot afford.
+        """
+        copy = object.__new__(Epoch)
+        vars(copy).update(vars(self), **fields)
+        return copy
+
+    @property
+    def present(self) -> Mask:
+        """Which coordinates the points have, (n, k)."""
+        return ~np.isnan(self.coordinates)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        per_point = isinstance(self.covariance, PointCovariance)
+        kind = "per-point precision" if per_point else "full covariance"
+        return (
+            f"<Epoch {self.source.name!r}: {len(self)} points; {', '.join(self.axes)}; "
+            f"{kind if self.covariance else 'no precision'}>"
+        )

@@ -1,0 +1,114 @@
+"""From what a user gives an `Epoch` to what it stores, refusing what cannot be meant."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from deformon.arrays import Floats, any_axis
+from deformon.survey.axes import AXIS_SYSTEMS, LOCAL_AXES
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.units import MM_PER_METRE
+
+_LARGEST_COORDINATE = 1e9
+
+
+def checked_names(names: Iterable[object]) -> pd.Index:
+    index = names if isinstance(names, pd.Index) else pd.Index(list(names))
+    index = index.astype(str).rename("point")
+    if not len(index):
+        raise DeformonError("there are no points. Give one row for each point.")
+    if (blank := index.isna() | (index == "")).any():
+        raise DeformonError(f"point number {blank.argmax() + 1} has no name. Give it one.")
+    if len(index.array.unique()) < len(index):
+        repeated = listed(index[index.duplicated()].unique())
+        raise DeformonError(f"the name {repeated} is used twice. Give each point its own name.")
+    return index
+
+
+def checked_coordinates(coordinates: ArrayLike, names: pd.Index) -> Floats:
+    values = np.asarray(coordinates, dtype=float)
+    values = values[:, None] if values.ndim == 1 else values
+    if values.ndim != 2 or len(values) != len(names) or not 1 <= values.shape[1] <= 3:
+        raise DeformonError(
+            f"the coordinates have shape {values.shape}; give one row of 1 to 3 values "
+            f"for each of the {len(names)} points."
+        )
+    if (wild := any_axis(np.abs(values) > _LARGEST_COORDINATE)).any():
+        raise DeformonError(
+            f"point {listed(names[wild])} has a coordinate that is infinite or "
+            "beyond 10^9 m. Correct it."
+        )
+    return values
+
+
+def ordered_axes(axes: Sequence[str] | None, k: int) -> tuple[tuple[str, ...], list[int]]:
+    given = list(axes or (("up",) if k == 1 else LOCAL_AXES[:k]))
+    for system in AXIS_SYSTEMS:
+        ordered = tuple(axis for axis in system if axis in given)
+        if len(ordered) == len(given) == k:
+            return ordered, [given.index(axis) for axis in ordered]
+    raise DeformonError(
+        f"the axes {listed(given)} do not name {k} columns of one system. Choose from "
+        + "; or ".join(", ".join(system) for system in AXIS_SYSTEMS)
+        + "."
+    )
+
+
+def blocks_from_sigmas(sigmas: ArrayLike, names: pd.Index, shape: tuple[int, ...]) -> Floats:
+    values = np.asarray(sigmas, dtype=float)
+    if values.shape == (len(names),):
+        if len(names) == shape[1] > 1 and np.ptp(values) > 0:
+            raise DeformonError("`sigmas` could be by point or by axis. Give it the shape (n, k).")
+        values = values[:, None]
+    values = np.broadcast_to(values, shape)
+    if (wrong := any_axis((values < 0) | (values > _LARGEST_COORDINATE))).any():
+        raise DeformonError(
+            f"point {listed(names[wrong])} has a standard deviation that is negative "
+            "or infinite. Correct it; a fixed coordinate has 0."
+        )
+    return PointCovariance.from_sigmas(values).blocks
+
+
+def blocks_from_columns(frame: pd.DataFrame, axes: list[str], names: pd.Index) -> Floats | None:
+    along = [{"longitude": "east", "latitude": "north"}.get(axis, axis) for axis in axes]
+    columns = [f"sd_{axis}_mm" for axis in along]
+    if not any(column in frame for column in columns):
+        return None
+    sigmas = frame.reindex(columns=columns).to_numpy(dtype=float) / MM_PER_METRE
+    blocks = blocks_from_sigmas(sigmas, names, sigmas.shape)
+    for a, b in combinations(range(len(axes)), 2):
+        for column in {f"corr_{along[a]}_{along[b]}", f"corr_{along[b]}_{along[a]}"} & set(frame):
+            correlation = frame[column].astype(float).fillna(0).to_numpy()
+            if (beyond := np.abs(correlation) > 1).any():
+                raise DeformonError(
+                    f"{column} of point {listed(names[beyond])} is beyond -1 to 1. "
+                    "Give the correlation, not the covariance."
+                )
+            blocks[:, a, b] = blocks[:, b, a] = correlation * sigmas[:, a] * sigmas[:, b]
+    return blocks
+
+
+def checked_date(date: dt.date | str | None) -> dt.datetime | None:
+    if date is None:
+        return None
+    moment = dt.datetime.fromisoformat(date if isinstance(date, str) else date.isoformat())
+    return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def checked_positive(what: str, value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise DeformonError(f"{what} is {value}; it must be above 0. Correct it or leave it out.")
+    return value
+
+
+def known_points(role: str, points: Iterable[str], names: pd.Index) -> tuple[str, ...]:
+    chosen = tuple(map(str, [points] if isinstance(points, str) else points))
+    if unknown := [point for point in chosen if point not in names]:
+        raise DeformonError(f"the {role} point {listed(unknown)} is not among the points.")
+    return chosen

@@ -1,0 +1,7 @@
+"""Where the tests find their files."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "survey_examples"
+DATA = ROOT / "tests" / "data"
