@@ -17,6 +17,11 @@ DATUM_PARAMETERS = ("shift_east", "shift_north", "shift_up", "rotation", "tilts"
 """What a free network may leave open. With bare axes, x counts as east and y as north."""
 
 
+def axis_name(axis: str) -> Phrase | str:
+    """An axis as a value of a message. East, north and up are words, and so are translated."""
+    return Phrase(f"axis.{axis}") if axis in LOCAL_AXES else axis
+
+
 def checked_defect(defect: int | str | Iterable[str] | None) -> int | tuple[str, ...] | None:
     """A datum defect as a count or as names, from either or from text.
 

@@ -6,6 +6,7 @@ import scipy  # its linalg loads on first use, which per-point precision never m
 from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, Mask, any_axis
+from deformon.language import Phrase
 from deformon.survey.covariance import (
     DOUBLE_ROUNDING,
     FOUR_DIGITS,
@@ -31,11 +32,8 @@ def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Cov
         return _checked_blocks(array, names, present)
     count = int(present.sum())
     if array.shape not in {(count, count), (n * k, n * k)}:
-        raise DeformonError(
-            f"the covariance is {' x '.join(map(str, array.shape))}, but the {n} points have "
-            f"{count} coordinates. Give a {count} x {count} matrix, point by point in the order "
-            "of the rows and axis columns, with no other unknowns."
-        )
+        shape = " x ".join(map(str, array.shape))
+        raise DeformonError("covariance_shape", shape=shape, points=n, coordinates=count)
     check_matrix_size(n * k)
     if len(array) < n * k:
         padded = np.zeros((n * k, n * k))
@@ -46,12 +44,10 @@ def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Cov
 
 def check_matrix_size(rows: int) -> None:
     """Refuse a matrix past the limit. Readers ask before they make room for one."""
-    remedy = "Give per-point precision, or split the network."
+    remedy = Phrase.of("error.covariance_size_remedy")
     if rows > LARGEST_MATRIX:
-        raise DeformonError(
-            f"a full covariance of {rows:,} rows is past the limit of {LARGEST_MATRIX:,}. {remedy}"
-        )
-    check_memory(5 * 8 * rows**2, f"a full covariance of {rows:,} rows", remedy)
+        raise DeformonError("covariance_too_large", rows=rows, limit=LARGEST_MATRIX, remedy=remedy)
+    check_memory(5 * 8 * rows**2, Phrase.of("error.covariance_of_rows", rows=rows), remedy)
 
 
 def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCovariance:
@@ -73,32 +69,22 @@ def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCova
     if k == 3:
         impossible |= determinant + product < -0.02  # what correlations of two decimals explain
     if impossible.any():
-        raise DeformonError(
-            f"point {names[int(impossible.argmax())]!r} has an impossible precision. Variances "
-            "must be finite and not negative, and correlations within -1 to 1 and consistent "
-            "with each other: check that point's values."
-        )
+        raise DeformonError("covariance_block_impossible", point=names[int(impossible.argmax())])
     return covariance
 
 
 def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
-    def place(row: int) -> str:
-        return f"row {row + 1} (point {names[row // k]!r})"
+    def place(row: int) -> Phrase:
+        return Phrase.of("error.covariance_row", row=row + 1, point=names[row // k])
 
     variances = matrix.diagonal()
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
-        raise DeformonError(
-            f"the covariance has a value that is no finite number in {place(int(finite.argmin()))}."
-            " Export the matrix again."
-        )
+        raise DeformonError("covariance_not_finite", place=place(int(finite.argmin())))
     largest = np.abs(variances).max()
     # A minimal datum leaves dust of either sign where a variance is zero.
     dust = np.abs(variances) <= 1e-13 * largest
     if (negative := (variances < 0) & ~dust).any():
-        raise DeformonError(
-            f"the covariance has a negative variance in {place(int(negative.argmax()))}. "
-            "Check that it is the covariance of the coordinates, and export it again."
-        )
+        raise DeformonError("covariance_negative_variance", place=place(int(negative.argmax())))
     rounding = _rounding(matrix)
     # Single precision is enough to judge the sign, in half the time and memory.
     with np.errstate(over="ignore", invalid="ignore"):
@@ -110,17 +96,13 @@ def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
             if not skew.max() <= 2.5 * rounding + 1e-6:
                 row, column = np.unravel_index(skew.argmax(), skew.shape)
                 raise DeformonError(
-                    f"the covariance is not symmetric: {place(rows.start + int(row))}, column "
-                    f"{column + 1} differs from its mirror image. Export the matrix again."
+                    "covariance_asymmetric", place=place(rows.start + int(row)), column=column + 1
                 )
     # Rounding errors of size r move the eigenvalues of N rows by up to about 2 r √N.
     np.einsum("ii->i", correlation)[...] += 2 * (rounding + 1e-6) * np.sqrt(len(matrix))
     _, failed_row = scipy.linalg.lapack.spotrf(correlation.T, overwrite_a=True, clean=False)
     if failed_row:
-        raise DeformonError(
-            f"the covariance is indefinite beyond its rounding, first at {place(failed_row - 1)}. "
-            "Check the order of its rows, and export it again with more digits."
-        )
+        raise DeformonError("covariance_indefinite", place=place(failed_row - 1))
     return FullCovariance(matrix, k, rounding).only(~dust.reshape(-1, k))
 
 

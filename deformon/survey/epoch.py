@@ -2,7 +2,8 @@
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, Mask
+from deformon.language import Phrase
 from deformon.survey.axes import AXIS_SYSTEMS, checked_defect
 from deformon.survey.covariance import Covariance, PointCovariance
 from deformon.survey.covariance_checks import checked_covariance
@@ -109,13 +111,13 @@ class Epoch:
         notes: Iterable[Note] = (),
     ) -> None:
         source = source or Source()
-        try:
+        with _errors_named(source):
             index = checked_names(names)
             values = checked_coordinates(coordinates, index)
             axes, order = ordered_axes(axes, values.shape[1])
             if sigmas is not None:
                 if covariance is not None:
-                    raise DeformonError("give `covariance` or `sigmas`, not both.")
+                    raise DeformonError("epoch_precision_twice")
                 covariance = blocks_from_sigmas(sigmas, index, values.shape)
             if covariance is not None and not isinstance(covariance, Covariance):
                 covariance = checked_covariance(covariance, index, ~np.isnan(values))
@@ -131,8 +133,8 @@ class Epoch:
                 defect=checked_defect(defect),
                 dof=None if dof == math.inf else checked_positive("dof", dof),
                 variance_factor=checked_positive("variance_factor", variance_factor),
-                reference=known_points("reference", reference, index),
-                datum_points=known_points("datum", datum_points, index),
+                reference=known_points(Phrase.of("error.reference_role"), reference, index),
+                datum_points=known_points(Phrase.of("error.datum_role"), datum_points, index),
                 crs=crs,
                 gnss=gnss,
                 source=source,
@@ -140,8 +142,6 @@ class Epoch:
             )
             if datum is not None:
                 check_choice("datum", datum, ("free", "fixed"))
-        except ValueError as error:  # ours, or numpy's for text where numbers belong
-            raise DeformonError(f"{source.name}: {error}") from None
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, covariance: Any = None, **facts: Any) -> "Epoch":
@@ -152,16 +152,14 @@ class Epoch:
         """
         axes = [str(column) for column in frame if any(column in s for s in AXIS_SYSTEMS)]
         if not axes:
-            raise DeformonError("The table has no coordinates: name a column east, north or up.")
+            raise DeformonError("epoch_frame_no_axes")
         names = pd.Index(frame.get("point", frame.index)).astype(str)
         if "role" in frame:
             roles = frame["role"].astype(str).str.strip().str.lower()
             facts.setdefault("reference", names[(roles == "reference").to_numpy()])
         if covariance is None:
-            try:
+            with _errors_named(facts.get("source") or Source()):
                 covariance = blocks_from_columns(frame, axes, names)
-            except ValueError as error:
-                raise DeformonError(f"{facts.get('source', Source()).name}: {error}") from None
         return cls(names, frame[axes], covariance, axes=axes, **facts)
 
     def unchecked_copy(self, **fields: Any) -> "Epoch":
@@ -188,3 +186,14 @@ class Epoch:
             f"<Epoch {self.source.name!r}: {len(self)} points; {', '.join(self.axes)}; "
             f"{kind if self.covariance else 'no precision'}>"
         )
+
+
+@contextmanager
+def _errors_named(source: Source) -> Iterator[None]:
+    """Put the epoch's name before any error in its values."""
+    try:
+        yield
+    except DeformonError as error:
+        raise error.at(source.name) from None
+    except ValueError as error:  # numpy's for text where numbers belong, or a wrong date
+        raise DeformonError("epoch_value_unreadable", file=source.name, cause=str(error)) from None

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, any_axis
+from deformon.language import Phrase
 from deformon.survey.axes import AXIS_SYSTEMS, LOCAL_AXES
 from deformon.survey.covariance import PointCovariance
 from deformon.survey.errors import DeformonError, listed
@@ -22,12 +24,12 @@ def checked_names(names: Iterable[object]) -> pd.Index:
     index = names if isinstance(names, pd.Index) else pd.Index(list(names))
     index = index.astype(str).rename("point")
     if not len(index):
-        raise DeformonError("there are no points. Give one row for each point.")
+        raise DeformonError("epoch_no_points")
     if (blank := index.isna() | (index == "")).any():
-        raise DeformonError(f"point number {blank.argmax() + 1} has no name. Give it one.")
+        raise DeformonError("epoch_point_unnamed", number=blank.argmax() + 1)
     if len(index.array.unique()) < len(index):
         repeated = listed(index[index.duplicated()].unique())
-        raise DeformonError(f"the name {repeated} is used twice. Give each point its own name.")
+        raise DeformonError("epoch_name_repeated", names=repeated)
     return index
 
 
@@ -35,15 +37,9 @@ def checked_coordinates(coordinates: ArrayLike, names: pd.Index) -> Floats:
     values = np.asarray(coordinates, dtype=float)
     values = values[:, None] if values.ndim == 1 else values
     if values.ndim != 2 or len(values) != len(names) or not 1 <= values.shape[1] <= 3:
-        raise DeformonError(
-            f"the coordinates have shape {values.shape}; give one row of 1 to 3 values "
-            f"for each of the {len(names)} points."
-        )
+        raise DeformonError("epoch_coordinates_shape", shape=str(values.shape), count=len(names))
     if (wild := any_axis(np.abs(values) > _LARGEST_COORDINATE)).any():
-        raise DeformonError(
-            f"point {listed(names[wild])} has a coordinate that is infinite or "
-            "beyond 10^9 m. Correct it."
-        )
+        raise DeformonError("epoch_coordinate_too_large", points=listed(names[wild]))
     return values
 
 
@@ -53,25 +49,22 @@ def ordered_axes(axes: Sequence[str] | None, k: int) -> tuple[tuple[str, ...], l
         ordered = tuple(axis for axis in system if axis in given)
         if len(ordered) == len(given) == k:
             return ordered, [given.index(axis) for axis in ordered]
-    raise DeformonError(
-        f"the axes {listed(given)} do not name {k} columns of one system. Choose from "
-        + "; or ".join(", ".join(system) for system in AXIS_SYSTEMS)
-        + "."
+    systems = reduce(
+        lambda one, other: Phrase.of("error.epoch_axes_either", one=one, other=other),
+        list[object](map(", ".join, AXIS_SYSTEMS)),
     )
+    raise DeformonError("epoch_axes_mixed", axes=listed(given), count=k, systems=systems)
 
 
 def blocks_from_sigmas(sigmas: ArrayLike, names: pd.Index, shape: tuple[int, ...]) -> Floats:
     values = np.asarray(sigmas, dtype=float)
     if values.shape == (len(names),):
         if len(names) == shape[1] > 1 and np.ptp(values) > 0:
-            raise DeformonError("`sigmas` could be by point or by axis. Give it the shape (n, k).")
+            raise DeformonError("epoch_sigmas_ambiguous")
         values = values[:, None]
     values = np.broadcast_to(values, shape)
     if (wrong := any_axis((values < 0) | (values > _LARGEST_COORDINATE))).any():
-        raise DeformonError(
-            f"point {listed(names[wrong])} has a standard deviation that is negative "
-            "or infinite. Correct it; a fixed coordinate has 0."
-        )
+        raise DeformonError("epoch_sigma_impossible", points=listed(names[wrong]))
     return PointCovariance.from_sigmas(values).blocks
 
 
@@ -87,8 +80,7 @@ def blocks_from_columns(frame: pd.DataFrame, axes: list[str], names: pd.Index) -
             correlation = frame[column].astype(float).fillna(0).to_numpy()
             if (beyond := np.abs(correlation) > 1).any():
                 raise DeformonError(
-                    f"{column} of point {listed(names[beyond])} is beyond -1 to 1. "
-                    "Give the correlation, not the covariance."
+                    "epoch_correlation_impossible", column=column, points=listed(names[beyond])
                 )
             blocks[:, a, b] = blocks[:, b, a] = correlation * sigmas[:, a] * sigmas[:, b]
     return blocks
@@ -103,12 +95,12 @@ def checked_date(date: dt.date | str | None) -> dt.datetime | None:
 
 def checked_positive(what: str, value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
-        raise DeformonError(f"{what} is {value}; it must be above 0. Correct it or leave it out.")
+        raise DeformonError("epoch_fact_not_positive", key=what, value=value)
     return value
 
 
-def known_points(role: str, points: Iterable[str], names: pd.Index) -> tuple[str, ...]:
+def known_points(role: Phrase, points: Iterable[str], names: pd.Index) -> tuple[str, ...]:
     chosen = tuple(map(str, [points] if isinstance(points, str) else points))
     if unknown := [point for point in chosen if point not in names]:
-        raise DeformonError(f"the {role} point {listed(unknown)} is not among the points.")
+        raise DeformonError("epoch_point_unknown", role=role, points=listed(unknown))
     return chosen

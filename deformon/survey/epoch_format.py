@@ -19,6 +19,6 @@ def matrix_beside(path: Path) -> Path | None:
     found = [beside for beside in matrix_paths(path) if beside.exists()]
     if len(found) > 1:
         raise DeformonError(
-            f"{path}: both {found[0].name} and {found[1].name} lie beside it. Keep one."
+            "covariance_files_both", file=path, text=found[0].name, array=found[1].name
         )
     return found[0] if found else None

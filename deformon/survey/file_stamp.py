@@ -28,9 +28,6 @@ class FileStamp:
         if not (self.state and now.state):
             return None
         if now != self:
-            raise DeformonError(
-                f"{self.path}: the file has changed since it was read, so the report would give "
-                "the checksum of other content. Read it again, and repeat the analysis."
-            )
+            raise DeformonError("input_changed_since_read", file=self.path)
         with self.absolute.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
