@@ -19,7 +19,4 @@ def stated_grid(epochs: Sequence[Epoch]) -> str | None:
 
 
 def axes_unknown(epoch: Epoch) -> DeformonError:
-    return DeformonError(
-        f"{epoch.source.name}: the columns x and y do not say which is north, which matters "
-        "here. Give --axes ne if x is north, or --axes en if it is east."
-    )
+    return DeformonError("crs_north_unknown", file=epoch.source.name)

@@ -77,10 +77,7 @@ def _on_its_axes(epoch: Epoch) -> Epoch:
         if is_bare(epoch):
             raise axes_unknown(epoch)
         return replace(epoch, axes=GEOGRAPHIC_AXES[: len(epoch.axes)])
-    raise DeformonError(
-        f"{epoch.source.name}: its columns hold grid coordinates, but {crs.name} is not a "
-        "projection. Give the grid's code with --crs."
-    )
+    raise DeformonError("crs_not_projected", file=epoch.source.name, crs=crs.name)
 
 
 def _crs_of(epoch: Epoch, stated: list[CRS], notes: list[Note]) -> CRS:
@@ -96,10 +93,7 @@ def _crs_of(epoch: Epoch, stated: list[CRS], notes: list[Note]) -> CRS:
             Note("datum_assumed", {"file": epoch.source.name, "datum": datum_of(crs).name})
         )
     if crs is None or not _is_geodetic(crs):
-        raise DeformonError(
-            f"{epoch.source.name}: its place on the Earth is unknown, and another epoch is in a "
-            "different coordinate system. Name its system with --crs, such as EPSG:4547."
-        )
+        raise DeformonError("crs_missing", file=epoch.source.name)
     return crs
 
 

@@ -4,10 +4,21 @@ from dataclasses import replace
 
 from deformon.coordinate_systems.located import Located, is_curved
 from deformon.coordinate_systems.systems import parsed
+from deformon.language import Interface, Phrase
 from deformon.survey.axes import GEOCENTRIC_AXES
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
+
+
+class _Ellipsoid(str):
+    """The one height datum that has no name: plain text in a note's data, worded in a message."""
+
+    def worded(self, lang: str, interface: Interface) -> str:
+        return Phrase.of("error.crs_ellipsoid").worded(lang, interface)
+
+
+_ELLIPSOID = _Ellipsoid("the ellipsoid")
 
 
 def on_datum_of(first: Located, other: Located, notes: list[Note], *, tied: bool) -> Located:
@@ -40,21 +51,19 @@ def on_one_height_datum(epochs: list[Epoch], *, tied: bool) -> tuple[list[Epoch]
 
 def _height_datum(epoch: Epoch) -> str | None:
     if epoch.axes[0] in GEOCENTRIC_AXES:
-        return "the ellipsoid"
+        return _ELLIPSOID
     if not epoch.crs or "up" not in epoch.axes:
         return None
     crs = parsed(epoch.crs)
     for part in crs.sub_crs_list or [crs]:
         if part.is_vertical and part.datum:
             return part.datum.name
-    return "the ellipsoid" if len(crs.axis_info) == 3 else None
+    return _ELLIPSOID if len(crs.axis_info) == 3 else None
 
 
 def _datum_change(epoch: Epoch, source: str, target: str, *, tied: bool) -> Note:
     if not tied:
         raise DeformonError(
-            f"{epoch.source.name}: its datum is {source}, but the first epoch's is {target}. A "
-            "change of datum is good only to centimetres or metres, which would show as movement. "
-            "Give both epochs on one datum, or tie them together with --reference points."
+            "crs_datums_differ", file=epoch.source.name, source=source, target=target
         )
     return Note("datum_changed", {"file": epoch.source.name, "source": source, "target": target})

@@ -9,6 +9,7 @@ from pyproj.exceptions import ProjError
 
 from deformon.arrays import Floats, Mask
 from deformon.coordinate_systems.systems import Cartesian, Geographic, Grid, System, apply, datum_of
+from deformon.language import Phrase
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
 from deformon.survey.covariance import Covariance, PointCovariance
 from deformon.survey.epoch import Epoch
@@ -45,8 +46,7 @@ class Located:
             places = apply(transformer, self.places)
         except ProjError:
             raise DeformonError(
-                f"{self.epoch.source.name}: PROJ cannot convert it to the datum {datum.name}. "
-                "Give both epochs on one datum."
+                "crs_datum_unreachable", file=self.epoch.source.name, datum=datum.name
             ) from None
         if not with_heights:
             places[:, 2] = self.places[:, 2]
@@ -58,9 +58,8 @@ class Located:
         with np.errstate(invalid="ignore"):
             coordinates = target.coordinates(self.places)[:, :k]
             jacobian = (target.jacobian(self.places) @ self.system.to_local(self.places))[:, :k, :k]
-        _check_placed(
-            epoch, ~np.isfinite(jacobian.sum(axis=(1, 2))), "outside the projection's range"
-        )
+        outside = ~np.isfinite(jacobian.sum(axis=(1, 2)))
+        _check_placed(epoch, outside, Phrase.of("error.crs_outside_projection"))
         return replace(
             epoch,
             coordinates=np.where(epoch.present, coordinates, np.nan),
@@ -85,13 +84,14 @@ def locate(epoch: Epoch, crs: CRS) -> Located:
     if "up" in epoch.axes[:2]:
         known[:, 1] = False
     placed = known.sum(axis=1) == needed
-    _check_placed(epoch, ~placed & (known.any(axis=1) | ~placed.any()), "short of a coordinate")
+    lacking = ~placed & (known.any(axis=1) | ~placed.any())
+    _check_placed(epoch, lacking, Phrase.of("error.crs_coordinate_lacking"))
     # A benchmark with only a height, or a point without one, needs a place all the same.
     coordinates[~placed, :needed] = coordinates[placed.argmax(), :needed]
     with np.errstate(invalid="ignore"):
         places = system.places(np.nan_to_num(coordinates))
         on_earth = np.asarray((np.abs(places) <= (360, 90, _LARGEST_HEIGHT)).all(axis=1))
-        _check_placed(epoch, ~on_earth, "not on the Earth's surface")
+        _check_placed(epoch, ~on_earth, Phrase.of("error.crs_off_the_earth"))
     return Located(epoch, system, places)
 
 
@@ -102,11 +102,13 @@ def _system(first_axis: str, crs: CRS) -> System:
     return Grid(crs) if first_axis in LOCAL_AXES else Geographic(datum_of(crs))
 
 
-def _check_placed(epoch: Epoch, wrong: Mask, cause: str) -> None:
+def _check_placed(epoch: Epoch, wrong: Mask, cause: Phrase) -> None:
     if wrong.any():
         raise DeformonError(
-            f"{epoch.source.name}: point {listed(epoch.names[wrong])} is {cause}. Check the "
-            "columns, their unit, --axes and --crs."
+            "crs_point_misplaced",
+            file=epoch.source.name,
+            points=listed(epoch.names[wrong]),
+            cause=cause,
         )
 
 

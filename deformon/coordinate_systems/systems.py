@@ -29,10 +29,7 @@ def parsed(text: str) -> CRS:
     try:
         return CRS.from_user_input(text)
     except ProjError:
-        raise DeformonError(
-            f"the coordinate system {text[:80]!r} is unknown. Give an EPSG code such as "
-            "EPSG:4547, a PROJ string or WKT, or leave it out for a local grid."
-        ) from None
+        raise DeformonError("crs_unknown", crs=text[:80]) from None
 
 
 def horizontal(crs: CRS) -> CRS:
@@ -131,9 +128,7 @@ class Grid(System):
         try:
             self._projection = Transformer.from_crs(self.datum, self._crs)
         except ProjError:
-            raise DeformonError(
-                f"PROJ cannot compute the projection {crs.name!r}. Give the epochs in one grid."
-            ) from None
+            raise DeformonError("crs_projection_unsupported", crs=crs.name) from None
         axes = self._crs.axis_info[:2]
         directions = [axis.direction for axis in axes]
         if directions[0] == directions[1]:  # at a pole, where only their names tell them apart

@@ -183,7 +183,7 @@ def test_a_change_of_datum_needs_reference_points(first, second):
     earlier = replace(epoch_in(ZONE_105, PLACES, datum="fixed", defect=0), crs=first)
     later = epoch_in(ZONE_105 if "+" in second else second, LATER, datum="fixed", defect=0)
     later = replace(later, crs=second, coordinates=later.coordinates + np.array([0, 0, 0.029]))
-    with pytest.raises(DeformonError, match=r"change of datum.*--reference"):
+    with pytest.raises(DeformonError, match=r"change of datum.*`reference`"):
         compare(earlier, later)
     result = compare(earlier, later, reference=["A", "B", "D", "E"])
     assert result.with_verdict("unstable") == ["C"] and "datum_changed" in codes(result)
@@ -199,9 +199,9 @@ def test_degrees_in_columns_called_east_and_north():
     ("change", "message"),
     [
         ({"crs": "EPSG:99999"}, "is unknown"),
-        ({"crs": None}, "--crs"),
+        ({"crs": None}, "`crs`"),
         ({"crs": GEOGRAPHIC}, "not a projection"),
-        ({"axes": ("x", "y", "up")}, "--axes"),
+        ({"axes": ("x", "y", "up")}, 'axes="ne"'),
         ({"axes": GEOCENTRIC_AXES}, "not on the Earth's surface"),
     ],
 )
