@@ -13,22 +13,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers
+from deformon.language import Phrase
 from deformon.readers.input_file import decode_as, detect_encoding
 from deformon.survey.errors import DeformonError
 
 _PIECE = 1 << 20  # fits the processor's cache
 
 
-def number(text: str | None, what: str) -> float:
-    """One finite number, or a refusal that names `what`."""
+def number(text: str | None, what: Phrase | str) -> float:
+    """One finite number, or a refusal that names `what`: a phrase, or the file's own label."""
     try:
         value = float(text or "")
     except ValueError:
         value = math.nan
-    if not math.isfinite(value):
-        found = f"is {text.strip()[:40]!r}, not a number" if text else "is missing"
-        raise DeformonError(f"{what} {found}. Export the file again.")
-    return value
+    if math.isfinite(value):
+        return value
+    if not text:
+        raise DeformonError("adjustment_value_missing", what=what)
+    raise DeformonError("adjustment_value_not_number", what=what, text=text.strip()[:40])
 
 
 def plain_bytes(data: bytes, path: Path, encoding: str | None) -> bytes:
@@ -61,7 +63,8 @@ def numbers_between(piece: memoryview, starts: Integers, stops: Integers) -> Flo
     except (pa.ArrowInvalid, UnicodeError):
         # Arrow does not say where; Python's reading also allows padding.
         words = (str(piece[a:b], "latin-1") for a, b in zip(starts, stops, strict=True))
-        return np.array([number(word, "a value of the matrix") for word in words])
+        what = Phrase.of("error.adjustment_matrix_value")
+        return np.array([number(word, what) for word in words])
     return np.frombuffer(parsed.buffers()[1], count=len(parsed))[::2]
 
 

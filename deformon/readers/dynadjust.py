@@ -8,6 +8,7 @@ import numpy as np
 
 from deformon.arrays import Floats
 from deformon.coordinate_systems import local_to_geocentric
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number
 from deformon.readers.input_file import decode
@@ -20,16 +21,15 @@ from deformon.survey.errors import DeformonError
 _SIGMAS = ("SD(e)", "SD(n)", "SD(up)")
 # For each reference frame: its geographic system, and its southern UTM zone 0 if it has such zones.
 _FRAMES = {"GDA2020": (7844, 7800), "GDA94": (4283, 28300)}
-_CUT_OFF = "the list of adjusted coordinates is missing or cut off. Copy the whole listing again."
 
 
 def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """Read the last list of adjusted coordinates, and scale its sigmas by the variance factor."""
     text = "\n".join(decode(data, path, options.encoding).splitlines()) + "\n"
     if "fail" in _setting(text, "SOLUTION").lower():
-        raise DeformonError("the adjustment did not converge. Correct it, and adjust again.")
+        raise DeformonError("dynadjust_not_converged")
     if _setting(text, "Stations printed in blocks:") == "Yes":
-        raise DeformonError("stations are printed in blocks. Adjust without --output-stn-blocks.")
+        raise DeformonError("dynadjust_in_blocks")
     names, columns = _stations(text)
     frame = _setting(text, "Reference frame:")
     axes, coordinates, crs = _coordinates(columns, frame, _setting(text, "Command line arguments:"))
@@ -37,9 +37,10 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     if axes == GEOCENTRIC_AXES:
         covariance = covariance.turned(local_to_geocentric(coordinates))
 
-    dof = number(_setting(text, "Degrees of freedom") or "0", "the degrees of freedom")
+    dof = number(_setting(text, "Degrees of freedom") or "0", Phrase.of("error.dynadjust_dof"))
     # Despite its name, sigma zero is the variance factor. It does not apply to type B uncertainty.
-    factor = number(_setting(text, "Rigorous Sigma Zero") or "0", "sigma zero") if dof else 0
+    printed = _setting(text, "Rigorous Sigma Zero") or "0"
+    factor = number(printed, Phrase.of("error.dynadjust_sigma_zero")) if dof else 0
     estimated = factor > 0 and "\nType B uncertaint" not in text
     details = {"version": _setting(text, "Version:"), "reference frame": frame}
     return Epoch(
@@ -70,30 +71,30 @@ def _stations(text: str) -> tuple[list[str], dict[str, Floats]]:
         text[text.rfind("\nAdjusted Coordinates") :],
     )
     if not table:
-        raise DeformonError(_CUT_OFF)
+        raise DeformonError("dynadjust_cut_off")
     headings = [word for word in table[2].split() if word != "Description"]
     if not set(_SIGMAS) <= set(headings):
-        raise DeformonError("the coordinates have no SD(e), SD(n) and SD(up). Give the .adj file.")
+        raise DeformonError("dynadjust_no_sigmas")
     width, lines = len(table[1]), table.string[table.end() :].splitlines()
     names, constrained, rows = [], [], []
     for line in filter(str.strip, lines):
         constraint, *words = line[width:].split(maxsplit=len(headings) + 1) or [""]
         if not re.fullmatch("[CF]{3}", constraint) or len(words) < len(headings):
-            raise DeformonError(f"the line {line[:60]!r} is cut off or damaged. Copy it again.")
+            raise DeformonError("dynadjust_line_damaged", text=line[:60])
         names.append(line[:width].strip())
         constrained.append(constraint.count("C"))
         rows.append(dict(zip(headings, words, strict=False)))
     # The list ends with an empty line. Where an editor has removed that, count the unknowns.
     unknowns = _setting(text, "Number of unknown parameters")
     if not rows or (lines[-1].strip() and unknowns != str(3 * len(rows) - sum(constrained))):
-        raise DeformonError(_CUT_OFF)
+        raise DeformonError("dynadjust_cut_off")
     decimals = {len(row["SD(up)"].partition(".")[2]) for row in rows}
     if len(decimals) > 1:
-        raise DeformonError(_CUT_OFF)
+        raise DeformonError("dynadjust_cut_off")
     columns = {
         heading: np.array(
             [
-                number(row[heading], f"{heading} of {n!r}")
+                number(row[heading], Phrase.of("error.dynadjust_value", heading=heading, point=n))
                 for n, row in zip(names, rows, strict=True)
             ]
         )
@@ -101,7 +102,7 @@ def _stations(text: str) -> tuple[list[str], dict[str, Floats]]:
     }
     for heading in _SIGMAS:
         if not ((columns[heading] >= 0) & (columns[heading] < 1e6)).all():
-            raise DeformonError(f"{heading} has an impossible value. Adjust again.")
+            raise DeformonError("dynadjust_sigma_impossible", heading=heading)
         # A free station's sigma that prints as zero is below half the last digit, not fixed.
         unprinted = (columns[heading] == 0) & (np.array(constrained) == 0)
         columns[heading][unprinted] = 0.5 * 10.0 ** -min(decimals)
@@ -122,20 +123,14 @@ def _coordinates(
         if not re.search(r"--angular-stn-type[ =]+1", command):
             angles = unpacked_angles(angles)
         if np.isinf(angles).any():
-            raise DeformonError(
-                "latitude and longitude are not packed degrees, minutes and seconds, and the "
-                "listed command does not say otherwise. Adjust with --stn-coord-types PLHhXYZ."
-            )
+            raise DeformonError("dynadjust_angles_unclear")
         return GEOGRAPHIC_AXES, np.column_stack([angles, height]), crs
     zones = set(columns.get("Zone", [0]))
     if height is not None and columns.keys() >= {"Easting", "Northing"} and len(zones) == 1:
         zone = int(zones.pop())
         crs = f"EPSG:{zone_zero + zone}" if zone_zero and 48 <= zone <= 58 else None
         return LOCAL_AXES, np.column_stack([columns["Easting"], columns["Northing"], height]), crs
-    raise DeformonError(
-        "the listed coordinates are incomplete, or lie in several zones. "
-        "Adjust with --stn-coord-types PLHhXYZ."
-    )
+    raise DeformonError("dynadjust_coordinates_unusable")
 
 
 def _date(text: str, frame: str) -> dt.datetime | None:
@@ -145,4 +140,4 @@ def _date(text: str, frame: str) -> dt.datetime | None:
     try:
         return dt.datetime.strptime(epoch, "%d.%m.%Y")
     except ValueError:
-        raise DeformonError(f"the epoch {epoch[:20]!r} is not DD.MM.YYYY. Correct it.") from None
+        raise DeformonError("dynadjust_epoch_unreadable", text=epoch[:20]) from None

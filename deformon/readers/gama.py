@@ -11,6 +11,7 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from deformon.arrays import Floats
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
 from deformon.readers.gama_matrix import find_band, read_covariance
@@ -86,35 +87,20 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 def _parse_up_to_matrix(data: bytes) -> tuple[Element, int]:
     """The document without its matrix and observations, and where the matrix starts."""
     if b"<gama-local-adjustment" not in data[:8192]:
-        raise DeformonError(
-            "this is not an adjustment's result. Write one with "
-            "`gama-local INPUT --xml RESULT.xml`, and give that file."
-        )
+        raise DeformonError("gama_not_a_result")
     if _END not in data[-4096:]:
-        raise DeformonError("the XML is cut off before its end. Copy or write the file again.")
+        raise DeformonError("gama_cut_off")
     if (start := data.find(b"<cov-mat>")) < 0:
-        raise DeformonError(
-            "there is no <cov-mat>, so the adjustment failed. Correct what gama-local reports, "
-            "and run it again."
-        )
+        raise DeformonError("gama_no_matrix")
     head = data[:start].lstrip()
     try:
         return ElementTree.fromstring((head + b"</coordinates>" + _END).decode()), start
     except DefusedXmlException:
-        raise DeformonError(
-            "the XML declares entities, which are never expanded. Remove its DOCTYPE."
-        ) from None
+        raise DeformonError("gama_entities") from None
     except (ParseError, LookupError, ValueError) as error:
         if name := re.search(rb"<id>([^<&]{0,80}&(?!#?\w+;)[^<]{0,80})</id>", head):
-            raise DeformonError(
-                f"the point name {name[1].decode(errors='replace')!r} has an '&', which Gama "
-                "writes unescaped, so the file is not XML. Rename the point, or replace each & "
-                "in the file by &amp;."
-            ) from None
-        raise DeformonError(
-            f"this is not valid XML ({error}). Write it again with gama-local; if it was saved "
-            "in another encoding than UTF-8, name that with --encoding."
-        ) from None
+            raise DeformonError("gama_ampersand", point=name[1].decode(errors="replace")) from None
+        raise DeformonError("gama_invalid_xml", cause=str(error)) from None
 
 
 def _name(point: Element) -> str:
@@ -134,11 +120,12 @@ def _unknowns(root: Element, directions: _Directions) -> Iterator[Unknown]:
             values = {child.tag.rpartition("}")[2].lower(): child.text for child in point}
             for letter, (axis, sign) in directions.items():
                 if letter in values:
-                    value = sign * number(values[letter], f"{letter} of point {name!r}")
+                    what = Phrase.of("error.gama_coordinate", axis=letter, point=name)
+                    value = sign * number(values[letter], what)
                     yield Unknown(name, axis, value, None if part == "fixed" else rows)
                     rows += part == "adjusted"
     if not rows:
-        raise DeformonError("there are no adjusted points. Mark some with adj= and adjust again.")
+        raise DeformonError("gama_no_points")
 
 
 def _variance(root: Element) -> tuple[float | None, float | None, float]:
@@ -151,11 +138,8 @@ def _variance(root: Element) -> tuple[float | None, float | None, float]:
         ratio = aposteriori / apriori
         return dof, ratio * ratio, ratio if used == "apriori" else 1
     if used == "aposteriori":
-        cause = "0 degrees of freedom" if not dof else "no residuals"
-        raise DeformonError(
-            f"the adjustment has {cause}, so its covariance is all zeros. Add redundant "
-            'observations, or adjust again with <parameters sigma-act="apriori"/>.'
-        )
+        cause = Phrase.of("error.gama_no_residuals" if dof else "error.gama_no_dof")
+        raise DeformonError("gama_zero_covariance", cause=cause)
     return None, None, 1
 
 
@@ -187,7 +171,7 @@ def _datum_points(root: Element, points: Points, *, free: bool) -> list[str]:
 
 def _date(epoch: str | None) -> dt.datetime | None:
     """Gama's epoch is any number; it is a date only if it looks like a decimal year."""
-    year = number(epoch or "0", "the epoch")
+    year = number(epoch or "0", Phrase.of("error.gama_epoch"))
     if not 1800 <= year < 2200:
         return None
     start = dt.datetime(int(year), 1, 1)

@@ -13,7 +13,6 @@ from deformon.survey.covariance_checks import check_matrix_size
 from deformon.survey.errors import DeformonError
 
 _HEADING = re.compile(rb"<cov-mat>\s*<dim>\s*(\d{1,18})\s*</dim>\s*<band>\s*(\d{1,18})\s*</band>")
-_DAMAGED = "the <cov-mat> is damaged. Write the XML file again with gama-local."
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def find_band(data: bytes, start: int) -> Band:
     """The band of the <cov-mat> element that opens at `start`."""
     heading, stop = _HEADING.match(data, start), data.rfind(b"</cov-mat>", start)
     if not heading or stop < 0:
-        raise DeformonError(_DAMAGED)
+        raise DeformonError("gama_matrix_damaged")
     dimension, width = int(heading[1]), int(heading[2])
     text = list(pieces(data, heading.end(), stop, b"</flt>"))
     return Band(dimension, min(width, dimension - 1), text)
@@ -54,9 +53,12 @@ def read_covariance(band: Band, points: Points, factors: Floats) -> Floats:
     expected = (band.width + 1) * (2 * band.dimension - band.width) // 2
     if sum(tags) != 2 * expected or band.dimension < used:
         raise DeformonError(
-            f"the <cov-mat> holds {sum(tags) // 2:,} values, but declares dim {band.dimension:,} "
-            f"and band {band.width:,}, which makes {expected:,}, for {used:,} coordinates. "
-            "Write the XML file again with gama-local."
+            "gama_matrix_size",
+            found=sum(tags) // 2,
+            dimension=band.dimension,
+            band=band.width,
+            expected=expected,
+            coordinates=used,
         )
     row_lengths = np.minimum(band.width + 1, band.dimension - np.arange(used))
     row_starts = np.concatenate([[0], np.cumsum(row_lengths)])
@@ -86,7 +88,7 @@ def read_covariance(band: Band, points: Points, factors: Floats) -> Floats:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(read_piece, band.text, firsts))
     if not np.isfinite(covariance).all():
-        raise DeformonError("the <cov-mat> holds values that are not finite. Adjust again.")
+        raise DeformonError("gama_matrix_not_finite")
     return covariance if full else covariance.reshape(n, k, k)
 
 
@@ -101,5 +103,5 @@ def _value_ranges(piece: memoryview) -> tuple[Integers, Integers]:
         or (characters[starts - 1] != ord(">")).any()
         or (characters.take(stops + 1, mode="clip") != ord("/")).any()
     ):
-        raise DeformonError(_DAMAGED)
+        raise DeformonError("gama_matrix_damaged")
     return starts, stops

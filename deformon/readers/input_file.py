@@ -27,24 +27,18 @@ def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if it is gzipped. An empty file is refused."""
     try:
         if path.is_dir():
-            raise DeformonError(f"{path}: this is a folder. Name a file in it.")
+            raise DeformonError("input_is_folder", file=path)
         if path.stat().st_size > LARGEST_FILE:
-            raise DeformonError(
-                f"{path}: the file is past the limit of {LARGEST_FILE // 10**9} GB. "
-                "Split the network, or give per-point precision."
-            )
+            raise DeformonError("input_too_large", file=path, limit=LARGEST_FILE // 10**9)
         data = path.read_bytes()
     except FileNotFoundError:
-        raise DeformonError(f"{path}: there is no such file. Check the name and folder.") from None
+        raise DeformonError("input_missing", file=path) from None
     except OSError as error:
-        raise DeformonError(
-            f"{path}: cannot be read ({error.strerror}). Check its name and permissions, "
-            "and close it in other programs."
-        ) from None
+        raise DeformonError("input_unreadable", file=path, cause=error.strerror) from None
     if data.startswith(_GZIP_MARK):
         data = _unpacked(data, path)
     if not data or data.isspace():
-        raise DeformonError(f"{path}: the file is empty. Save or export it again.")
+        raise DeformonError("input_empty", file=path)
     return data
 
 
@@ -59,10 +53,7 @@ def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str
 
     found = chardet.detect(data, max_bytes=examined or len(data), include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise DeformonError(
-            f"{path}: this is not text, nor a format that deformon reads. Export the coordinates "
-            "as CSV; if it is text, name its encoding with --encoding."
-        )
+        raise DeformonError("input_not_text", file=path)
     return found["encoding"]
 
 
@@ -71,14 +62,11 @@ def decode_as(data: bytes, path: Path, encoding: str) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise DeformonError(
-            f"--encoding is {encoding!r}; name a text encoding, such as utf-8, gbk or cp1252."
-        ) from None
+        raise DeformonError("input_encoding_unknown", encoding=encoding) from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise DeformonError(
-            f"{path}, line {line}: the text is not {encoding}. Name its encoding with "
-            "--encoding, such as gbk or cp1252, or save it as UTF-8."
+            "input_encoding_wrong", file=path, line=line, encoding=encoding
         ) from None
 
 
@@ -90,11 +78,11 @@ def _unpacked(data: bytes, path: Path) -> bytes:
                 limit = min(LARGEST_UNPACKED, _ANY_PACKING + _BEST_PACKING * packed.tell())
                 if unpacked.tell() > limit:
                     raise DeformonError(
-                        f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} "
-                        f"MB, or {_BEST_PACKING} times its size. If it is sound, unpack it first."
+                        "gzip_too_large",
+                        file=path,
+                        limit=LARGEST_UNPACKED // 10**6,
+                        ratio=_BEST_PACKING,
                     )
     except (OSError, EOFError, zlib.error):
-        raise DeformonError(
-            f"{path}: the gzip file is cut off or damaged. Copy or download it again."
-        ) from None
+        raise DeformonError("gzip_damaged", file=path) from None
     return unpacked.getvalue()

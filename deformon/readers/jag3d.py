@@ -46,10 +46,7 @@ def _beside(path: Path, suffix: str) -> Path:
     for ending in (suffix, suffix.upper(), suffix + ".gz"):
         if (other := stem.with_name(stem.stem + ending)).is_file():
             return other
-    raise DeformonError(
-        f"JAG3D exports a pair of files, and {stem.with_suffix(suffix).name} is missing. "
-        "Put it in the same folder."
-    )
+    raise DeformonError("jag3d_file_missing", missing=stem.with_suffix(suffix).name)
 
 
 def _unknowns(text: str, info: Path) -> Iterator[Unknown]:
@@ -57,16 +54,11 @@ def _unknowns(text: str, info: Path) -> Iterator[Unknown]:
         if match := _LINE.fullmatch(line):
             yield Unknown(match[1].strip(), AXES[match[2].lower()], float(match[3]), int(match[4]))
         elif line.strip():
-            raise DeformonError(
-                f"line {line_number} of {info.name} is cut off or damaged: it must hold a name, "
-                "an axis, a coordinate and two counts. Export it again."
-            )
+            raise DeformonError("jag3d_line_damaged", line=line_number, file=info.name)
 
 
 def _square_matrix(data: bytes, cxx: Path) -> Floats:
-    damaged = DeformonError(
-        f"the matrix in {cxx.name} is cut off, or is not square. Export it again."
-    )
+    damaged = DeformonError("jag3d_matrix_damaged", file=cxx.name)
     # Every number has as many decimals as the first, which shows a cut inside the last one.
     first, last = re.search(rb"\.\d+", data), re.search(rb"\.\d+(?=\s*\Z)", data[-1000:])
     if not first or not last or len(first[0]) != len(last[0]):

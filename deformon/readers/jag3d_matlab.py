@@ -25,7 +25,6 @@ _VARIANCES = ("variance_of_unit_weight_prio", "variance_of_unit_weight_post")
 _VARIABLES = ("coordinates", "dispersion", *_COUNTS, *_VARIANCES)
 _HEADER, _TAG, _COMPRESSED = 128, struct.Struct("<II"), 15
 _BEST_COMPRESSION = 3  # of a covariance, whose digits are as good as random
-_DAMAGED = "the MATLAB file is cut off or damaged. Export it again."
 
 
 def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
@@ -42,10 +41,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
             if (row := int(point[f"cov{letter}"].item())) > 0
         ]
     except (KeyError, IndexError, TypeError, ValueError, OverflowError):
-        raise DeformonError(
-            "the MATLAB file is cut off, or is not JAG3D's export of a network adjustment. "
-            "Export that again, or save the coordinates as a table."
-        ) from None
+        raise DeformonError("jag3d_matlab_foreign") from None
     points = gather_points(unknowns, LOCAL_AXES)
     estimated = dof > 0 and aposteriori > 0 and apriori > 0
     covariance = points.covariance_from(cofactors)
@@ -69,9 +65,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 
 def _variables(data: bytes) -> dict[str, Any]:
     if not data.startswith(b"MATLAB 5.0") or data[_HEADER - 2 : _HEADER] != b"IM":
-        raise DeformonError(
-            "this is not a MATLAB file of version 5, as JAG3D writes it. Export it again."
-        )
+        raise DeformonError("jag3d_matlab_version")
     stream: Any = _unpacked(data)  # scipy takes a stream, though its types say a path
     try:
         with warnings.catch_warnings(action="error"):
@@ -79,12 +73,12 @@ def _variables(data: bytes) -> dict[str, Any]:
                 if kind == "double" and len(shape) == 2:
                     check_matrix_size(min(shape))
                 if math.prod(shape) > stream.getbuffer().nbytes:
-                    raise DeformonError(_DAMAGED)
+                    raise DeformonError("jag3d_matlab_damaged")
             return dict(scipy.io.loadmat(stream, variable_names=_VARIABLES))
     except DeformonError:
         raise
     except Exception:  # scipy answers damage with exceptions of many kinds
-        raise DeformonError(_DAMAGED) from None
+        raise DeformonError("jag3d_matlab_damaged") from None
 
 
 def _unpacked(data: bytes) -> io.BytesIO:
@@ -101,16 +95,13 @@ def _unpacked(data: bytes) -> io.BytesIO:
                 tag = inflater.decompress(element[_TAG.size :], _TAG.size)
                 size = _TAG.unpack(tag)[1]
                 if unpacked.tell() + size > limit:
-                    raise DeformonError(
-                        f"it unpacks to more than the limit of {limit // 10**6} MB. "
-                        "Export the adjustment as .info and .cxx."
-                    )
+                    raise DeformonError("jag3d_matlab_too_large", limit=limit // 10**6)
                 unpacked.write(tag)
                 element = inflater.decompress(inflater.unconsumed_tail, size + 1)
                 if not inflater.eof or len(element) != size:
-                    raise DeformonError(_DAMAGED)
+                    raise DeformonError("jag3d_matlab_damaged")
             unpacked.write(element)
     except (struct.error, zlib.error):
-        raise DeformonError(_DAMAGED) from None
+        raise DeformonError("jag3d_matlab_damaged") from None
     unpacked.seek(0)
     return unpacked

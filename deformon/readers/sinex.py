@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
 from deformon.readers.sinex_matrix import read_covariance
@@ -43,12 +44,12 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     data = plain_bytes(data, path, options.encoding)
     blocks, ended = _blocks(data)
     if _ESTIMATES not in blocks:
-        raise DeformonError(f"there is no {_ESTIMATES}. Give a SINEX file with station positions.")
+        raise DeformonError("sinex_no_estimates")
     estimates, parameters = _estimates(_lines(data, blocks[_ESTIMATES]))
     estimates, several = _latest_solutions(estimates)
     points = gather_points((estimate.unknown for estimate in estimates), GEOCENTRIC_AXES)
     if points.rows.size != 3 * len(points.names) or points.rows.min() < 0:
-        raise DeformonError("a station lacks one of STAX, STAY and STAZ. Write the file again.")
+        raise DeformonError("sinex_coordinate_lacking")
 
     sigmas = np.zeros(parameters)
     sigmas[[estimate.unknown.row or 0 for estimate in estimates]] = [e.sigma for e in estimates]
@@ -94,15 +95,15 @@ def _blocks(data: bytes) -> tuple[dict[str, _Block], bool]:
         # Programs misspell closing titles, so any will do.
         position = data.find(b"\n-", opening.end())
         if position < 0:
-            raise DeformonError(f"the file is cut off inside {title}. Copy or download it again.")
+            raise DeformonError("sinex_block_cut_off", block=title)
         if title in blocks and title in (_ESTIMATES, _MATRIX):
-            raise DeformonError(f"there are two blocks {title}. Give each solution its own file.")
+            raise DeformonError("sinex_block_repeated", block=title)
         words = opening[2].decode(errors="replace").split()
         blocks[title] = _Block(words, slice(opening.end(), position + 1))
     ended = b"%ENDSNX" in data[position:]
     # People cut the matrix off a large file on purpose, just after the estimates.
     if not ended and data[position:].strip() != b"-" + _ESTIMATES.encode():
-        raise DeformonError("the file is cut off before %ENDSNX. Copy or download it again.")
+        raise DeformonError("sinex_cut_off")
     return blocks, ended
 
 
@@ -126,7 +127,8 @@ def _estimates(lines: list[str]) -> tuple[list[_Estimate], int]:
         code, (mark, solution) = words[2], ["", *words[3:-5]][-2:]
         # A second monument at a site is another point, whichever epoch it turns up in.
         name = f"{code}_{mark}" if mark.isalpha() and mark != "A" else code
-        value, sigma = (number(w.replace("D", "E"), f"estimate {index}") for w in words[-2:])
+        what = Phrase.of("error.sinex_estimate", index=index)
+        value, sigma = (number(word.replace("D", "E"), what) for word in words[-2:])
         unknown = Unknown(name, _AXES[words[1]], value, index - 1)
         order = int(solution) if re.fullmatch(r"\d{1,9}", solution) else 0
         estimates.append(_Estimate(unknown, order, words[-5], sigma))
@@ -134,10 +136,7 @@ def _estimates(lines: list[str]) -> tuple[list[_Estimate], int]:
 
 
 def _damaged(line: str) -> DeformonError:
-    return DeformonError(
-        f"the line {line.strip()[:80]!r} of {_ESTIMATES} is damaged, or is not in metres. "
-        "Write the file again."
-    )
+    return DeformonError("sinex_estimate_damaged", text=line.strip()[:80])
 
 
 def _latest_solutions(estimates: list[_Estimate]) -> tuple[list[_Estimate], list[str]]:
@@ -155,8 +154,7 @@ def _check_complete(covariance: Floats, sigmas: Floats, points: Points) -> None:
     variances = np.einsum("...ii->...i", covariance).reshape(sigmas.shape)
     if (missing := ((variances == 0) & (sigmas > 0)).any(axis=1)).any():
         raise DeformonError(
-            f"{_MATRIX} has no variance for station {listed(np.array(points.names)[missing])}. "
-            "Write the whole matrix, or remove the block to use STD_DEV."
+            "sinex_variance_missing", points=listed(np.array(points.names)[missing])
         )
 
 
@@ -165,7 +163,7 @@ def _dates(estimates: list[_Estimate]) -> list[dt.datetime]:
     dates = {}
     for text in {estimate.epoch for estimate in estimates}:
         if not (match := re.fullmatch(r"((?:19|20)?\d\d):([0-3]\d\d):(\d{5})", text)):
-            raise DeformonError(f"the epoch {text[:20]!r} is not YY:DDD:SSSSS. Correct it.")
+            raise DeformonError("sinex_epoch_unreadable", text=text[:20])
         year, day, second = map(int, match.groups())
         year += 2000 if year <= 50 else 1900 if year < 100 else 0
         if day:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from deformon.arrays import Floats, Integers
+from deformon.language import Phrase
 from deformon.readers.bulk_numbers import numbers_by_line, pieces
 from deformon.readers.unknowns import Points
 from deformon.survey.covariance_checks import check_matrix_size
@@ -25,14 +26,14 @@ def read_covariance(
     kind: COVA; CORR, with standard deviations on the diagonal; or INFO, the inverse.
     parameters: how many there are in all, of stations and of anything else.
     """
-    check_choice("the kind of SOLUTION/MATRIX_ESTIMATE", kind, ("COVA", "CORR", "INFO"))
+    check_choice(Phrase.of("error.sinex_matrix_kind"), kind, ("COVA", "CORR", "INFO"))
     parts = [_entries(piece, parameters) for piece in pieces(data, body.start, body.stop, b"\n")]
     if not any(len(values) for _, _, values in parts):
         return None
     if kind == "INFO":
         check_matrix_size(parameters)
         if sum(np.count_nonzero(rows == columns) for rows, columns, _ in parts) < parameters:
-            raise DeformonError("the INFO matrix leaves out some estimates. Write all of it.")
+            raise DeformonError("sinex_info_incomplete")
         # Other parameters are eliminated by inverting with them, not by leaving them out.
         return points.covariance_from(_inverse(_symmetric(parts, parameters, parameters)))
     places, size = points.places(parameters), points.rows.size
@@ -59,10 +60,7 @@ def _entries(piece: memoryview, parameters: int) -> _Entries:
     text = piece.tobytes().replace(b"D", b"E")  # Fortran's exponent
     numbers, counts = numbers_by_line(memoryview(_COMMENT.sub(b"", text) if b"*" in text else text))
     if ((counts < 3) | (counts > 5)).any() or not np.isfinite(numbers).all():
-        raise DeformonError(
-            "a line of SOLUTION/MATRIX_ESTIMATE does not hold two indexes and one to three "
-            "finite values. Copy or write the file again."
-        )
+        raise DeformonError("sinex_matrix_line_damaged")
     starts = np.cumsum(counts) - counts
     row, first = numbers[starts], numbers[starts + 1]
     wrong = (row < 1) | (first < 1) | (row > parameters) | (first > parameters)
@@ -74,8 +72,7 @@ def _entries(piece: memoryview, parameters: int) -> _Entries:
         wrong[line[(columns >= parameters) & (values != 0)]] = True
     if wrong.any():
         raise DeformonError(
-            f"SOLUTION/MATRIX_ESTIMATE has a line for row {row[wrong][0]:g} and column "
-            f"{first[wrong][0]:g}, but there are {parameters} estimates. Write the file again."
+            "sinex_matrix_index", row=row[wrong][0], column=first[wrong][0], count=parameters
         )
     return rows[values != 0], columns[values != 0], values[values != 0]
 
@@ -92,9 +89,6 @@ def _symmetric(parts: list[_Entries], size: int, width: int) -> Floats:
 def _inverse(information: Floats) -> Floats:
     factor, failed_row = lapack.dpotrf(information.T, overwrite_a=True)
     if failed_row:
-        raise DeformonError(
-            f"the INFO matrix is singular at estimate {failed_row}, so the solution has no datum. "
-            "Constrain it, and write it with a COVA matrix."
-        )
+        raise DeformonError("sinex_info_singular", index=failed_row)
     upper: Floats = lapack.dpotri(factor, overwrite_c=True)[0]
     return upper + np.triu(upper, 1).T

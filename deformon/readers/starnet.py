@@ -44,10 +44,7 @@ class _Table:
     def axes(self) -> list[str]:
         axes = [_AXES[word] for word in self.lines[0].split() if word in _AXES]
         if sorted(axes) not in (["up"], ["east", "north"], ["east", "north", "up"]):
-            raise DeformonError(
-                f"the columns of '{self.title}' are not N, E and Elev. Label north as N in "
-                "the project's options, and adjust again."
-            )
+            raise DeformonError("starnet_columns", title=self.title)
         return axes
 
     def rows(self, *fields: str) -> dict[str, tuple[str, ...]]:
@@ -57,16 +54,15 @@ class _Table:
         for previous, line in zip(self.lines, self.lines[1:], strict=False):
             if match := pattern.match(line):
                 if rows.setdefault(match[1], values := match.groups()[1:]) is not values:
-                    raise DeformonError(f"'{self.title}' lists {match[1]!r} twice. Adjust again.")
+                    raise DeformonError(
+                        "starnet_station_repeated", title=self.title, point=match[1]
+                    )
             elif line and (rows or re.search(r"\d", line)):
                 if rows and not previous and not re.search(_NUMBER, line):
                     return rows
-                raise DeformonError(
-                    f"the line {line[:80]!r} of '{self.title}' is cut off or damaged. "
-                    "Copy the whole listing again."
-                )
+                raise DeformonError("starnet_line_damaged", text=line[:80], title=self.title)
         if self.title != _ELLIPSES:  # the only one that can end a listing
-            raise DeformonError(f"the listing is cut off at '{self.title}'. Copy all of it again.")
+            raise DeformonError("starnet_cut_off", title=self.title)
         return rows
 
     def metres(self, columns: int) -> tuple[list[str], Floats]:
@@ -126,24 +122,18 @@ def _table(lines: list[str], title: str) -> _Table:
     for index, line in enumerate(lines):
         if heading := re.fullmatch(rf"{title} \((\w+)\)", line):
             if heading[1].lower() not in _UNITS:
-                raise DeformonError(
-                    f"the unit {heading[1]!r} is not read. Set the project's units to Meters, "
-                    "FeetInt or FeetUS, and adjust again."
-                )
+                raise DeformonError("starnet_unit", unit=heading[1])
             for header in range(index + 1, min(index + 12, len(lines))):
                 if re.match(r"Station\s\s", lines[header]):
                     return _Table(title, _UNITS[heading[1].lower()], lines[header:])
-    raise DeformonError(
-        f"the table '{title}' is missing, or the listing is cut off. Adjust with error "
-        "propagation, with coordinates, standard deviations and ellipses in the listing."
-    )
+    raise DeformonError("starnet_table_missing", title=title)
 
 
 def _blocks(lines: list[str], names: list[str], axes: list[str]) -> Floats:
     """Each station's covariance. The tables list the stations in different orders."""
     table = _table(lines, _SIGMAS)
     if table.axes != axes:
-        raise DeformonError(f"'{_SIGMAS}' has other columns than the coordinates. Adjust again.")
+        raise DeformonError("starnet_columns_differ", title=table.title)
     sigmas = dict(zip(*table.metres(len(axes)), strict=True))
     _check_listed(names, sigmas, _SIGMAS)
     blocks = PointCovariance.from_sigmas(np.array([sigmas[name] for name in names])).blocks
@@ -161,9 +151,7 @@ def _blocks(lines: list[str], names: list[str], axes: list[str]) -> Floats:
 
 def _check_listed(names: list[str], rows: Container[str], title: str) -> None:
     if missing := [name for name in names if name not in rows]:
-        raise DeformonError(
-            f"station {listed(missing)} is missing from '{title}'. Copy the whole listing again."
-        )
+        raise DeformonError("starnet_station_missing", points=listed(missing), title=title)
 
 
 def _radians(azimuth: str) -> float:

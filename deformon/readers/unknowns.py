@@ -34,8 +34,7 @@ class Points:
         rows = self.rows.ravel()
         if rows.max() >= len(matrix):
             raise DeformonError(
-                f"the points need {rows.max() + 1} rows, but the matrix has {len(matrix)}. "
-                "Export both from the same adjustment."
+                "adjustment_matrix_too_small", needed=rows.max() + 1, rows=len(matrix)
             )
         check_matrix_size(len(rows))
         covariance = matrix[np.ix_(rows, rows)]
@@ -55,23 +54,18 @@ def gather_points(unknowns: Iterable[Unknown], system: tuple[str, ...]) -> Point
     by_point: dict[str, dict[str, Unknown]] = {}
     for unknown in unknowns:
         if by_point.setdefault(unknown.point, {}).setdefault(unknown.axis, unknown) is not unknown:
-            raise DeformonError(
-                f"point {unknown.point!r} is listed twice. Give each point its own name."
-            )
+            raise DeformonError("adjustment_point_repeated", point=unknown.point)
     if not by_point:
-        raise DeformonError("there are no adjusted points. Export the adjustment's result again.")
+        raise DeformonError("adjustment_no_points")
     axes = tuple(axis for axis in system if any(axis in point for point in by_point.values()))
     coordinates = np.full((len(by_point), len(axes)), np.nan)
     rows = np.full(coordinates.shape, -1)
     for index, (name, point) in enumerate(by_point.items()):
         if (system[0] in point) != (system[1] in point):
-            raise DeformonError(
-                f"point {name!r} lacks a coordinate, so the file is cut off or damaged. "
-                "Export it again."
-            )
+            raise DeformonError("adjustment_coordinate_lacking", point=name)
         for axis, unknown in point.items():
             coordinates[index, axes.index(axis)] = unknown.value
             rows[index, axes.index(axis)] = -1 if unknown.row is None else unknown.row
     if len(np.unique(rows[rows >= 0])) < np.count_nonzero(rows >= 0):
-        raise DeformonError("two coordinates have the same row of the matrix. Export it again.")
+        raise DeformonError("adjustment_row_shared")
     return Points(list(by_point), axes, coordinates, rows)
