@@ -112,7 +112,7 @@ def test_an_ambiguous_date_is_refused_until_the_order_is_given(tmp_path, order, 
         for date, own in zip(DATES, written, strict=True):
             text = text.replace(f"{date:%Y-%m-%d}", own)
         files = [saved(tmp_path / "site.csv", text)]
-    with pytest.raises(DeformonError, match="--date-order"):
+    with pytest.raises(DeformonError, match="date_order="):
         read_series(files)
     assert_is_the_series(read_series(files, date_order=order))
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from deformon.language import Phrase
 from deformon.readers.tables.dates import full_year, is_date, parse_dates
 from deformon.readers.tables.numbers import CellError
-from deformon.survey.errors import DeformonError
 
 _CLOCK = r"(?:[T_ -]+(?P<h>[01]\d|2[0-3])[-:._h]?(?P<m>[0-5]\d)(?:[-:._]?(?P<s>[0-5]\d))?)?"
 _IN_TEXT = [
@@ -28,7 +28,7 @@ def _in_order(order: str, date: re.Match[str]) -> str:
 
 
 def read_dates(
-    texts: Sequence[str], order: str | None, place: Callable[[int], str]
+    texts: Sequence[str], order: str | None, place: Callable[[int], Phrase | str]
 ) -> list[dt.datetime]:
     """Dates that share one order of day and month. `place` starts a message about one of them."""
     if order:
@@ -37,12 +37,12 @@ def read_dates(
     try:
         return parse_dates(settled if order else texts)
     except CellError as error:
-        text, cause = texts[error.row], error.cause
+        text = texts[error.row]
         if order and is_date(text):
-            cause = f"is not a date in the order {order}. Correct it, or --date-order."
+            error.cause = Phrase.of("error.cell_not_date_in_order", order=order)
         elif is_date(text):
-            cause = cause.replace("Write it", "Give --date-order dmy, mdy or ymd, or write it")
-        raise DeformonError(f"{place(error.row)}: {text[:60]!r} {cause}") from None
+            error.cause = Phrase(error.cause.key, {"remedy": Phrase.of("error.cell_order_remedy")})
+        raise error.at(place(error.row), text) from None
 
 
 def date_within(text: str) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.tables import Columns, Table, vocabulary
@@ -31,7 +32,7 @@ def as_long_table(table: Table, options: ReadOptions, order: str | None) -> Tabl
     found = {column: when for column in range(len(table.header)) if (when := _when(table, column))}
     if len({when for when, _ in found.values()}) > 1:
         days = [when for when, _ in found.values()]
-        dates = read_dates(days, order, lambda i: f"{table.name}, {table.label([*found][i])}")
+        dates = read_dates(days, order, lambda index: _title_place(table, [*found][index]))
         titled = {c: (d.isoformat(), found[c][1]) for c, d in zip(found, dates, strict=True)}
         return _from_columns(columns, titled, "date")
     if options.columns or columns.all("coordinate"):
@@ -44,6 +45,10 @@ def as_long_table(table: Table, options: ReadOptions, order: str | None) -> Tabl
         if (match := re.match(_NUMBERED, title))
     }
     return _from_columns(columns, numbered, "epoch") if len(numbered) > 1 else None
+
+
+def _title_place(table: Table, column: int) -> Phrase:
+    return Phrase.of("error.table_in_column", place=table.name, column=table.label(column))
 
 
 def _when(table: Table, column: int) -> tuple[str, str] | None:
@@ -105,7 +110,7 @@ def _from_rows(columns: Columns) -> Table | None:
         return None
     heights = [_measured(table, {column: titles[column]}).popitem()[0] for column in points]
     if others := [c for c, title in zip(points, heights, strict=True) if title != heights[0]]:
-        raise columns.rivals(points[0], others[0], "differ in unit")
+        raise columns.rivals(points[0], others[0], Phrase.of("error.table_rivals_units"))
     names = [re.sub(r"\s*[(\[（].{1,6}[)\]）]$", "", table.header[column]) for column in points]
     when = dict(zip(("date", "time"), columns.when, strict=True))
     parts = {
@@ -125,11 +130,7 @@ def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
     if len(chosen) < sum(kind in _MEASURED for kind in kinds.values()) or (
         not named and len(rest) != 1
     ):
-        raise DeformonError(
-            f"{table.name}, {table.label(next(iter(titles)))}: it is unclear which column holds "
-            "this epoch's heights. Give each date one column of heights or cumulative changes, or "
-            "title its columns east, north and up."
-        )
+        raise DeformonError("wide_heights_unclear", place=_title_place(table, next(iter(titles))))
     if not named:
         unit = meaning_of(titles[rest[0]]).unit or unit_of(titles[rest[0]])
         chosen = {f"up [{unit}]" if unit else "up": rest[0], **chosen}
@@ -149,10 +150,7 @@ def _refuse_undated_heights(columns: Columns, column: int, first: int) -> None:
         values = table.numbers(first)
         changes = "mm" in (table.unit(first), unit_of(getattr(table.facts.get("unit"), "text", "")))
         if not changes and not np.array_equal(table.numbers(column), values, equal_nan=True):
-            raise DeformonError(
-                f"{table.name}: {table.label(column)} holds heights, but has no date. Put its "
-                "date in its title, or remove the column."
-            )
+            raise DeformonError("wide_heights_undated", file=table.name, column=table.label(column))
 
 
 def _has_numbers(table: Table, column: int) -> bool:

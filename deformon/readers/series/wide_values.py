@@ -49,32 +49,20 @@ def holds_changes(wide: Table, long: Table, epochs: list[Epoch], *, sign_given: 
         _refuse_zeros_among_heights(wide, values)
         return False
     if not unit:
-        raise DeformonError(
-            f"{wide.name}: the first epoch is at or near zero, so these seem to be changes, but "
-            "they have no unit. Add a line '# unit: mm' above the table."
-        )
+        raise DeformonError("wide_changes_no_unit", file=wide.name)
     if first.any():
         raise DeformonError(
-            f"{wide.name}: these seem to be cumulative changes, but those of "
-            f"{listed(first.index[first != 0], 3)} do not begin at 0, so their first part would be "
-            "lost. Add the date of the initial survey, with zeros. If they are heights or "
-            "readings, put 'height' in their titles."
+            "wide_changes_not_from_zero", file=wide.name, points=listed(first.index[first != 0], 3)
         )
     if settlement and not sign_given and values.max() > -values.min():
-        raise DeformonError(
-            f"{wide.name}: the table speaks of settlement, and its largest change is positive, "
-            "which may mean down or up. Give --positive down, or --positive up."
-        )
+        raise DeformonError("wide_sign_unknown", file=wide.name)
     return True
 
 
 def upwards(epoch: Epoch, *, changes: bool) -> Epoch:
     """An epoch of `changes` whose settlement is positive, with their sign reversed."""
     if not changes:
-        raise DeformonError(
-            f"{epoch.source.name}: --positive down is for a wide table of cumulative changes, and "
-            "this is none. Leave the option out; results always count upwards."
-        )
+        raise DeformonError("wide_sign_not_applicable", file=epoch.source.name)
     return epoch.unchecked_copy(coordinates=0 - epoch.coordinates)
 
 
@@ -82,7 +70,4 @@ def _refuse_zeros_among_heights(table: Table, values: "pd.Series[float]") -> Non
     """A spreadsheet's formula shows 0 for an empty cell."""
     high = values.abs().groupby(level=0).transform("max") > _SMALLEST_HEIGHT
     if len(wrong := values.index[high.to_numpy() & (values.to_numpy() == 0)].unique()):
-        raise DeformonError(
-            f"{table.name}: point {listed(wrong, 3)} has a height of 0 among its others. Leave "
-            "the cell empty where a point was not observed."
-        )
+        raise DeformonError("wide_zero_height", file=table.name, points=listed(wrong, 3))

@@ -12,7 +12,7 @@ from deformon.options import ReadOptions
 from deformon.readers.input_file import read_bytes
 from deformon.readers.tables.columns import Columns, find_columns
 from deformon.readers.tables.epochs import epoch_from_table
-from deformon.readers.tables.header import NoTableError, no_table
+from deformon.readers.tables.header import no_table
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.text_file import text_grid
 from deformon.readers.tables.workbook import is_workbook, workbook_grids
@@ -46,8 +46,9 @@ def read_tables(
     for grid in workbook_grids(file, data, options.sheet):
         try:
             tables.append(Table.from_grid(grid))
-        except NoTableError:
-            continue
+        except DeformonError as error:
+            if error.code != "table_no_numbers":
+                raise
     if not tables:
         raise no_table(str(file))
     return tables
@@ -66,10 +67,9 @@ def read_table_epoch(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     table = _only(fitting or tables)
     matrix_file = matrix_beside(path)
     if not matrix_file and "covariance" in table.facts:
-        names = " or ".join(beside.name for beside in matrix_paths(path))
+        text, array = (beside.name for beside in matrix_paths(path))
         raise DeformonError(
-            f"{table.facts['covariance'].place}: the full covariance is missing. "
-            f"Put {names} beside the file."
+            "matrix_file_missing", place=table.facts["covariance"].place, text=text, array=array
         )
     return epoch_from_table(table, options, matrix_file=matrix_file)
 
@@ -77,7 +77,8 @@ def read_table_epoch(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 def _only(tables: Sequence[Table]) -> Table:
     if len(tables) > 1:
         raise DeformonError(
-            f"{tables[0].origin.path}: several sheets hold a table. Choose one of "
-            f"{listed((table.origin.sheet for table in tables), 20)} with --sheet."
+            "workbook_several_tables",
+            file=tables[0].origin.path,
+            sheets=listed((table.origin.sheet for table in tables), 20),
         )
     return tables[0]

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from deformon.arrays import Integers
+from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import Grid
@@ -47,7 +48,7 @@ def body_rows(
     if left_out:
         rows = np.setdiff1d(rows, left_out, assume_unique=True)
     if not len(rows):
-        raise DeformonError(f"{grid.origin.name}: there are no rows under the header. Add them.")
+        raise DeformonError("table_no_rows", file=grid.origin.name)
     if grid.unfinished and rows[-1] == len(grid) - 1:
         _check_end(grid, header, rows)
     left_out.sort()
@@ -98,26 +99,23 @@ def _heading(row: list[str], header: Header) -> str | None:
 def _check_width(grid: Grid, header: Header, index: int, row: list[str]) -> None:
     width = len(header.titles)
     if len(row) <= max(header.numeric) and len(row) < width:
-        remedy = "Write --- in each empty cell; if the file is cut off, export it again."
+        remedy = Phrase.of("error.table_short_row_remedy")
     elif any(row[width:]) and (
         width - 1 in header.numeric or any(map(is_number, row[width - 1 :]))
     ):
-        remedy = (
-            "Give each column a title, and quote a cell that holds the separator, such as a name "
-            "with a space or a number with a decimal comma."
-        )
+        remedy = Phrase.of("error.table_long_row_remedy")
     else:
         return
     raise DeformonError(
-        f"{grid.origin.place(grid.lines[index])}: the row has {len(row)} "
-        f"{'cell' if len(row) == 1 else 'cells'}, but the table has {width} columns. {remedy}"
+        "table_row_width",
+        place=grid.origin.place(grid.lines[index]),
+        count=len(row),
+        columns=width,
+        remedy=remedy,
     )
 
 
 def _check_end(grid: Grid, header: Header, rows: Integers) -> None:
     last = int(grid.counts[-1]) - 1
     if last in header.numeric and is_cut_short(grid.column(last, rows[-_LAST_ROWS:]).to_pylist()):
-        raise DeformonError(
-            f"{grid.origin.place(grid.lines[-1])}: the file seems cut off in its last number. "
-            "Export it again; if the number is whole, end the line."
-        )
+        raise DeformonError("table_last_number_cut", place=grid.origin.place(grid.lines[-1]))

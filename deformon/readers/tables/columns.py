@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.context import meanings_in_context
@@ -14,7 +15,6 @@ from deformon.readers.tables.titles import Meaning, meaning_of
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
-_EXAMPLE = "--columns point,east,north,up (with - for a column to leave out)"
 _LEFT_OUT = ("", "-", "_", "skip", "ignore")
 _VAGUE_NAMES = vocabulary.NAME_OR_SERIAL.split()
 _NAME_WORDS = vocabulary.TITLES["point"].split()
@@ -43,11 +43,13 @@ class Columns:
             raise self.rivals(found[0], found[1])
         return found[0] if found else None
 
-    def rivals(self, first: int, second: int, cause: str = "mean the same") -> DeformonError:
-        return self.unclear(f"{self.table.label(first)} and {self.table.label(second)} {cause}")
+    def rivals(self, first: int, second: int, cause: Phrase | None = None) -> DeformonError:
+        one, other = self.table.label(first), self.table.label(second)
+        cause = cause or Phrase.of("error.table_rivals_alike")
+        return self.unclear(Phrase.of("error.table_rivals", one=one, other=other, cause=cause))
 
-    def unclear(self, cause: str) -> DeformonError:
-        return DeformonError(f"{self.table.name}: {cause}. Name the columns, as in {_EXAMPLE}.")
+    def unclear(self, cause: Phrase) -> DeformonError:
+        return DeformonError("table_columns_unclear", file=self.table.name, cause=cause)
 
     def unit(self, column: int) -> str | None:
         return self.meanings[column].unit or self.table.unit(column)
@@ -60,7 +62,7 @@ class Columns:
         if not titled or self.meanings[column].word in _VAGUE_NAMES:
             unknown = [c for c in self.all("") if c != column and self.table.header[c]]
             if self._only_counts(column) and (rivals := [*filter(self._could_name, unknown)]):
-                raise self.rivals(column, rivals[0], "could both hold the names")
+                raise self.rivals(column, rivals[0], Phrase.of("error.table_rivals_names"))
         return column
 
     @property
@@ -86,7 +88,7 @@ class Columns:
                 return first
         if first:
             return 0
-        raise self.unclear("no column holds the names of the points")
+        raise self.unclear(Phrase.of("error.table_no_names"))
 
     def _only_counts(self, column: int) -> bool:
         cells = self.table.first_cells(column)
@@ -108,7 +110,7 @@ def find_columns(table: Table, options: ReadOptions) -> Columns:
     own = Columns(table, meanings_in_context(table))
     if not options.columns:
         if not any(table.header):
-            raise own.unclear("the table has no header")
+            raise own.unclear(Phrase.of("error.table_no_header"))
         return own
     entries = options.columns.split(",") if isinstance(options.columns, str) else options.columns
     if all("=" in entry for entry in entries):
@@ -119,8 +121,7 @@ def find_columns(table: Table, options: ReadOptions) -> Columns:
         return replace(own, notes=(Note("table_header_kept", {"file": table.name}),))
     if len(given) > len(own.meanings):
         raise DeformonError(
-            f"{table.name}: --columns names {len(given)} columns, but the table has "
-            f"{len(own.meanings)}. Give one word for each column, from the left."
+            "table_columns_too_many", file=table.name, given=len(given), count=len(own.meanings)
         )
     rest = [_unless_given(meaning, given) for meaning in own.meanings[len(given) :]]
     return Columns(table, (*given, *rest))
@@ -132,8 +133,7 @@ def _entry(entry: str) -> Meaning:
         known = ("point", "east", "north", "up", "x", "y", "z", "latitude", "longitude")
         more = ("sd_east_mm", "corr_east_north", "role", "date")
         raise DeformonError(
-            f"--columns has {entry.strip()!r}; use words such as {listed(known + more, 20)}, "
-            "and - for a column to leave out."
+            "table_columns_word_unknown", word=entry.strip(), words=listed(known + more, 20)
         )
     return meaning if meaning.kind else Meaning("left out")
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from deformon.arrays import Floats
 from deformon.coordinate_systems import metres_per_unit
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
@@ -14,10 +15,11 @@ from deformon.readers.tables.overlooked import check_none_overlooked
 from deformon.readers.tables.titles import unit_of
 from deformon.survey.axes import GEOCENTRIC_AXES
 from deformon.survey.covariance_checks import decimal_step
-from deformon.survey.errors import DeformonError, check_choice, listed
+from deformon.survey.errors import DeformonError, listed
 from deformon.survey.units import METRES_PER_UNIT
 
 DEGREES_PER_UNIT = {"deg": 1.0, "gon": 0.9, "rad": 180 / np.pi}
+SEXAGESIMAL = "degrees, minutes, seconds"
 _METRES = {**METRES_PER_UNIT, "km": 1e3, "µm": 1e-6, "in": 0.0254}
 _PLANS = (("east", "north"), ("x", "y"), ("longitude", "latitude"))
 _LETTERS = {"ne": {"x": "north", "y": "east"}, "en": {"x": "east", "y": "north"}}
@@ -67,7 +69,9 @@ def read_coordinates(columns: Columns, options: ReadOptions) -> Coordinates:
 def metres_per(unit: str, columns: Columns, column: int) -> float:
     """The size of a column's unit, which must be a length."""
     if unit not in _METRES:
-        raise columns.unclear(f"{columns.table.label(column)} is in {unit}, which is no length")
+        raise columns.unclear(
+            Phrase.of("error.table_unit_no_length", column=columns.table.label(column), unit=unit)
+        )
     return _METRES[unit]
 
 
@@ -87,7 +91,7 @@ def _chosen_columns(columns: Columns) -> dict[str, int]:
         axes = [columns.meanings[column].axes[0] for column in lone]
         half_named = any(meaning.letter in ("x", "y") for meaning in columns.meanings)
         if (len(set(axes)) > 1 and not half_named) or set(axes) & set(_PLANS[2]):
-            raise columns.unclear(f"the coordinates {listed(axes)} do not make one system")
+            raise columns.unclear(Phrase.of("error.table_systems_mixed", axes=listed(axes)))
     heights = [axis for axis in ("up", "z") if axis in present]
     if len(heights) == 2 and axes != ["x", "y"] and {"x", "y"} <= present:
         heights = ["up"]
@@ -98,8 +102,8 @@ def _chosen_columns(columns: Columns) -> dict[str, int]:
     found = {axis: columns.one("coordinate", axis) for axis in axes + heights}
     if not found:
         titles = listed(columns.table.header)
-        garbled = "" if titles.isascii() else " (if garbled, give --encoding)"
-        raise columns.unclear(f"no coordinate is among the columns {titles}{garbled}")
+        garbled = "" if titles.isascii() else Phrase.of("error.table_titles_garbled")
+        raise columns.unclear(Phrase.of("error.table_no_axes", titles=titles, hint=garbled))
     in_order = sorted((column, axis) for axis, column in found.items() if column is not None)
     return {axis: column for column, axis in in_order}
 
@@ -109,7 +113,7 @@ def _unstated_unit(
 ) -> str:
     if fact := columns.table.facts.get("unit"):
         if (unit := unit_of(fact.text)) not in _METRES:
-            raise fact.wrong(f"one of the units {listed(METRES_PER_UNIT)}")
+            raise fact.wrong(Phrase.of("error.fact_unit", units=listed(METRES_PER_UNIT)))
         return unit
     crs = columns.table.facts["crs"].text if "crs" in columns.table.facts else options.crs
     size = metres_per_unit(crs)
@@ -117,10 +121,12 @@ def _unstated_unit(
     if own in _METRES and own != "m" and not any(stated.values()):
         return own
     if others := {own, *(unit for unit in stated.values() if unit in _METRES)} - {"m"}:
+        other = min(others) if min(others) in _METRES else Phrase.of("error.table_another_unit")
         raise DeformonError(
-            f"{columns.table.name}: {columns.table.label(column)} has no unit, beside coordinates "
-            f"in {min(others)}. Write the unit in its title, or give it as in --columns "
-            "point,east_ft,north_ft,up_ft."
+            "table_unit_missing",
+            file=columns.table.name,
+            column=columns.table.label(column),
+            unit=other,
         )
     if not crs:
         _check_no_feet(columns)
@@ -136,26 +142,24 @@ def _check_no_feet(columns: Columns) -> None:
             unit = unit_of(table.cells[column][0].as_py())
             places += [table.place(0, column)] if unit in ("ft", "us-ft") else []
     if places:
-        raise DeformonError(
-            f"{places[0]}: feet are mentioned, but a coordinate states no unit. Add a line "
-            "'# unit: ft', '# unit: us-ft' or '# unit: m' above the table, or give --crs."
-        )
+        raise DeformonError("table_feet_mentioned", place=places[0])
 
 
 def _check_small_unit(columns: Columns, column: int, unit: str, numbers: Floats) -> None:
     """A unit above a table is often meant for its displacements, beside heights in metres."""
     if decimal_step(np.nan_to_num(numbers)) < 0.01:
         raise DeformonError(
-            f"{columns.table.facts['unit'].place}: the unit is {unit}, but "
-            f"{columns.table.label(column)} has the decimals of metres. "
-            "Write its unit in its title."
+            "table_unit_doubtful",
+            place=columns.table.facts["unit"].place,
+            unit=unit,
+            column=columns.table.label(column),
         )
 
 
 def _degrees(columns: Columns, column: int, axis: str) -> tuple[str, Floats]:
     table, unit = columns.table, columns.unit(column)
     if matches(table.cells[column], r"[NSEWO°º度:]\s*$|^[NSEWO]|\d[°º度d:\s-]+\d").any():
-        unit, degrees = "degrees, minutes, seconds", table.angles(column)
+        unit, degrees = SEXAGESIMAL, table.angles(column)
     else:
         degrees = table.numbers(column, fractional=True)
         packed = unpacked_angles(degrees)
@@ -163,17 +167,22 @@ def _degrees(columns: Columns, column: int, axis: str) -> tuple[str, Floats]:
         word = columns.meanings[column].word
         if unit is None and (len(word) == 1 or not word.isascii()) and not np.isinf(packed).any():
             raise DeformonError(
-                f"{table.name}: {table.label(column)} could be decimal degrees or D.MMSS. Write "
-                "(deg) or (dms) in its title, or use latitude_deg or latitude_dms in --columns."
+                "table_angles_ambiguous", file=table.name, column=table.label(column)
             )
         if unit not in (None, "deg", "dms", "gon", "rad"):
-            raise columns.unclear(f"{table.label(column)} is in {unit}, which is no angle")
+            raise columns.unclear(
+                Phrase.of("error.table_unit_no_angle", column=table.label(column), unit=unit)
+            )
         unit = unit or "deg"
         degrees = packed if unit == "dms" else degrees * DEGREES_PER_UNIT[unit]
     if (wrong := np.abs(degrees) > (90 if axis == "latitude" else 360)).any():
+        angle = Phrase.of("error.table_latitude" if axis == "latitude" else "error.table_longitude")
+        form = Phrase.of("error.table_sexagesimal") if unit == SEXAGESIMAL else unit
         raise DeformonError(
-            f"{table.place(int(wrong.argmax()), column)}: this is no {axis} ({unit}). "
-            "Correct it, or name the columns with --columns."
+            "table_angle_out_of_range",
+            place=table.place(int(wrong.argmax()), column),
+            angle=angle,
+            unit=form,
         )
     return unit, degrees
 
@@ -192,13 +201,11 @@ def _is_geocentric(columns: Columns, chosen: dict[str, int], values: dict[str, F
 
 def _plan_letters(columns: Columns, options: ReadOptions) -> dict[str, str]:
     """Which of x and y is north: by the header, a `#` line, or else `--axes`."""
-    if options.axes is not None:
-        check_choice("--axes", options.axes, _LETTERS)
     said = {(m.letter, m.axes[0]) for m in columns.meanings if m.letter in ("x", "y")}
     for letters in _LETTERS.values():
         if said and said <= set(letters.items()):
             return letters
     if said:
-        raise columns.unclear("the header gives x or y two directions")
+        raise columns.unclear(Phrase.of("error.table_directions_conflict"))
     fact = columns.table.facts.get("axes")
     return _LETTERS.get(fact.choice(*_LETTERS) if fact else options.axes or "", {})

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.numbers import CellError
 from deformon.readers.tables.titles import squeezed
-from deformon.survey.errors import DeformonError
 
 _MONTHS = {word: n for n, words in enumerate(vocabulary.MONTHS, 1) for word in words.split()}
 _TIME = (
@@ -18,7 +18,7 @@ _TIME = (
 _SPREADSHEET_ZERO = dt.datetime(1899, 12, 30)
 # 1954 to 2036. Larger numbers are more likely modified Julian dates.
 _SERIAL_NUMBERS = (20_000, 50_000)
-_REMEDY = "Write it as year-month-day, such as 2026-03-14 or 2026-03-14 08:30."
+_REMEDY = Phrase.of("error.cell_date_remedy")
 
 
 def parse_dates(cells: Sequence[str]) -> list[dt.datetime]:
@@ -33,26 +33,25 @@ def parse_dates(cells: Sequence[str]) -> list[dt.datetime]:
     orders = {"day first", "month first", "year first"}
     for cell, found in readings.items():
         if not found:
-            raise CellError(cells.index(cell), f"is not a date. {_REMEDY}")
+            raise CellError(cells.index(cell), Phrase.of("error.cell_not_date", remedy=_REMEDY))
         if "plain" not in found and not (orders := orders & found.keys()):
-            cause = "has day and month in another order than the dates before it."
-            raise CellError(cells.index(cell), f"{cause} {_REMEDY}")
+            cause = Phrase.of("error.cell_date_order_differs", remedy=_REMEDY)
+            raise CellError(cells.index(cell), cause)
     dates = {}
     for cell, found in readings.items():
         dates[cell], *others = {found[order] for order in found.keys() & {"plain", *orders}}
         if others:
-            raise CellError(
-                cells.index(cell), f"leaves the order of day, month and year open. {_REMEDY}"
-            )
+            cause = Phrase.of("error.cell_date_order_open", remedy=_REMEDY)
+            raise CellError(cells.index(cell), cause)
     return [dates[cell] for cell in cells]
 
 
-def parse_date(text: str, place: str) -> dt.datetime:
+def parse_date(text: str, place: Phrase | str) -> dt.datetime:
     """One date. `place` starts the message if it cannot be read."""
     try:
         return parse_dates([text])[0]
     except CellError as error:
-        raise DeformonError(f"{place}: {text!r} {error.cause}") from None
+        raise error.at(place, text) from None
 
 
 def is_date(text: str) -> bool:

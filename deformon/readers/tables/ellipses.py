@@ -4,7 +4,7 @@ import numpy as np
 
 from deformon.arrays import Floats
 from deformon.readers.tables.columns import Columns
-from deformon.readers.tables.coordinates import DEGREES_PER_UNIT
+from deformon.readers.tables.coordinates import DEGREES_PER_UNIT, SEXAGESIMAL
 from deformon.readers.tables.numbers import matches, unpacked_angles
 from deformon.survey.errors import DeformonError
 
@@ -25,13 +25,10 @@ def read_azimuths(columns: Columns, column: int) -> tuple[str, Floats]:
     table = columns.table
     unit = columns.unit(column) or ("deg" if matches(table.cells[column], "°$").any() else None)
     if matches(table.cells[column], r"\d[°度:\s-]+\d").any():
-        return "degrees, minutes, seconds", np.radians(table.angles(column))
+        return SEXAGESIMAL, np.radians(table.angles(column))
     if unit == "dms" or unit in DEGREES_PER_UNIT:
         values = table.numbers(column, fractional=True).clip(-1e3, 1e3)
         degrees = unpacked_angles(values) if unit == "dms" else values * DEGREES_PER_UNIT[unit]
         if not np.isinf(degrees).any():
             return unit, np.radians(degrees)
-    raise DeformonError(
-        f"{table.name}: the unit of {table.label(column)} is unclear. Write (deg), (gon) or "
-        "(dms) in its title, or use azimuth_deg in --columns."
-    )
+    raise DeformonError("table_azimuth_unit", file=table.name, column=table.label(column))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from deformon.arrays import Floats, Mask
 from deformon.coordinate_systems import local_to_geocentric
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns, find_columns
@@ -19,6 +20,7 @@ from deformon.readers.tables.overlooked import unused_notes
 from deformon.readers.tables.precision import Precision, read_precision, sigma0
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
+from deformon.survey.axes import axis_name
 from deformon.survey.covariance_checks import decimal_step
 from deformon.survey.epoch import Epoch, Source
 from deformon.survey.errors import DeformonError
@@ -102,10 +104,7 @@ def _date(columns: Columns, names: pd.Index) -> Any:
     dated = np.asarray(columns.table.text(when[0]).str.contains(r"[^-–—/]"))
     dates = set(columns.table.take(dated).dates(*when))
     if len(dates) > 1 and names.has_duplicates:
-        raise DeformonError(
-            f"{columns.table.name}: points are repeated on {len(dates)} dates, so this is more "
-            "than one epoch. Use `deformon series`, or keep one epoch in the file."
-        )
+        raise DeformonError("table_several_epochs", file=columns.table.name, count=len(dates))
     return min(dates, default=None)
 
 
@@ -137,14 +136,12 @@ def _scaled_matrix(table: Table, path: Path) -> Floats:
         sigma = np.sqrt(np.median(variances[variances > 0])) if (variances > 0).any() else 0
         if LARGEST_BARE_SIGMA < sigma < np.inf:
             raise DeformonError(
-                f"{path}: as m² its typical standard deviation would be {sigma:.3g} m. State its "
-                f"unit in {table.origin.path.name} with a line '# covariance: mm2', "
-                "'# covariance: m2' or '# covariance: cofactors'."
+                "matrix_file_unit_missing", file=path, sigma=sigma, table=table.origin.path.name
             )
     elif _has_cofactors(table, None):
         matrix *= sigma0(table) ** 2
     elif (unit := unit_of(fact.text)) not in METRES_PER_UNIT:
-        raise fact.wrong("m2, cm2, mm2 or cofactors")
+        raise fact.wrong(Phrase.of("error.fact_covariance_unit"))
     elif unit != "m":
         matrix *= METRES_PER_UNIT[unit] ** 2
     return matrix
@@ -162,10 +159,13 @@ def _check_agreement(epoch: Epoch, axes: list[str], precision: Precision, table:
         if (wrong := (np.abs(stated - actual) > allowed) & epoch.present[:, position]).any():
             row = int(wrong.argmax())
             raise DeformonError(
-                f"{table.place(row)}: point {epoch.names[row]!r} has a standard deviation of "
-                f"{stated[row] * MM_PER_METRE:.3g} mm in {along}, but "
-                f"{epoch.source.files[1].name} gives {actual[row] * MM_PER_METRE:.3g} mm. "
-                "Check the matrix's unit and order, or remove the one that is wrong."
+                "matrix_file_disagrees",
+                place=table.place(row),
+                point=epoch.names[row],
+                stated=stated[row] * MM_PER_METRE,
+                axis=axis_name(along),
+                matrix=epoch.source.files[1].name,
+                actual=actual[row] * MM_PER_METRE,
             )
 
 

@@ -4,11 +4,11 @@ import datetime as dt
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
-from deformon.language import LANGUAGES
+from deformon.language import LANGUAGES, Phrase
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date, parse_date
 from deformon.readers.tables.grid import Origin
@@ -26,26 +26,24 @@ class Fact:
     """The value of one line, and the start of a message about it."""
 
     text: str
-    place: str
+    place: Phrase | str = field(hash=False)
 
     def number(self) -> float:
         try:
             return float(self.text.replace(",", "."))
         except ValueError:
-            raise self.wrong("a number") from None
+            raise self.wrong(Phrase.of("error.fact_number")) from None
 
     def choice(self, *choices: str) -> str:
         if self.text.lower() not in choices:
-            raise self.wrong(f"one of {listed(choices)}")
+            raise self.wrong(Phrase.of("error.fact_choice", choices=listed(choices)))
         return self.text.lower()
 
     def date(self) -> dt.datetime:
         return parse_date(self.text, self.place)
 
-    def wrong(self, expected: str) -> DeformonError:
-        return DeformonError(
-            f"{self.place}: {self.text[:60]!r} is not {expected}. Correct or remove the line."
-        )
+    def wrong(self, expected: Phrase) -> DeformonError:
+        return DeformonError("fact_wrong", place=self.place, text=self.text[:60], expected=expected)
 
 
 Facts: TypeAlias = Mapping[str, Fact]
@@ -66,13 +64,15 @@ def find_facts(origin: Origin, comments: Mapping[int, str], titles: Mapping[int,
         if key == "note":
             key = f"note {line}"
         if key and facts.setdefault(key, fact).text != fact.text:
-            raise DeformonError(f"{fact.place}: {key} is stated twice, differently. Keep one line.")
+            raise DeformonError("fact_repeated", place=fact.place, key=key)
     for key, value, line in statements(titles):
         facts.setdefault(key, Fact(value, origin.place(line)))
     if "version" in facts and facts["version"].number() != FORMAT_VERSION:
         raise DeformonError(
-            f"{facts['version'].place}: the file has format version {facts['version'].text}, and "
-            f"this deformon reads version {FORMAT_VERSION}. Install a newer deformon."
+            "fact_version_newer",
+            place=facts["version"].place,
+            version=facts["version"].text,
+            supported=FORMAT_VERSION,
         )
     return facts
 
@@ -100,7 +100,7 @@ def kept_notes(facts: Facts) -> list[Note]:
             for lang in LANGUAGES:
                 notes[-1].in_language(lang)
         except (ValueError, LookupError, TypeError, RecursionError):
-            raise fact.wrong("a note that deformon wrote") from None
+            raise fact.wrong(Phrase.of("error.fact_note")) from None
     return notes
 
 
@@ -114,7 +114,6 @@ def _key(written: str, fact: Fact) -> str | None:
         meant = get_close_matches(word, ["variancefactor", "defect", "sigma0"], 1, cutoff=0.9)
         if meant:
             raise DeformonError(
-                f"{fact.place}: {written!r} is no known key. Write {_KEYS[meant[0]]}, "
-                "or reword the comment."
+                "fact_key_unknown", place=fact.place, key=written, meant=_KEYS[meant[0]]
             )
     return _KEYS.get(word)

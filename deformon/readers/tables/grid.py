@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from deformon.arrays import Integers
+from deformon.language import Phrase
 from deformon.readers.tables.numbers import Cells
 
 TEXT = pa.large_string()
@@ -29,9 +30,11 @@ class Origin:
     def name(self) -> str:
         return str(self.path) if self.sheet is None else f"{self.path} [{self.sheet}]"
 
-    def place(self, line: int) -> str:
+    def place(self, line: int) -> Phrase:
         """The start of a message about one line of a text file, or one row of a sheet."""
-        return f"{self.name}, {'line' if self.sheet is None else 'row'} {line}"
+        if self.sheet is None:
+            return Phrase.of("error.table_line", file=self.name, line=int(line))
+        return Phrase.of("error.table_row", file=self.name, line=int(line))
 
 
 @dataclass(frozen=True, eq=False)

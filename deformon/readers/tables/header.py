@@ -14,15 +14,9 @@ from deformon.readers.tables.titles import meaning_of, unit_of
 from deformon.survey.errors import DeformonError
 
 
-class NoTableError(DeformonError):
+def no_table(name: str) -> DeformonError:
     """A file or sheet without numbers. In a workbook, another sheet may hold the table."""
-
-
-def no_table(name: str) -> NoTableError:
-    return NoTableError(
-        f"{name}: there is no row with numbers. Give a table with a header, such as "
-        "point,east,north,up, and one row for each point."
-    )
+    return DeformonError("table_no_numbers", file=name)
 
 
 @dataclass(frozen=True)
@@ -100,10 +94,7 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
     best = max(scores, key=scores.__getitem__)
     earlier = [i for i in data if i < best and len(numbers[i]) > 1]
     if len(earlier) > 1:
-        raise DeformonError(
-            f"{grid.origin.place(grid.lines[best])}: a header follows other rows of numbers. "
-            "Keep one table in the file, or put # before the lines that are not part of it."
-        )
+        raise DeformonError("table_second_header", place=grid.origin.place(grid.lines[best]))
     return best
 
 
@@ -149,10 +140,7 @@ def _joined(
         elif grid.separator != " " or len(padding) <= 1:
             units = padding + row if grid.separator == " " else row + padding
         else:
-            raise DeformonError(
-                f"{grid.origin.place(grid.lines[index])}: it is unclear which columns these units "
-                "belong to. Set each under its title, or write it there, as in east(m)."
-            )
+            raise DeformonError("table_units_unaligned", place=grid.origin.place(grid.lines[index]))
     upper, lower = words[0] if len(words) > 1 else [""] * width, words[-1]
     # A merged cell has its text in the first of its columns.
     spread = upper.copy()
@@ -168,8 +156,7 @@ def _joined(
             titles[column] += f" [{unit}]"
         elif stated != unit_of(unit):
             raise DeformonError(
-                f"{grid.origin.name}: column {titles[column]!r} has the unit {unit!r} below its "
-                "title. Keep the one that is right."
+                "table_units_conflict", file=grid.origin.name, title=titles[column], unit=unit
             )
     return tuple(titles), groups
 

@@ -35,10 +35,7 @@ def _from_array(path: Path) -> Floats:
     except Exception:  # numpy lets through whatever its parser of the header raises
         declared = None
     if declared is None or declared.dtype.kind not in "fiu" or declared.ndim not in (2, 3):
-        raise DeformonError(
-            f"{path}: this is not a whole .npy file with a matrix of numbers. "
-            "Save the covariance again with numpy.save."
-        )
+        raise DeformonError("matrix_file_not_npy", file=path)
     if declared.ndim == 2:
         _check_size(path, max(declared.shape))
     matrix: Floats = np.load(path, allow_pickle=False).astype(float, copy=False)
@@ -51,14 +48,11 @@ def _from_text(path: Path) -> Floats:
     try:
         parts = [numbers_by_line(piece) for piece in pieces(data, 0, len(data), b"\n")]
     except DeformonError as error:
-        raise DeformonError(f"{path}: {error} It must hold no names and no header.") from None
+        raise DeformonError("matrix_file_has_text", file=path, cause=error) from None
     if not any(len(values) for values, _ in parts):
-        raise DeformonError(f"{path}: there are no numbers. Export the matrix again.")
+        raise DeformonError("matrix_file_empty", file=path)
     if not data[-1:].isspace() and is_cut_short(data[-1000:].decode("latin-1").split()[-12:]):
-        raise DeformonError(
-            f"{path}: the file seems cut off in its last number. Export it again; "
-            "if the number is whole, end the line."
-        )
+        raise DeformonError("table_last_number_cut", place=path)
     del data
     values, lengths = map(np.concatenate, zip(*parts, strict=True))
     return _square(path, values, lengths)
@@ -92,14 +86,11 @@ def _square(path: Path, values: Floats, lengths: Integers) -> Floats:
     steps = np.diff(lengths)
     irregular = np.flatnonzero(steps != np.clip(steps[0], -1, 1))
     row = irregular[0] + 1 if len(irregular) else size - 1
-    raise DeformonError(
-        f"{path}: row {row + 1}, of {lengths[row]} numbers, fits neither a square matrix "
-        "nor a whole triangle. Give one row on each line; if the file is cut off, export it again."
-    )
+    raise DeformonError("matrix_file_ragged", file=path, row=row + 1, count=lengths[row])
 
 
 def _check_size(path: Path, rows: int) -> None:
     try:
         check_matrix_size(rows)
     except DeformonError as error:
-        raise DeformonError(f"{path}: {error}") from None
+        raise error.at(path) from None

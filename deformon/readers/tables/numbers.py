@@ -10,9 +10,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deformon.arrays import Floats, Mask
+from deformon.language import Phrase
+from deformon.survey.errors import DeformonError
 
 Cells: TypeAlias = Any
 """An Arrow array of text."""
+
+UNCALCULATED = "formula never calculated"
+"""What stands in a workbook's cell that has a formula but no value."""
 
 _FLOAT = pa.float64()
 _BLANK = r"[-–—―－/]*"
@@ -28,8 +33,13 @@ _ANGLE = re.compile(
 class CellError(Exception):
     """A cell that cannot be read. `Table` adds the file, line and column."""
 
-    def __init__(self, row: int, cause: str) -> None:
+    def __init__(self, row: int, cause: Phrase) -> None:
         self.row, self.cause = int(row), cause
+
+    def at(self, place: Phrase | str, cell: str) -> DeformonError:
+        """The error for the user, with the cell's place and its text."""
+        text = Phrase.of("error.cell_uncalculated") if cell == UNCALCULATED else repr(cell[:60])
+        return DeformonError("cell_unreadable", place=place, text=text, cause=self.cause)
 
 
 def is_number(cell: str) -> bool:
@@ -84,8 +94,8 @@ def parse_numbers(
         if (values := _cast(plain)) is None:
             values = np.where(matches(plain, _PLAIN + "|^$"), 0, np.inf)
     if (wrong := np.isinf(values)).any():
-        remedy = "remove the row" if required else "leave the cell empty"
-        raise CellError(wrong.argmax().item(), f"is not a finite number. Correct it, or {remedy}.")
+        remedy = Phrase.of("error.cell_remove_row" if required else "error.cell_leave_empty")
+        raise CellError(wrong.argmax().item(), Phrase.of("error.cell_not_number", remedy=remedy))
     return values
 
 
@@ -105,7 +115,7 @@ def parse_angles(cells: Sequence[str]) -> Floats:
             before, *parts, after = match.groups("0")
         values = [float(part.replace(",", ".")) for part in parts] if match else []
         if not values or max(values[1:], default=0) > 60 or (before and after):
-            raise CellError(row, "is not an angle. Write it as 47.2092 or 47°12'33.1\".")
+            raise CellError(row, Phrase.of("error.cell_not_angle"))
         sign = -1 if before + after in ("-", "−", "S", "W") else 1
         degrees[row] = sign * sum(value / 60**place for place, value in enumerate(values))
     return degrees
@@ -168,8 +178,7 @@ def _respelled(cells: Cells, decimal: str | None, fractional: bool) -> Cells:
             if mark != decimal and (contradicted or not (mark == "." or fractional)):
                 raise CellError(
                     unclear.argmax().item(),
-                    f"could have a decimal mark or a thousands separator in its {mark!r}. "
-                    "Write all numbers with one decimal mark, and without thousands separators.",
+                    Phrase.of("error.cell_mark_ambiguous", mark=mark),
                 )
     spaced = matches(cells, r"^[-+]?\d{1,3}([' ]\d{3})+([.,]\d*)?$")
     cells = pc.if_else(spaced, pc.replace_substring_regex(cells, "[' ]", ""), cells)

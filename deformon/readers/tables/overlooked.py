@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Container
+from functools import reduce
 
+from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import is_number, matches
@@ -30,13 +32,19 @@ def check_none_overlooked(columns: Columns, chosen: dict[str, int]) -> None:
     if not doubtful:
         return
     title = table.header[doubtful[0]]
-    cause = f"{table.label(doubtful[0])} may or may not be a coordinate"
+    cause = Phrase.of("error.table_maybe_coordinate", column=table.label(doubtful[0]))
     if not title or "," in title:
         raise columns.unclear(cause)
-    choices = " or ".join(f'"{title}={axis}"' for axis in lacking)
-    garbled = "" if title.isascii() else " If the title is garbled, give --encoding."
+    entries: list[object] = [f'"{title}={axis}"' for axis in lacking]
+    choices = reduce(lambda a, b: Phrase.of("error.table_either", one=a, other=b), entries)
+    garbled = "" if title.isascii() else Phrase.of("error.table_title_garbled")
     raise DeformonError(
-        f'{table.name}: {cause}. Give --columns {choices}, or "{title}=-" to leave it out.{garbled}'
+        "table_column_overlooked",
+        file=table.name,
+        cause=cause,
+        choices=choices,
+        title=title,
+        hint=garbled,
     )
 
 
@@ -62,8 +70,7 @@ def _check_not_shifted(columns: Columns) -> None:
     for column in columns.all("point")[1:]:
         if _decimals(columns, column) > 1:
             raise DeformonError(
-                f"{columns.table.name}: {columns.table.label(column)} holds measurements, so the "
-                "titles are not above their columns. Write each title without a space."
+                "table_titles_shifted", file=columns.table.name, column=columns.table.label(column)
             )
 
 
@@ -79,9 +86,10 @@ def _check_not_split(columns: Columns, column: int) -> None:
     split = matches(table.cells[following], r"^\d{3}(\d*|\.\d+)$")
     if split.any() and (split := split & matches(table.cells[column], r"^-?\d+$")).any():
         raise DeformonError(
-            f"{table.place(int(split.argmax()), column)}: a comma seems to split the number, and "
-            f"its end stands in {table.label(following)}. Write it without a comma; if it is "
-            f'whole, give --columns "{table.header[following]}=-".'
+            "table_number_split",
+            place=table.place(int(split.argmax()), column),
+            column=table.label(following),
+            title=table.header[following],
         )
 
 

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from deformon.arrays import Floats
+from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import Coordinates, metres_per
 from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
 from deformon.readers.tables.table import Table
-from deformon.survey.axes import GEOCENTRIC_AXES
-from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.axes import GEOCENTRIC_AXES, axis_name
+from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 from deformon.survey.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, length_in_metres
 
@@ -54,21 +55,17 @@ def read_precision(
     columns: Columns, coordinates: Coordinates, options: ReadOptions
 ) -> Precision | None:
     """Gather each axis's precision from whichever columns give it. None if none does."""
-    if options.sigma_unit is not None:
-        check_choice("--sigma-unit", options.sigma_unit, METRES_PER_UNIT)
     return _Reader(columns, coordinates, options.sigma_unit).read()
 
 
 def sigma0(table: Table) -> float:
     """The standard deviation of unit weight that scales cofactors, in metres."""
     if not (fact := table.facts.get("sigma0")):
-        raise DeformonError(
-            f"{table.name}: cofactors need the standard deviation of unit weight. "
-            "Add a line such as '# sigma0: 1.2 mm' above the header."
-        )
-    value = length_in_metres(fact.text.lstrip("± ").replace(",", "."), f"{fact.place}: sigma0")
+        raise DeformonError("table_sigma0_missing", file=table.name)
+    what = Phrase.of("error.at", place=fact.place, cause="sigma0")
+    value = length_in_metres(fact.text.lstrip("± ").replace(",", "."), what)
     if not 0 < value < 1e3:
-        raise fact.wrong("a standard deviation above 0")
+        raise fact.wrong(Phrase.of("error.fact_sigma"))
     return value
 
 
@@ -96,7 +93,9 @@ class _Reader:
             self._take_point_error()
         self._take_common_sigma(entries.get(("sigma", frozenset())))
         if found.sigmas and (lacking := [a for a in found.axes if a not in found.sigmas]):
-            raise self.columns.unclear(f"some axes have a precision, but {lacking[0]} has none")
+            raise self.columns.unclear(
+                Phrase.of("error.table_precision_partial", axis=axis_name(lacking[0]))
+            )
         return found if found.sigmas else None
 
     def _entries(self) -> dict[tuple[str, frozenset[str]], int]:
@@ -123,10 +122,7 @@ class _Reader:
                 raise self.columns.rivals(entries[kind, axes], column)
         about_plan = {axis for _, axes in entries for axis in axes if axis in _PLAN}
         if len(self.plan) == 2 and len(about_plan) == 2 and not about_plan & set(self.plan):
-            raise DeformonError(
-                f"{self.table.name}: the header mixes x and y with east and north. "
-                "Give --axes ne if x is north, or --axes en."
-            )
+            raise DeformonError("table_axes_mixed", file=self.table.name)
         return entries
 
     def _take_sigma(self, axis: str, kind: str, column: int) -> None:
@@ -159,8 +155,11 @@ class _Reader:
         if (np.abs(values - expected) > 0.2 * expected).any():
             title = self.table.header[column]
             raise DeformonError(
-                f"{self.table.name}: {self.table.label(column)} could be a covariance or its root. "
-                f'Give --columns "{title}=cov_{pair}" for a covariance, or else "{title}=-".'
+                "table_covariance_ambiguous",
+                file=self.table.name,
+                column=self.table.label(column),
+                title=title,
+                pair=pair,
             )
 
     def _take_ellipse(self) -> None:
@@ -172,8 +171,7 @@ class _Reader:
         major, minor = (np.multiply(*self._lengths(c[0], dimensions=2)) for c in parts[:2])
         if (wrong := (minor < 0) | (major < minor)).any():
             raise DeformonError(
-                f"{self.table.place(int(wrong.argmax()))}: the ellipse's minor axis is negative "
-                "or longer than its major axis. Correct them."
+                "table_ellipse_impossible", place=self.table.place(int(wrong.argmax()))
             )
         # A traverse lists the azimuths of its legs too; the ellipse's stands beside its axes.
         column = min(parts[2], key=lambda column: abs(column - parts[1][0]))
@@ -182,10 +180,7 @@ class _Reader:
         if self.found.sigmas.keys() >= set(pair):
             return
         if "x" in pair:
-            raise DeformonError(
-                f"{self.table.name}: an error ellipse needs north. "
-                "Give --axes ne if x is north, or --axes en."
-            )
+            raise DeformonError("table_ellipse_needs_north", file=self.table.name)
         self.found.sigmas |= {"east": east, "north": north}
 
     def _take_point_error(self) -> None:
@@ -223,7 +218,7 @@ class _Reader:
             return values * self._unit_size(column, values, power=2) ** 2
         if self.columns.unit(column):
             raise self.columns.unclear(
-                f"{self.table.label(column)} has a unit, but cofactors take theirs from sigma0"
+                Phrase.of("error.table_cofactor_unit", column=self.table.label(column))
             )
         self.found.units[column] = "sigma0²"
         return values * sigma0(self.table) ** 2
@@ -240,15 +235,17 @@ class _Reader:
             foreign = set(self.coordinates.units.values()) & METRES_PER_UNIT.keys() - {"m"}
             cause = None
             if foreign:
-                cause = f"the coordinates are in {min(foreign)}"
+                cause = Phrase.of("error.table_sigma_beside_unit", unit=min(foreign))
             elif median > LARGEST_BARE_SIGMA:
-                cause = f"as metres its typical standard deviation would be {median:.3g} m"
+                cause = Phrase.of("error.table_sigma_large", sigma=median)
             elif "small sigmas" in self.table.mentions and median > _FINEST_IN_SMALL_UNITS:
-                cause = "the text beside the table speaks of mm or cm"
+                cause = Phrase.of("error.table_sigma_unit_mentioned")
             if cause:
                 raise DeformonError(
-                    f"{self.table.name}: {self.table.label(column)} states no unit, and {cause}. "
-                    "Give its unit, as in --sigma-unit mm."
+                    "table_sigma_unit_missing",
+                    file=self.table.name,
+                    column=self.table.label(column),
+                    cause=cause,
                 )
         self.found.units[column] = (unit or "m") + "²" * (power == 2)
         return metres_per(unit or "m", self.columns, column)

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Floats, Integers, Mask
+from deformon.language import Phrase
 from deformon.readers.tables.body import body_rows
 from deformon.readers.tables.dates import parse_dates
 from deformon.readers.tables.facts import Facts, find_facts
@@ -69,10 +70,7 @@ class Table:
         header = find_header(grid)
         facts = find_facts(grid.origin, grid.comments, header.above)
         if len(grid) * len(header.titles) > _LARGEST_TABLE:
-            raise DeformonError(
-                f"{grid.origin.name}: the table is past the limit of {_LARGEST_TABLE:,} cells. "
-                "Leave out the columns that are not needed."
-            )
+            raise DeformonError("table_too_many_cells", file=grid.origin.name, limit=_LARGEST_TABLE)
         rows, skipped, headings = body_rows(grid, header, exact="version" in facts)
         prose = {line: " ".join(row) for line, row in skipped.items()}
         prose |= {**grid.comments, **header.above}
@@ -121,20 +119,24 @@ class Table:
             if len(found) == 1:
                 return found[0]
             if found:
-                raise DeformonError(f"{self.name}: two columns are titled {column!r}. Rename one.")
+                raise DeformonError("table_title_repeated", file=self.name, title=column)
         raise DeformonError(
-            f"{self.name}: there is no column {column!r}. Choose from {listed(self.header, 20)}."
+            "table_title_unknown", file=self.name, title=column, titles=listed(self.header, 20)
         )
 
-    def label(self, column: int | str) -> str:
+    def label(self, column: int | str) -> Phrase:
         """What messages call a column."""
         index = self.index(column)
-        return f"column {self.header[index]!r}" if self.header[index] else f"column {index + 1}"
+        if title := self.header[index]:
+            return Phrase.of("error.table_column", title=title)
+        return Phrase.of("error.table_column_number", number=index + 1)
 
-    def place(self, row: int, column: int | str | None = None) -> str:
+    def place(self, row: int, column: int | str | None = None) -> Phrase:
         """The start of a message about a row or a cell."""
         line = self.origin.place(self.lines[row])
-        return line if column is None else f"{line}, {self.label(column)}"
+        if column is None:
+            return line
+        return Phrase.of("error.table_in_column", place=line, column=self.label(column))
 
     def take(self, rows: Sequence[int] | Integers | Mask) -> "Table":
         """Some of the rows, by their indices or a mask."""
@@ -180,10 +182,7 @@ class Table:
                 cells, decimal=self.decimal, fractional=fractional, required=required
             )
         if required and (missing := np.isnan(values)).any():
-            raise DeformonError(
-                f"{self.place(int(missing.argmax()), index)}: the value is missing. Fill it in, or "
-                "remove the row."
-            )
+            raise DeformonError("cell_empty", place=self.place(int(missing.argmax()), index))
         return values
 
     def angles(self, column: int | str) -> Floats:
@@ -216,8 +215,7 @@ class Table:
             yield
         except CellError as error:
             cell = cells[error.row] if cells else self.cells[self.index(column)][error.row].as_py()
-            place = self.place(error.row, column)
-            raise DeformonError(f"{place}: {cell[:60]!r} {error.cause}") from None
+            raise error.at(self.place(error.row, column), cell) from None
 
 
 def _may_be_a_point(comment: str) -> bool:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deformon.arrays import Integers
+from deformon.language import Phrase
 from deformon.readers.input_file import decode_as, detect_encoding
 from deformon.readers.tables.alignment import WIDE_GAP, aligned
 from deformon.readers.tables.grid import SAMPLE_ROWS, TEXT, Grid, Origin
@@ -50,15 +51,17 @@ def _split_lines(text: str) -> Cells:
 
 def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
     """The cells of a CSV or TXT file, without its comments, empty lines and rules."""
-    check_memory(12 * len(data), f"{path}: reading it", "Split the file.")
+    check_memory(
+        12 * len(data),
+        Phrase.of("error.table_reading", file=path),
+        Phrase.of("error.table_reading_remedy"),
+    )
     encoding = encoding or detect_encoding(data, path)
     text = decode_as(data, path, encoding)
     quoted, unfinished = '"' in text, not text.endswith(("\n", "\r"))
     padded = " " in text or "\t" in text or not text.isascii()
     if len(text) > LARGEST_TEXT and (text.count("\n") or text.count("\r")) > LARGEST_TEXT:
-        raise DeformonError(
-            f"{path}: the file is past the limit of {LARGEST_TEXT:,} lines. Split it."
-        )
+        raise DeformonError("table_too_many_lines", file=path, limit=LARGEST_TEXT)
     lines = _split_lines(text)
     del text
 
@@ -163,8 +166,7 @@ def _unquoted(grid: Grid, lines: Cells, separator: str) -> Grid:
             first_lines.append(reader.line_num)
     except csv.Error:
         raise DeformonError(
-            f"{grid.origin.place(grid.lines[first_lines[-1]])}: a quotation mark is not closed "
-            "at the end of its cell. Correct it; if the file is cut off, export it again."
+            "table_quote_open", place=grid.origin.place(grid.lines[first_lines[-1]])
         ) from None
     grid = Grid.of(grid.origin, rows, grid.lines[first_lines[:-1]])
     return replace(grid, cells=pc.utf8_trim_whitespace(grid.cells))

@@ -11,6 +11,7 @@ from typing import Any
 
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.tables.grid import Grid, Origin
+from deformon.readers.tables.numbers import UNCALCULATED
 from deformon.survey.errors import DeformonError, listed
 
 LARGEST_SHEET = 10_000_000
@@ -19,7 +20,7 @@ LARGEST_SHEET = 10_000_000
 _ZIP_MARK = b"PK\x03\x04"
 _SHEET_XML = r"xl/worksheets/[^/]+\.xml"
 # Programs that write formulas do not calculate them, and the reader would give an empty cell.
-_UNCALCULATED = rb'<c (r="\w+")(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+_BARE_FORMULA = rb'<c (r="\w+")(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 _XLS_MARK = b"\xd0\xcf\x11\xe0"
 
 
@@ -57,20 +58,14 @@ def _damage_reported(path: Path) -> Iterator[None]:
     except (DeformonError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a panic in the Rust reader is not an Exception
-        raise DeformonError(
-            f"{path}: cannot be read as a workbook ({error}). It may be cut off, or have a "
-            "password. Save it again as XLSX or CSV."
-        ) from None
+        raise DeformonError("workbook_damaged", file=path, cause=str(error)) from None
 
 
 def _checked_archive(path: Path, data: bytes) -> tuple[str, bytes]:
     """The kind of workbook, and its bytes. What would exhaust the memory is refused first."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-            raise DeformonError(
-                f"{path}: it unpacks to more than the limit of {LARGEST_UNPACKED // 10**6} MB. "
-                "Save the sheet as CSV."
-            )
+            raise DeformonError("workbook_too_large", file=path, limit=LARGEST_UNPACKED // 10**6)
         names, marked = archive.namelist(), {}
         if "content.xml" in names:
             for sheet in archive.read("content.xml").split(b"</table:table>"):
@@ -78,9 +73,9 @@ def _checked_archive(path: Path, data: bytes) -> tuple[str, bytes]:
         for name in (name for name in names if re.fullmatch(_SHEET_XML, name)):
             xml = archive.read(name)
             _check_size(path, *_xlsx_extent(xml))
-            if b"</f>" in xml and re.search(_UNCALCULATED, xml):
-                cell = rb'<c \1 t="str"><v>formula never calculated</v></c>'
-                marked[name] = re.sub(_UNCALCULATED, cell, xml)
+            if b"</f>" in xml and re.search(_BARE_FORMULA, xml):
+                cell = rb'<c \1 t="str"><v>%b</v></c>' % UNCALCULATED.encode()
+                marked[name] = re.sub(_BARE_FORMULA, cell, xml)
         if marked:
             with zipfile.ZipFile(stream := io.BytesIO(), "w") as copy:
                 for name in names:
@@ -115,8 +110,7 @@ def _ods_extent(xml: bytes) -> tuple[int, int]:
 def _check_size(path: Path, rows: int, columns: int) -> None:
     if rows * columns > LARGEST_SHEET:
         raise DeformonError(
-            f"{path}: a sheet spans {rows:,} rows and {columns:,} columns, past the limit of "
-            f"{LARGEST_SHEET:,} cells. Delete stray cells far from the table, or save it as CSV."
+            "workbook_sheet_too_large", file=path, rows=rows, columns=columns, limit=LARGEST_SHEET
         )
 
 
@@ -125,7 +119,7 @@ def _chosen(path: Path, names: list[str], sheet: str) -> str:
     choices |= {name.strip().casefold(): name for name in names}
     if (name := choices.get(sheet.strip().casefold())) is None:
         raise DeformonError(
-            f"{path}: there is no sheet {sheet!r}. Give --sheet one of {listed(names, 20)}."
+            "workbook_sheet_unknown", file=path, sheet=sheet, sheets=listed(names, 20)
         )
     return name
 

@@ -162,7 +162,7 @@ def test_a_workbook_with_a_sheet_for_each_epoch(workbook):
         1.4,
         1.5,
     ]
-    with pytest.raises(DeformonError, match="'March', 'April' with --sheet"):
+    with pytest.raises(DeformonError, match="'March', 'April' with `sheet`"):
         read_epoch(file)
     with pytest.raises(DeformonError, match="no sheet 'May'"):
         read_epoch(file, sheet="May")
@@ -235,7 +235,7 @@ def test_a_wrong_encoding_is_named(tmp_path):
     (tmp_path / "a.csv").write_bytes("pt,h\nSüd,1.5\n".encode("cp1252"))
     for encoding, cause in (
         ("utf-8", "line 2: the text is not utf-8"),
-        ("klingon", "--encoding is"),
+        ("klingon", "`encoding` is"),
     ):
         with pytest.raises(DeformonError, match=cause):
             read_epoch(tmp_path / "a.csv", encoding=encoding)

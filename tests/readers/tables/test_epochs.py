@@ -55,7 +55,7 @@ def test_public_lists(shared, file, axes, count, name, position):
 
 def test_public_list_without_a_header(shared):
     file = shared / "lists" / "public" / "hu-bom-headerless.csv"
-    with pytest.raises(DeformonError, match="--columns point,east,north,up"):
+    with pytest.raises(DeformonError, match='columns="point,east,north,up"'):
         read_epoch(file)
     epoch = read_epoch(file, columns="point,east,north,up")
     assert (epoch.names[0], len(epoch)) == ("base_1", len(file.read_bytes().splitlines()))
@@ -143,8 +143,8 @@ REFUSED = [
     ("point,up\nA,1.5\nB,2.5\nC,abc\n", "line 4, column 'up'"),
     (CLEAN.replace("0.8", "-0.8"), "point 'A' has a standard deviation that is negative"),
     (f"{HEAD[:-1]},corr_east_north\n{A[:-1]},1.2\n{B[:-1]},0\n", "point 'A'.*correlation"),
-    (CLEAN.replace("_mm", ""), "0.95 m. Give its unit, as in --sigma-unit"),
-    ("pt,e(ft),n(ft),se,sn\nA,1.5,2.5,0.01,0.01\n", "in ft.*--sigma-unit"),
+    (CLEAN.replace("_mm", ""), "0.95 m. Give its unit, as in sigma_unit="),
+    ("pt,e(ft),n(ft),se,sn\nA,1.5,2.5,0.01,0.01\n", "in ft.*sigma_unit="),
     ("pt,e(ft),n(ft),up\nA,1.5,2.5,3.5\n", "'up' has no unit, beside coordinates in ft"),
     (HEAD + ",m,m,cm,mm\n" + A + B, "'sd_east_mm' has the unit 'cm'"),
     (HEAD + A + B.replace(".", ","), "line 3: the row has 9 cells"),
@@ -160,13 +160,13 @@ REFUSED = [
     ("point,length\nA,1.5\n", "no coordinate is among the columns 'point', 'length'"),
     ("east,north\n1.5,2.5\n", "no column holds the names"),
     ("pt,e,n,h,se_mm,sn_mm\nA,1.5,2.5,3.5,1,1\n", "but up has none"),
-    (CLEAN.replace("sd_east", "sx").replace("sd_north", "sy"), "--axes ne"),
+    (CLEAN.replace("sd_east", "sx").replace("sd_north", "sy"), 'axes="ne"'),
     ("单位：mm\n点号,高程\nA,10.1234\n", "line 1: the unit is mm.*decimals of metres"),
     ("point,up\nA,1.5\n\nB,2.5x\n", "line 4, column 'up'"),
     ("pt,e,n,Height NAP\nA,1.5,2.5,3.5\n", "'Height NAP' may or may not be a coordinate"),
     ("pt,Easting (yd),Northing (yd),h\nA,1.5,2.5,3.5\n", "may or may not be a coordinate"),
     ("No.,Ponto,h\n1,A,1.5\n2,B,2.5\n", "'No.' and column 'Ponto' could both hold the names"),
-    (A + B, "no header.*--columns"),
+    (A + B, "no header.*columns="),
     (A + B + CLEAN, "line 3: a header follows other rows of numbers"),
     ("pt,h,date\nA,1.5,2026-01-01\nA,1.6,2026-02-01\n", "deformon series"),
     ("pt,h,date\nA,1.5,01/02/2026\n", "line 2, column 'date'.*order of day, month and year"),
@@ -212,7 +212,7 @@ def test_encodings(read, encoding, header, name, points):
 
 def test_another_code_page_must_be_named(read):
     text = "點號,高程,中誤差(mm)\r\n沉陷一,10.1234,0.3\r\nB2,11.5678,0.4\r\n"
-    with pytest.raises(DeformonError, match="--encoding"):
+    with pytest.raises(DeformonError, match="`encoding`"):
         read(text, "big5")
     epoch = read(text, "big5", encoding="big5")
     assert (epoch.names[0], sigmas_mm(epoch)[0, 0]) == ("沉陷一", pytest.approx(0.3))
@@ -266,7 +266,7 @@ def test_columns_option(read):
     epoch = read("Ponto,Cota (cm),Erro\nA,150,0.3\n", columns="Cota=up,Erro=sd_up_mm")
     assert_allclose([epoch.coordinates[0, 0], sigmas_mm(epoch)[0, 0]], [1.5, 0.3])
     assert read("pt,height,level\nA,1.5,2.5\n", columns="point,-,up").coordinates[0, 0] == 2.5
-    with pytest.raises(DeformonError, match="--columns has 'hight'"):
+    with pytest.raises(DeformonError, match="`columns` has 'hight'"):
         read(A + B, columns="point,hight")
     with pytest.raises(DeformonError, match="names 3 columns, but the table has 2"):
         read("A,1.5\n", columns="point,east,north")

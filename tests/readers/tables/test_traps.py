@@ -94,7 +94,7 @@ def test_a_covariance_of_the_two_plan_axes(read, title, value, columns):
 
 
 REFUSED = [
-    ("pt,e,n,Cota\nA,1.5,2.5,3.5\n", '--columns "Cota=up", or "Cota=-"'),
+    ("pt,e,n,Cota\nA,1.5,2.5,3.5\n", '`columns` "Cota=up", or "Cota=-"'),
     ("pt,Cota,Code,e,n\nA,3.5,bolt,1.5,2.5\n", "'Cota' may or may not"),
     ("pt,e,n,Cota\nA,1.5,2.5,3.5\nB,1.5,2.5,\nC,1.5,2.5,\n", "'Cota' may or may not be"),
     ("pt,e,n,\nA,1.5,2.5,3.5\n", "column 4 may or may not be"),
