@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deformon.language import Phrase
 from deformon.survey.errors import DeformonError, listed
 
 MOST_CLASSES = 100
@@ -57,20 +58,20 @@ def describes_rows(title: object) -> bool:
     )
 
 
-def default_features(table: pd.DataFrame) -> list[Any]:
-    """The columns of measurements. One that may just as well number the rows is refused."""
+def default_features(table: pd.DataFrame, *, from_file: bool = False) -> list[Any]:
+    """The titles of the columns of measurements. One that may just as well number rows is refused.
+
+    from_file: the table was read by the command, whose remedy is its option for a column of
+        names. `Discriminant.fit` has no such keyword, and takes the names from the index.
+    """
     features = [title for title in table if not describes_rows(title) and _numeric(table[title])]
     for title in features:
         if _counts_rows(table[title], first=title == table.columns[0]):
-            raise DeformonError(
-                f"column '{title}' runs like point numbers ({listed(table[title][:3].map(int))}, "
-                "...), which are no feature. Say which columns to use with --features, or that "
-                "this one names the points with --name."
-            )
+            numbers = listed(table[title][:3].map(int))
+            remedy = Phrase.of("error.feature_as_name" if from_file else "error.feature_as_index")
+            raise DeformonError("feature_like_serial", title=title, numbers=numbers, remedy=remedy)
     if not features:
-        raise DeformonError(
-            "no column holds measurements. Add one, or name the features with --features."
-        )
+        raise DeformonError("features_not_found")
     return features
 
 

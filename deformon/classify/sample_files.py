@@ -49,7 +49,7 @@ def read_training(
     labels = table.index(label)
     chosen = [table.index(title) for title in features or ()]
     if labels in chosen:
-        raise DeformonError(f"{table.label(labels)} is the --label. Take it out of --features.")
+        raise DeformonError("samples_label_is_feature", column=table.label(labels))
     others = [column for column in range(len(table.header)) if column not in (labels, *chosen)]
     names = table.index(name) if name else _name_column(table, others)
     others = [column for column in others if column != names]
@@ -71,8 +71,11 @@ def read_new(
     for title, column in zip(titles, columns, strict=True):
         if not _same_unit(training.table, title, table, table.header[column]):
             raise DeformonError(
-                f"{table.name}: {table.label(column)} is not in the unit of {title!r} in "
-                f"{training.table.name}. Give both files the same title and unit."
+                "samples_units_differ",
+                file=table.name,
+                column=table.label(column),
+                title=title,
+                training=training.table.name,
             )
     others = [column for column in range(len(table.header)) if column not in columns]
     names = table.index(name) if name else _name_column(table, others)
@@ -94,18 +97,15 @@ def naming(file: object) -> Iterator[None]:
     try:
         yield
     except DeformonError as error:
-        raise DeformonError(f"{file}: {error}") from None
+        raise error.at(file) from None
 
 
 def _titled_table(path: Path, options: ReadOptions) -> Table:
     table = read_table(path, options)
     if not any(table.header):
-        raise DeformonError(f"{table.name}: the table has no header. Give each column a title.")
+        raise DeformonError("samples_no_header", file=table.name)
     for line, name in table.headings.items():
-        raise DeformonError(
-            f"{table.origin.place(line)}: the values of {name[:60]!r} are missing. Fill them in, "
-            "or remove the row; if it is a heading, put '# ' before it."
-        )
+        raise DeformonError("samples_row_empty", place=table.origin.place(line), name=name[:60])
     # Under a header of two rows, "rate" over "x" is another feature than "tilt" over "x".
     titles = tuple(
         f"{group} {title}".strip() if table.header.count(title) > 1 else title
@@ -134,20 +134,22 @@ def _measurements(table: Table, columns: list[int]) -> pd.DataFrame:
         k for k in columns if k in table.numeric or matches(table.cells[k], _MEASUREMENT).any()
     ]
     if untitled := [k for k in numeric if not table.header[k]]:
-        raise DeformonError(f"{table.name}: {table.label(untitled[0])} has no title. Give it one.")
+        raise DeformonError(
+            "samples_column_untitled", file=table.name, column=table.label(untitled[0])
+        )
     numeric = [column for column in numeric if not describes_rows(table.header[column])]
     try:
         values = _frame(table, numeric)
     except DeformonError as error:
-        raise DeformonError(f"{error} If it is no feature, name those with --features.") from None
+        raise DeformonError("samples_column_unreadable", cause=error) from None
     with naming(table.name):
-        return values[default_features(values)]
+        return values[default_features(values, from_file=True)]
 
 
 def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
     titles = [table.header[column] for column in columns]
     if repeated := [title for title in titles if titles.count(title) > 1]:
-        raise DeformonError(f"{table.name}: column {repeated[0]!r} occurs twice. Keep one.")
+        raise DeformonError("feature_repeated", title=repeated[0]).at(table.name)
     return pd.DataFrame({table.header[k]: table.numbers(k, required=True) for k in columns})
 
 
@@ -160,15 +162,12 @@ def _labels(table: Table, column: int) -> "pd.Series[str]":
     for code, name in enumerate(names):
         rivals = [other for k, other in enumerate(names) if k != code and counts[k] >= counts[code]]
         if _NO_CLASS.fullmatch(name.casefold()):
-            fault = "the class is missing. Fill it in, or move the row to a file for --predict."
+            error = DeformonError("samples_class_missing")
         elif meant := [other for other in rivals if _misspells(name, other, counts[code] == 1)]:
-            fault = (
-                f"class {name!r} looks like a spelling of {meant[0]!r}. Spell each class one way, "
-                "and different classes differently."
-            )
+            error = DeformonError("samples_class_misspelled", name=name, meant=meant[0])
         else:
             continue
-        raise DeformonError(f"{table.place(int((codes == code).argmax()), column)}: {fault}")
+        raise error.at(table.place(int((codes == code).argmax()), column))
     return pd.Series(pd.Categorical.from_codes(codes, classes), name=table.header[column])
 
 

@@ -9,7 +9,7 @@ import click
 
 from deformon.cli import options
 from deformon.cli.progress import Progress
-from deformon.language import text
+from deformon.language import Option, Phrase, text
 from deformon.report.files import check_output, whole_file
 from deformon.report.plain_text import paragraph
 from deformon.survey.errors import DeformonError, listed
@@ -133,33 +133,31 @@ def _analyse(
         return classify(model, new, alpha, known.notes + notes)
 
 
-def _assignments(option: str, written: str, example: str) -> dict[str, str]:
+def _assignments(option: Option, written: str, example: Phrase) -> dict[str, str]:
     """The values of a list such as `a=1,b=2`, whose names may hold commas."""
     pairs = list(_ASSIGNMENT.finditer(written))
     values = {pair["name"].strip(): pair["value"].replace(",", ".") for pair in pairs}
     if len(values) < max(len(pairs), 1) or "".join(pair[0] for pair in pairs) != written:
-        raise DeformonError(f"{option} is {written!r}; write it as {example}, with each name once.")
+        raise DeformonError("assignments_unreadable", option=option, text=written, example=example)
     return values
 
 
 def _priors(written: str | None) -> str | dict[str, str] | None:
     if written in (None, "proportional", "equal"):
         return written
-    return _assignments("--priors", str(written), "proportional, equal or stable=0.9,failing=0.1")
+    return _assignments(Option("priors"), str(written), Phrase.of("error.assignments_of_priors"))
 
 
 def _costs(entries: tuple[str, ...], classes: list[str]) -> dict[str, dict[str, str]]:
     costs: dict[str, dict[str, str]] = {}
-    written = _assignments("--cost", ";".join(entries), "TRUE:CHOSEN=20") if entries else {}
+    example = Phrase.of("error.assignments_of_costs")
+    written = _assignments(Option("cost"), ";".join(entries), example) if entries else {}
     for mistake, cost in written.items():
         # A class's name may hold a colon too.
         cuts = [colon.start() for colon in re.finditer("[:：]", mistake)]
         pairs = [(mistake[:cut].strip(), mistake[cut + 1 :].strip()) for cut in cuts]
         if len(pairs := [pair for pair in pairs if set(pair) <= set(classes)]) != 1:
-            raise DeformonError(
-                f"--cost names {mistake!r}; write TRUE:CHOSEN=COST with two of the classes "
-                f"{listed(classes, 20)}."
-            )
+            raise DeformonError("cost_classes_unknown", text=mistake, classes=listed(classes, 20))
         costs.setdefault(pairs[0][0], {})[pairs[0][1]] = cost
     return costs
 

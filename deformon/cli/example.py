@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from deformon.cli import options
+from deformon.language import Phrase
 from deformon.report.plain_text import printable
 from deformon.survey.errors import DeformonError, check_choice
 
@@ -26,7 +27,7 @@ def command(name: str | None, folder: Path | None) -> None:
             click.echo(f"{example:19}{readme.splitlines()[0].removeprefix('# ')}")
         click.echo("\nAll are simulated. Copy one with: deformon example NAME [DIR]")
         return
-    check_choice("The example", name, examples)
+    check_choice(Phrase.of("error.example_name"), name, examples)
     source, folder = readmes[0].parents[1] / name, folder or Path(name)
     copies = {
         file: folder / file.relative_to(source) for file in source.rglob("*") if file.is_file()
@@ -34,13 +35,15 @@ def command(name: str | None, folder: Path | None) -> None:
     try:
         for file, copy in copies.items():
             if copy.exists() and copy.read_bytes() != file.read_bytes():
-                raise DeformonError(f"{copy}: this would be overwritten. Name another folder.")
+                raise DeformonError("example_would_overwrite", file=copy)
         for file, copy in copies.items():
             if not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy)
     except OSError as error:
-        raise DeformonError(f"{error.filename}: {error.strerror}. Name another folder.") from None
+        raise DeformonError(
+            "example_not_copied", file=error.filename, cause=error.strerror
+        ) from None
     click.echo(f"Copied to {printable(str(folder))}. Try:")
     for line in examples[name].splitlines():
         if line.startswith("$ deformon") and not line.startswith("$ deformon example"):

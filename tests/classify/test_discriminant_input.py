@@ -31,7 +31,9 @@ def test_a_name_or_date_is_no_feature(title):
 )
 def test_point_numbers_under_an_unknown_title_are_refused_unless_chosen(numbers):
     table = pd.concat([pd.Series(numbers, name="borne"), MIDGES], axis="columns")
-    with pytest.raises(DeformonError, match=r"'borne' runs like point numbers.*--features"):
+    with pytest.raises(
+        DeformonError, match=r"'borne' runs like point numbers.*`features`.*the index"
+    ):
         Discriminant.fit(table, "species")
     assert "borne" in Discriminant.fit(table, "species", features=["borne", "wing"]).features
 
@@ -96,7 +98,7 @@ SEPARATE = {"covariance": "separate"}
         (MIDGES, {"costs": [[0, 1], [0, 0]]}, "no mistake on class 'Apf'"),
         (MIDGES, {"costs": [1, 2]}, "costs of class 'Af' need one entry"),
         (MIDGES, {"costs": {"Af": {"X": 1}}}, "'X', which is no class"),
-        (MIDGES, {"rule": "distance", "priors": [0.3, 0.7]}, "use --rule bayes"),
+        (MIDGES, {"rule": "distance", "priors": [0.3, 0.7]}, 'use rule="bayes"'),
         (MIDGES, {"rule": "nearest"}, "'bayes', 'distance', 'euclidean'"),
     ],
 )

@@ -43,7 +43,7 @@ class Checks:
 
 def check_assumptions(training: Training, pooled: bool, alpha: float) -> Checks:
     if not 0 < alpha < 0.5:
-        raise DeformonError(f"--alpha is {alpha}; it must lie between 0 and 0.5, such as 0.05.")
+        raise DeformonError("checks_alpha_range", alpha=alpha)
     normality = pd.DataFrame(
         _normality(training), columns=["feature", "class", "count", "w", "p_value"], dtype=object
     ).astype({"count": int, "w": float, "p_value": float})

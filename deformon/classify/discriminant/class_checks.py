@@ -9,6 +9,7 @@ import pandas as pd
 from deformon.arrays import Floats
 from deformon.classify.discriminant.classes import NormalClasses
 from deformon.classify.discriminant.samples import Training, unnamed_features
+from deformon.language import Phrase
 from deformon.survey.errors import DeformonError, listed
 
 _DUST = 1e-14  # a scatter this small beside the values is the rounding of arithmetic
@@ -20,29 +21,43 @@ def estimated_classes(training: Training, pooled: bool) -> NormalClasses:
     p, short = len(features), moments.dof(pooled) < len(features)
     if short.any() and pooled:
         raise DeformonError(
-            f"classes {listed(names)} have {moments.counts.sum()} samples between them, too few "
-            f"for the covariance of {p} features, which needs {p + len(names)}. Add samples, or "
-            "choose fewer columns with --features."
+            "classes_too_small",
+            classes=listed(names),
+            count=moments.counts.sum(),
+            features=p,
+            needed=p + len(names),
         )
     if short.any():
         raise DeformonError(
-            f"class '{names[short][0]}' is too small for a covariance of its own: {p} features "
-            f"need {p + 1} samples, and it has {moments.counts[short][0]}. Add samples, choose "
-            "fewer columns with --features, or use --covariance pooled."
+            "class_too_small",
+            name=names[short][0],
+            features=p,
+            needed=p + 1,
+            count=moments.counts[short][0],
         )
     classes = moments.classes(pooled)
     sizes = np.abs(classes.means).max(axis=0, keepdims=True) if pooled else np.abs(classes.means)
     for k, covariance in enumerate(classes.covariances):
-        where = "within every class" if pooled else f"within class '{names[k]}'"
-        remedy = "Leave it out with --features" + ("." if pooled else ", or pool the covariances.")
+        where = (
+            Phrase.of("error.within_every_class")
+            if pooled
+            else Phrase.of("error.within_class", name=names[k])
+        )
+        remedy = Phrase.of(
+            "error.feature_leave_out" if pooled else "error.feature_leave_out_or_pool"
+        )
         if (constant := np.sqrt(covariance.diagonal()) <= _DUST * sizes[k]).any():
-            raise DeformonError(f"column '{features[constant][0]}' is constant {where}. {remedy}")
+            raise DeformonError(
+                "feature_constant", title=features[constant][0], where=where, remedy=remedy
+            )
         if (dependent := classes.whitenings[k].diagonal == 0).any():
             column = int(dependent.argmax())
             raise DeformonError(
-                f"column '{features[column]}' is collinear with "
-                f"{listed(features[_sources(covariance, column)])} {where}, so it adds nothing. "
-                + remedy
+                "feature_collinear",
+                title=features[column],
+                others=listed(features[_sources(covariance, column)]),
+                where=where,
+                remedy=remedy,
             )
     return classes
 
@@ -65,30 +80,39 @@ def given_classes(
         names = means.index if names is None else names
         if features is None and not isinstance(means.columns, pd.RangeIndex):
             features = means.columns
-    centres = _numbers(means, "means")
+    centres = _numbers(means, Phrase.of("error.class_means"))
     centres = centres[:, None] if centres.ndim == 1 else centres
     if centres.ndim != 2 or len(centres) < 2 or not centres.size:
-        raise DeformonError("the means must be a table with a row for each of two or more classes.")
+        raise DeformonError("class_means_shape")
     g, p = centres.shape
-    names = _distinct(range(1, g + 1) if names is None else names, g, "classes")
-    features = _distinct(unnamed_features(p) if features is None else features, p, "features")
+    names = range(1, g + 1) if names is None else names
+    features = unnamed_features(p) if features is None else features
+    names = _distinct(names, g, Phrase.of("error.class_names"))
+    features = _distinct(features, p, Phrase.of("error.feature_names"))
     if (missing := ~np.isfinite(centres)).any():
         row, column = np.argwhere(missing)[0]
-        raise DeformonError(f"class '{names[row]}' has no mean for '{features[column]}'. Give one.")
+        raise DeformonError("class_mean_missing", name=names[row], feature=features[column])
     classes = NormalClasses(centres, _given_covariances(covariance, names, features))
     for name, matrix, whitening in zip(
         names, classes.covariances, classes.whitenings, strict=False
     ):
-        whose = "the covariance" if classes.pooled else f"the covariance of class '{name}'"
+        whose = (
+            Phrase.of("error.class_covariance_common")
+            if classes.pooled
+            else Phrase.of("error.class_covariance_own", name=name)
+        )
         scale = np.sqrt(np.abs(np.outer(matrix.diagonal(), matrix.diagonal())))
-        for fault, columns in {
-            "symmetric": (np.abs(matrix - matrix.T) > 1e-6 * scale).any(axis=0),
-            "positive definite": whitening.diagonal == 0,
-        }.items():
+        asymmetric = (np.abs(matrix - matrix.T) > 1e-6 * scale).any(axis=0)
+        for fault, columns in (
+            (Phrase.of("error.class_symmetric"), asymmetric),
+            (Phrase.of("error.class_definite"), whitening.diagonal == 0),
+        ):
             if columns.any():
                 raise DeformonError(
-                    f"{whose} is not {fault}, first at '{features[columns][0]}'. Check that "
-                    "column's variance and covariances."
+                    "class_covariance_impossible",
+                    whose=whose,
+                    fault=fault,
+                    feature=features[columns][0],
                 )
     return classes, names, features
 
@@ -100,34 +124,31 @@ def _given_covariances(given: Any, names: pd.Index, features: pd.Index) -> Float
 
     if isinstance(given, Mapping):
         if lacking := [name for name in names if name not in given]:
-            raise DeformonError(f"class {listed(lacking)} has no covariance. Give one.")
+            raise DeformonError("class_covariance_missing", classes=listed(lacking))
         given = [given[name] for name in names]
     given = list(map(in_order, given)) if isinstance(given, list | tuple) else in_order(given)
-    matrices, p = _numbers(given, "covariances"), len(features)
+    matrices, p = _numbers(given, Phrase.of("error.class_covariances")), len(features)
     if p == 1:  # plain variances
         matrices = matrices.reshape(-1, 1, 1)
     if matrices.shape not in {(p, p), (1, p, p), (len(names), p, p)}:
         raise DeformonError(
-            f"the covariance has shape {matrices.shape}. Give one {p} x {p} matrix, or one for "
-            f"each of the classes {listed(names)}."
+            "class_covariance_shape", shape=str(matrices.shape), features=p, classes=listed(names)
         )
     matrices = matrices.reshape(-1, p, p)
     if (missing := ~np.isfinite(matrices).all(axis=(0, 1))).any():
-        raise DeformonError(
-            f"the covariance lacks a value for '{features[int(missing.argmax())]}'. Give it."
-        )
+        raise DeformonError("class_covariance_gap", feature=features[int(missing.argmax())])
     return matrices
 
 
-def _numbers(given: Any, what: str) -> Floats:
+def _numbers(given: Any, what: Phrase) -> Floats:
     try:
         return np.array(given, dtype=float)
     except (TypeError, ValueError):
-        raise DeformonError(f"the {what} must be numbers, in rows of one length.") from None
+        raise DeformonError("class_parameters_not_numbers", what=what) from None
 
 
-def _distinct(given: Any, count: int, what: str) -> pd.Index:
+def _distinct(given: Any, count: int, what: Phrase) -> pd.Index:
     names: pd.Index = pd.Index(list(given))
     if len(names) != count or not names.is_unique:
-        raise DeformonError(f"the {what} are {listed(names)}; give {count} different names.")
+        raise DeformonError("class_names_wrong", what=what, names=listed(names), count=count)
     return names

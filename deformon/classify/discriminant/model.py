@@ -17,6 +17,7 @@ from deformon.classify.discriminant.rule_checks import Costs, Priors, checked_ru
 from deformon.classify.discriminant.rules import Rule, first_highest
 from deformon.classify.discriminant.samples import Training, sample_values
 from deformon.classify.discriminant.validation import Validation
+from deformon.language import Option
 from deformon.statistics.bayes import bayes_error
 from deformon.survey.errors import DeformonError, check_choice, listed
 
@@ -60,7 +61,7 @@ class Discriminant:
         priors: `proportional` (the default), `equal`, or one for each class.
         costs: `costs[true][chosen]`, as a matrix or nested mapping. Mistakes not named cost 1.
         """
-        check_choice("--covariance", covariance, ("pooled", "separate"))
+        check_choice(Option("covariance"), covariance, ("pooled", "separate"))
         training = Training.of(samples, label, features)
         normal = estimated_classes(training, pooled=covariance == "pooled")
         chosen = checked_rule(rule, priors, costs, training.classes, training.moments.counts)
@@ -178,7 +179,7 @@ class Discriminant:
     @property
     def training(self) -> Training:
         if self.fitted_to is None:
-            raise DeformonError("This needs training samples: make the rule with Discriminant.fit.")
+            raise DeformonError("rule_not_fitted")
         return self.fitted_to
 
     def __repr__(self) -> str:

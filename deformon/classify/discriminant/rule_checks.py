@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, Integers
 from deformon.classify.discriminant.rules import Rule
+from deformon.language import Option, Phrase
 from deformon.survey.errors import DeformonError, check_choice, listed
 
 Priors: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
@@ -21,38 +22,30 @@ def checked_rule(
     name: str, priors: Priors, costs: Costs, classes: pd.Index, counts: Integers | None
 ) -> Rule:
     """`counts` are the training samples of each class, if there are any."""
-    check_choice("--rule", name, ("bayes", "distance", "euclidean"))
+    check_choice(Option("rule"), name, ("bayes", "distance", "euclidean"))
     if priors is None:
         priors = "proportional" if name == "bayes" and counts is not None else "equal"
     rule = Rule(name, _priors(priors, classes, counts), _costs(costs, classes))
     if name != "bayes" and (np.ptp(rule.priors) or rule.weighs_costs):
-        raise DeformonError(
-            f"--rule {name} chooses the nearest class, whatever the priors and costs. "
-            "Leave them out, or use --rule bayes."
-        )
+        raise DeformonError("rule_ignores_weights", rule=name)
     return rule
 
 
 def _priors(given: Any, classes: pd.Index, counts: Integers | None) -> Floats:
     if isinstance(given, str):
-        check_choice("--priors", given, ["equal"] if counts is None else ["proportional", "equal"])
+        choices = ["equal"] if counts is None else ["proportional", "equal"]
+        check_choice(Option("priors"), given, choices)
         weights = np.ones(len(classes)) if given == "equal" else np.asarray(counts)
         return np.asarray(weights / weights.sum())
-    by_class = _by_class(given, classes, "priors")
+    by_class = _by_class(given, classes, Phrase.of("error.by_class_priors"))
     if lacking := [name for name in classes if name not in by_class]:
-        raise DeformonError(f"class {listed(lacking)} has no prior. Give one for every class.")
+        raise DeformonError("class_prior_missing", classes=listed(lacking))
     priors = np.array([_number(by_class[name]) for name in classes])
     for name, prior in zip(classes, priors, strict=True):
         if not 0 < prior < 1:
-            raise DeformonError(
-                f"the prior of class '{name}' is {by_class[name]}; it must be a number between "
-                "0 and 1. For 5 % give 0.05."
-            )
+            raise DeformonError("class_prior_impossible", name=name, value=by_class[name])
     if abs(priors.sum() - 1) > min(_ROUNDING * len(classes), 0.03):
-        raise DeformonError(
-            f"the priors of classes {listed(classes)} add up to {priors.sum():.4g}. "
-            "Make them add up to 1."
-        )
+        raise DeformonError("class_priors_sum", classes=listed(classes), total=priors.sum())
     return np.asarray(priors / priors.sum())
 
 
@@ -62,36 +55,32 @@ def _costs(given: Any, classes: pd.Index) -> Floats:
         return costs
     if isinstance(given, pd.DataFrame):
         given = given.to_dict("index")
-    for true, row in _by_class(given, classes, "costs").items():
-        for chosen, value in _by_class(row, classes, f"costs of class '{true}'").items():
+    for true, row in _by_class(given, classes, Phrase.of("error.by_class_costs")).items():
+        what = Phrase.of("error.by_class_costs_of", name=true)
+        for chosen, value in _by_class(row, classes, what).items():
             cost = _number(value)
             if not 0 <= cost < np.inf or (true == chosen and cost):
-                rule = "0, as the decision is right" if true == chosen else "a number, 0 or more"
+                rule = Phrase.of("error.cost_of_right" if true == chosen else "error.cost_of_wrong")
                 raise DeformonError(
-                    f"the cost of calling class '{true}' '{chosen}' is {value}; it must be {rule}."
+                    "cost_impossible", actual=true, chosen=chosen, value=value, expected=rule
                 )
             costs[classes.get_loc(true), classes.get_loc(chosen)] = cost
     if free := [name for name, row in zip(classes, costs, strict=True) if not row.any()]:
-        raise DeformonError(
-            f"no mistake on class {listed(free)} costs anything, so the rule would "
-            "ignore that class. Give one of them a cost above 0."
-        )
+        raise DeformonError("costs_all_zero", classes=listed(free))
     return costs
 
 
-def _by_class(given: Any, classes: pd.Index, what: str) -> dict[Any, Any]:
+def _by_class(given: Any, classes: pd.Index, what: Phrase) -> dict[Any, Any]:
     """Values that are given by name, or in the order of the classes."""
     if isinstance(given, Mapping | pd.Series):
         if unknown := [name for name in dict(given) if name not in classes.tolist()]:
             raise DeformonError(
-                f"the {what} name {listed(unknown)}, which is no class. "
-                f"The classes are {listed(classes, 20)}."
+                "by_class_unknown", what=what, names=listed(unknown), classes=listed(classes, 20)
             )
         return dict(given)
     if not np.iterable(given) or len(values := list(given)) != len(classes):
         raise DeformonError(
-            f"the {what} need one entry for each of the {len(classes)} classes "
-            f"{listed(classes, 20)}: in that order, or by name."
+            "by_class_count", what=what, count=len(classes), classes=listed(classes, 20)
         )
     return dict(zip(classes, values, strict=True))
 

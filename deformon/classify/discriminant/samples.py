@@ -11,6 +11,7 @@ import pandas as pd
 from deformon.arrays import Floats, Integers
 from deformon.classify.discriminant.classes import Moments
 from deformon.classify.feature_columns import MOST_CLASSES, default_features
+from deformon.language import Phrase
 from deformon.survey.errors import DeformonError, listed
 
 _LARGEST = 1e100  # its square, summed over any table, is still a number
@@ -38,7 +39,7 @@ class Training:
             label = _columns(table, [label]).iloc[:, 0]
         if isinstance(label, pd.Series) and isinstance(samples, pd.DataFrame):
             if not label.index.equals(table.index):
-                raise DeformonError("the labels and the samples differ in their index. Align them.")
+                raise DeformonError("labels_misaligned")
             table = table.drop(columns=[label.name], errors="ignore")
         truth, classes = _numbered(label, table.index)
         if features is None:
@@ -61,8 +62,7 @@ def sample_values(samples: Any, features: pd.Index, reach: Floats) -> tuple[Floa
         table = _columns(table, list(features))
     elif table.shape[1] != len(features):
         raise DeformonError(
-            f"the samples have {table.shape[1]} values each. Give {len(features)}, for "
-            f"{listed(features)}."
+            "samples_width", given=table.shape[1], count=len(features), features=listed(features)
         )
     return _values(table, reach), table.index
 
@@ -77,9 +77,7 @@ def _as_table(samples: Any, one_row: bool) -> pd.DataFrame:
             samples = samples.to_frame().T if isinstance(samples, pd.Series) else [list(samples)]
         table = pd.DataFrame([samples] if np.isscalar(samples) else samples, copy=False)
     except (TypeError, ValueError):
-        raise DeformonError(
-            "the samples must be a table: a row for each sample, a column for each feature."
-        ) from None
+        raise DeformonError("samples_not_a_table") from None
     if isinstance(table.columns, pd.RangeIndex):
         return table.set_axis(unnamed_features(table.shape[1]), axis="columns")
     return table
@@ -88,14 +86,13 @@ def _as_table(samples: Any, one_row: bool) -> pd.DataFrame:
 def _columns(table: pd.DataFrame, titles: list[Any]) -> pd.DataFrame:
     if missing := [title for title in titles if title not in table.columns]:
         raise DeformonError(
-            f"there is no column {listed(missing)} among {listed(table.columns, 20)}. "
-            "Check the titles."
+            "samples_column_unknown", missing=listed(missing), titles=listed(table.columns, 20)
         )
     chosen = table[titles]
     if not titles:
-        raise DeformonError("no column holds measurements. Give at least one feature.")
+        raise DeformonError("features_empty")
     if (repeated := chosen.columns.duplicated()).any():
-        raise DeformonError(f"column '{chosen.columns[repeated][0]}' occurs twice. Keep one.")
+        raise DeformonError("feature_repeated", title=chosen.columns[repeated][0])
     return chosen
 
 
@@ -110,11 +107,14 @@ def _values(table: pd.DataFrame, reach: Floats | float = _LARGEST) -> Floats:
     if (unusable := ~(np.abs(values) < reach)).any():
         row, column = map(int, np.argwhere(unusable)[0])
         cell: Any = table.iat[row, column]
-        cause = "which is no number" if np.isnan(values[row, column]) else "too large to be meant"
-        fault = "a missing value" if pd.isna(cell) else f"'{cell}', {cause},"
+        if pd.isna(cell):
+            fault = Phrase.of("error.sample_value_missing")
+        elif np.isnan(values[row, column]):
+            fault = Phrase.of("error.sample_value_not_number", text=cell)
+        else:
+            fault = Phrase.of("error.sample_value_too_large", text=cell)
         raise DeformonError(
-            f"column '{table.columns[column]}' has {fault} in row {table.index[row]}. "
-            "Fill in the measurement, or remove the row."
+            "sample_value_unusable", title=table.columns[column], fault=fault, row=table.index[row]
         )
     return values
 
@@ -122,19 +122,23 @@ def _values(table: pd.DataFrame, reach: Floats | float = _LARGEST) -> Floats:
 def _numbered(label: Any, rows: pd.Index) -> tuple[Integers, pd.Index]:
     """Classes are sorted, unless the labels are categorical and bring their own order."""
     if np.ndim(label) != 1 or len(label) != len(rows):
-        raise DeformonError(f"give one label for each of the {len(rows)} samples, or a column.")
+        raise DeformonError("labels_count", count=len(rows))
     labels = label if isinstance(label, np.ndarray) else pd.Series(label)
     title = getattr(labels, "name", None)
-    where = "the labels" if title is None else f"column '{title}'"
+    where = (
+        Phrase.of("error.labels_given")
+        if title is None
+        else Phrase.of("error.labels_column", title=title)
+    )
     truth, classes = pd.factorize(labels, sort=True)
     if (unlabelled := truth < 0).any():
-        raise DeformonError(
-            f"the class of row {rows[unlabelled][0]} is missing in {where}. Fill it in, or move "
-            "the row to the samples to predict."
-        )
+        raise DeformonError("label_missing", row=rows[unlabelled][0], where=where)
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise DeformonError(
-            f"the number of classes in {where} is {len(classes)} ({listed(classes, 3)}); it must "
-            f"be from 2 to {MOST_CLASSES}. Check that --label is the column of classes."
+            "labels_class_count",
+            where=where,
+            count=len(classes),
+            classes=listed(classes, 3),
+            limit=MOST_CLASSES,
         )
     return truth, pd.Index(classes.tolist())
