@@ -14,7 +14,7 @@ from deformon.coordinate_systems.maps import centre_of, map_projection, projecti
 from deformon.coordinate_systems.systems import (
     USUAL_DATUM,
     Cartesian,
-    Grid,
+    Projected,
     System,
     datum_of,
     horizontal,
@@ -37,17 +37,17 @@ def converted_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:
         if all(grid.equals(grids[0], ignore_axis_order=True) for grid in grids):
             text = stated_grid(placed)
             if text is not None:
-                text = Grid(parsed(text)).as_metric(text) if grids[0].is_projected else None
+                text = Projected(parsed(text)).as_metric(text) if grids[0].is_projected else None
             return Frame(tuple(epochs), text, tuple(notes))
 
     located = [locate(epoch, _crs_of(epoch, stated, notes)) for epoch in placed]
     located = [on_datum_of(located[0], each, notes, tied=tied) for each in located]
     first = located[0]
-    if any(isinstance(each.system, Grid) and "up" in each.epoch.axes for each in located) and any(
-        isinstance(each.system, Cartesian) for each in located
-    ):
+    if any(
+        isinstance(each.system, Projected) and "up" in each.epoch.axes for each in located
+    ) and any(isinstance(each.system, Cartesian) for each in located):
         notes.append(Note("heights_as_ellipsoidal"))
-    if isinstance(first.system, Grid):
+    if isinstance(first.system, Projected):
         own: System = first.system
         crs, curved = first.system.as_metric(first.epoch.crs or ""), None
         notes.append(Note("converted_to_grid", {"crs": parsed(first.epoch.crs or "").name}))
@@ -55,9 +55,9 @@ def converted_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:
         centre, reach = centre_of(first.places)
         flat = projection(first, f"+proj=stere +lon_0={centre[0]} +lat_0={centre[1]}")
         spatial = len(placed) == len(epochs) and all(each.spatial for each in located)
-        own = Cartesian(first.system.datum, centre) if spatial else Grid(parsed(flat))
+        own = Cartesian(first.system.datum, centre) if spatial else Projected(parsed(flat))
         crs = map_projection(first, flat, centre, reach)
-        curved = own, Grid(parsed(crs))
+        curved = own, Projected(parsed(crs))
     converted = iter(located)
     epochs = [each if each.axes == ("up",) else next(converted).given_in(own) for each in epochs]
     return Frame(tuple(epochs), crs, tuple(notes), curved)

@@ -8,7 +8,14 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from deformon.arrays import Floats, Mask
-from deformon.coordinate_systems.systems import Cartesian, Geographic, Grid, System, apply, datum_of
+from deformon.coordinate_systems.systems import (
+    Cartesian,
+    Geographic,
+    Projected,
+    System,
+    apply,
+    datum_of,
+)
 from deformon.language import Phrase
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
 from deformon.survey.covariance import Covariance, PointCovariance
@@ -99,7 +106,7 @@ def locate(epoch: Epoch, crs: CRS) -> Located:
 def _system(first_axis: str, crs: CRS) -> System:
     if first_axis in GEOCENTRIC_AXES:
         return Cartesian(datum_of(crs))
-    return Grid(crs) if first_axis in LOCAL_AXES else Geographic(datum_of(crs))
+    return Projected(crs) if first_axis in LOCAL_AXES else Geographic(datum_of(crs))
 
 
 def _check_placed(epoch: Epoch, wrong: Mask, cause: Phrase) -> None:

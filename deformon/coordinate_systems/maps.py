@@ -7,7 +7,7 @@ from deformon.arrays import Floats
 from deformon.coordinate_systems.located import Located
 from deformon.coordinate_systems.systems import (
     USUAL_DATUM,
-    Grid,
+    Projected,
     datum_of,
     local_axes,
     parsed,
@@ -38,7 +38,7 @@ def projection(first: Located, method: str) -> str:
 def map_projection(first: Located, flat: str, centre: Floats, reach: float) -> str:
     """The user's projection if there is one; else one on which north is up."""
     if (text := first.epoch.crs) and parsed(text).is_projected:
-        grid = Grid(parsed(text))
+        grid = Projected(parsed(text))
         with np.errstate(invalid="ignore"):
             inside = np.isfinite(grid.coordinates(first.places)).all()
         if inside and (metric := grid.as_metric(text)):

@@ -119,7 +119,7 @@ class Cartesian(System):
         return self._axes.T @ local_axes(places)
 
 
-class Grid(System):
+class Projected(System):
     """A map projection as east and north in metres, whatever its own axes and unit; and height."""
 
     def __init__(self, crs: CRS) -> None:

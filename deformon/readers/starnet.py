@@ -33,7 +33,7 @@ _ELLIPSES = "Station Coordinate Error Ellipses"
 
 
 @dataclass(frozen=True)
-class _Table:
+class _ListingTable:
     """The lines from a table's header to the end of the listing."""
 
     title: str
@@ -118,14 +118,14 @@ def _find(pattern: str, text: str) -> str:
     return match[1] if match else ""
 
 
-def _table(lines: list[str], title: str) -> _Table:
+def _table(lines: list[str], title: str) -> _ListingTable:
     for index, line in enumerate(lines):
         if heading := re.fullmatch(rf"{title} \((\w+)\)", line):
             if heading[1].lower() not in _UNITS:
                 raise DeformonError("starnet_unit", unit=heading[1])
             for header in range(index + 1, min(index + 12, len(lines))):
                 if re.match(r"Station\s\s", lines[header]):
-                    return _Table(title, _UNITS[heading[1].lower()], lines[header:])
+                    return _ListingTable(title, _UNITS[heading[1].lower()], lines[header:])
     raise DeformonError("starnet_table_missing", title=title)
 
 
