@@ -144,23 +144,69 @@ class Epoch:
                 check_choice("datum", datum, ("free", "fixed"))
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, covariance: Any = None, **facts: Any) -> "Epoch":
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        covariance: Covariance | ArrayLike | None = None,
+        *,
+        sigmas: ArrayLike | None = None,
+        date: dt.date | str | None = None,
+        datum: str | None = None,
+        defect: int | Sequence[str] | None = None,
+        dof: float | None = None,
+        variance_factor: float | None = None,
+        reference: Iterable[str] | None = None,
+        datum_points: Iterable[str] = (),
+        crs: str | None = None,
+        gnss: bool = False,
+        source: Source | None = None,
+        notes: Iterable[Note] = (),
+    ) -> "Epoch":
         """Build an epoch from a table with the columns of the epoch file.
 
-        Names are in the column `point`, or else in the index. Precision is `covariance`, or the
-        columns `sd_<axis>_mm` and `corr_<axis>_<axis>`. `facts` are the keywords of `Epoch`.
+        frame: a row for each point. Names are in the column `point`, or else in the index.
+            Coordinates, in metres, are in the columns named for their axes, such as `east`.
+        covariance: in m², in the order of the table's rows and coordinate columns. By default
+            it is made from the columns `sd_<axis>_mm` and `corr_<axis>_<axis>`, if there are any.
+        sigmas: standard deviations in metres, for a table that has no such columns.
+        reference: the points that were built to be stable. By default, those whose column `role`
+            says "reference".
+
+        `date`, `datum`, `defect`, `dof`, `variance_factor`, `datum_points`, `crs`, `gnss`,
+        `source` and `notes` are as in `Epoch`.
+
+        >>> table = pd.DataFrame({"up": [10.0, 12.5], "sd_up_mm": 0.3}, index=["A", "B"])
+        >>> Epoch.from_frame(table, date="2026-03-14")
+        <Epoch 'epoch': 2 points; up; per-point precision>
         """
         axes = [str(column) for column in frame if any(column in s for s in AXIS_SYSTEMS)]
         if not axes:
             raise DeformonError("epoch_frame_no_axes")
         names = pd.Index(frame.get("point", frame.index)).astype(str)
-        if "role" in frame:
+        if reference is None and "role" in frame:
             roles = frame["role"].astype(str).str.strip().str.lower()
-            facts.setdefault("reference", names[(roles == "reference").to_numpy()])
+            reference = names[(roles == "reference").to_numpy()]
         if covariance is None:
-            with _errors_named(facts.get("source") or Source()):
+            with _errors_named(source or Source()):
                 covariance = blocks_from_columns(frame, axes, names)
-        return cls(names, frame[axes], covariance, axes=axes, **facts)
+        return cls(
+            names,
+            frame[axes],
+            covariance,
+            sigmas=sigmas,
+            axes=axes,
+            date=date,
+            datum=datum,
+            defect=defect,
+            dof=dof,
+            variance_factor=variance_factor,
+            reference=() if reference is None else reference,
+            datum_points=datum_points,
+            crs=crs,
+            gnss=gnss,
+            source=source,
+            notes=notes,
+        )
 
     def unchecked_copy(self, **fields: Any) -> "Epoch":
         """A copy with fields that are already checked and in their stored form.

@@ -1,12 +1,13 @@
 """`Discriminant`: classes and a rule, with the user's names on every result."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, Integers
 from deformon.classify.discriminant import leave_one_out
@@ -15,7 +16,7 @@ from deformon.classify.discriminant.class_checks import estimated_classes, given
 from deformon.classify.discriminant.classes import Distances, NormalClasses
 from deformon.classify.discriminant.rule_checks import Costs, Priors, checked_rule
 from deformon.classify.discriminant.rules import Rule, first_highest
-from deformon.classify.discriminant.samples import Training, sample_values
+from deformon.classify.discriminant.samples import Samples, Training, sample_values
 from deformon.classify.discriminant.validation import Validation
 from deformon.language import Option
 from deformon.statistics.bayes import bayes_error
@@ -44,22 +45,33 @@ class Discriminant:
     @classmethod
     def fit(
         cls,
-        samples: Any,
-        label: Any,
+        samples: Samples,
+        label: Hashable | ArrayLike,
         *,
-        features: Sequence[Any] | None = None,
-        covariance: str = "pooled",
-        rule: str = "bayes",
+        features: Sequence[Hashable] | None = None,
+        covariance: Literal["pooled", "separate"] = "pooled",
+        rule: Literal["bayes", "distance", "euclidean"] = "bayes",
         priors: Priors = None,
         costs: Costs = None,
     ) -> "Discriminant":
-        """Estimate the classes from a table and its column `label`, or an array and its labels.
+        """Estimate the mean and covariance of each class from n labelled samples in g classes.
 
-        features: columns to use; by default all numbers but names, serial numbers and dates.
-        covariance: `pooled` (divisor n - g) or `separate` (divisor nₖ - 1).
-        rule: `bayes`, or the nearest class by Mahalanobis (`distance`) or `euclidean` distance.
-        priors: `proportional` (the default), `equal`, or one for each class.
-        costs: `costs[true][chosen]`, as a matrix or nested mapping. Mistakes not named cost 1.
+        samples: a table or an array (n, p), with a row for each sample.
+        label: the title of the column that holds the classes, or the class of each sample.
+        features: the titles of the columns to use. By default, all that hold numbers, except
+            names, serial numbers and dates.
+        covariance: "pooled" for one matrix (divisor n - g), which gives linear boundaries; or
+            "separate" for one in each class (divisor nₖ - 1), which gives quadratic ones.
+        rule: "bayes" chooses the class of least expected cost. "distance" chooses the nearest
+            class by Mahalanobis distance, and "euclidean" the nearest in the features' own units.
+        priors: "proportional" to the numbers of samples, "equal", or a probability for each
+            class, by name or in order. The default is proportional under the Bayes rule.
+        costs: `costs[true][chosen]` is the cost of one mistake, as a matrix (g, g) or a nested
+            mapping. Mistakes that are not named cost 1.
+
+        >>> rule = Discriminant.fit([0.1, 0.3, 0.2, 2.0, 2.4], ["stable"] * 3 + ["moving"] * 2)
+        >>> rule.predict([0.4, 1.9]).tolist()
+        ['stable', 'moving']
         """
         check_choice(Option("covariance"), covariance, ("pooled", "separate"))
         training = Training.of(samples, label, features)
@@ -70,18 +82,23 @@ class Discriminant:
     @classmethod
     def from_parameters(
         cls,
-        means: Any,
-        covariance: Any,
+        means: pd.DataFrame | Mapping[Any, ArrayLike] | ArrayLike,
+        covariance: Mapping[Any, ArrayLike] | ArrayLike,
         *,
-        classes: Sequence[Any] | None = None,
-        features: Sequence[Any] | None = None,
-        rule: str = "bayes",
+        classes: Sequence[Hashable] | None = None,
+        features: Sequence[Hashable] | None = None,
+        rule: Literal["bayes", "distance", "euclidean"] = "bayes",
         priors: Priors = None,
         costs: Costs = None,
     ) -> "Discriminant":
-        """From known means (g, p), with one covariance (p, p) or one for each class (g, p, p).
+        """Make a rule for g classes whose means and covariances in p features are known.
 
-        Classes are 1, 2, ... unless named, and priors equal unless given.
+        means: (g, p), a row for each class. A table's index and columns, or a mapping's keys,
+            give the names.
+        covariance: one matrix (p, p) for all classes; or one for each, as (g, p, p) or by name.
+        classes: their names; by default 1, 2, ...
+        features: their names; by default x1, x2, ...
+        rule, priors, costs: as in `fit`, except that priors are equal unless they are given.
         """
         normal, names, titles = given_classes(means, covariance, classes, features)
         return cls(names, titles, normal, checked_rule(rule, priors, costs, names, None))
@@ -136,28 +153,28 @@ class Discriminant:
             {**pairs, "mahalanobis": distance, "bayes_error": bayes_error(distance)}
         )
 
-    def squared_distances(self, samples: Any) -> pd.DataFrame:
+    def squared_distances(self, samples: Samples) -> pd.DataFrame:
         """d² to each class: Mahalanobis, or Euclidean under that rule."""
         distances, rows = self._distances(samples, self._metric)
         return pd.DataFrame(distances.squared.T, rows, self.classes, copy=False)
 
-    def posteriors(self, samples: Any) -> pd.DataFrame:
+    def posteriors(self, samples: Samples) -> pd.DataFrame:
         """Each class's probability, given the sample. The distance rules have equal priors."""
         distances, rows = self._distances(samples, self.normal)
         return pd.DataFrame(self.rule.posteriors(distances).T, rows, self.classes, copy=False)
 
-    def scores(self, samples: Any) -> pd.DataFrame:
+    def scores(self, samples: Samples) -> pd.DataFrame:
         """What the rule maximises. The boundaries lie where the two highest scores are equal."""
         distances, rows = self._distances(samples, self._metric)
         return pd.DataFrame(self.rule.scores(distances).T, rows, self.classes, copy=False)
 
-    def predict(self, samples: Any) -> "pd.Series[Any]":
+    def predict(self, samples: Samples) -> "pd.Series[Any]":
         """The class that the rule chooses. An exact tie goes to the earlier class."""
         values, rows = sample_values(samples, self.features, self.normal.reach)
         chosen = self._chosen(self._metric.relative_distances(values))
         return pd.Series(self.classes.take(chosen), rows, name="decision", copy=False)
 
-    def classify(self, samples: Any) -> pd.DataFrame:
+    def classify(self, samples: Samples) -> pd.DataFrame:
         """`decision`, the Bayes rule's posteriors `p_<class>`, and distances `d2_<class>`."""
         distances, rows = self._distances(samples, self._metric)
         return self._table(distances, self._chosen(distances), rows)
@@ -193,7 +210,7 @@ class Discriminant:
     def _metric(self) -> NormalClasses:
         return self.normal.euclidean() if self.rule.name == "euclidean" else self.normal
 
-    def _distances(self, samples: Any, metric: NormalClasses) -> tuple[Distances, pd.Index]:
+    def _distances(self, samples: Samples, metric: NormalClasses) -> tuple[Distances, pd.Index]:
         values, rows = sample_values(samples, self.features, self.normal.reach)
         return metric.distances(values), rows
 

@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deformon.arrays import Floats, Integers
 from deformon.classify.discriminant.classes import Moments
 from deformon.classify.feature_columns import MOST_CLASSES, default_features
 from deformon.language import Phrase
 from deformon.survey.errors import DeformonError, listed
+
+Samples: TypeAlias = pd.DataFrame | Mapping[Any, Any] | ArrayLike
+"""A row for each sample and a column for each feature; or the values of one sample."""
 
 _LARGEST = 1e100  # its square, summed over any table, is still a number
 
