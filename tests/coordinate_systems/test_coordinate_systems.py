@@ -189,6 +189,15 @@ def test_a_change_of_datum_needs_reference_points(first, second):
     assert result.with_verdict("unstable") == ["C"] and "datum_changed" in codes(result)
 
 
+def test_the_ellipsoid_as_a_height_datum_is_translated():
+    earlier = replace(epoch_in(ZONE_105, PLACES), crs="EPSG:4544+5737")
+    later = Epoch(NAMES, LATER, sigmas=0.001, crs="EPSG:4480")
+    notes = compare(earlier, later, reference=["A", "B", "D", "E"]).notes
+    (note,) = (note for note in notes if note.code == "datum_changed")
+    assert note.values["source"] == "the ellipsoid"
+    assert "is on the ellipsoid" in note.message and "参考椭球面" in note.in_language("zh")
+
+
 def test_degrees_in_columns_called_east_and_north():
     epochs = [Epoch(NAMES, places, sigmas=0.001, crs="EPSG:4326") for places in (PLACES, LATER)]
     points = compare(*epochs, datum="given").points
