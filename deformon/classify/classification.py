@@ -13,7 +13,8 @@ from deformon.classify.discriminant.assumptions import Checks
 from deformon.classify.discriminant.validation import Validation
 from deformon.survey.notes import Note
 
-_OUTSIDER_RISK = 0.01  # of naming any among all the new samples, if each belongs to a class
+# The probability of calling any new sample an outlier, if each does belong to one of the classes.
+_OUTSIDER_RISK = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,16 @@ class Classification:
 
     @property
     def training(self) -> pd.DataFrame:
-        """The training samples, resubstituted and then, with `loo_`, each left out."""
+        """A row for each training sample: its class, and its decision by resubstitution.
+
+        The columns that start with `loo_` are those of leave-one-out cross-validation.
+        """
         left_out = self.leave_one_out.samples.drop(columns="class").add_prefix("loo_")
         return pd.concat([self.resubstitution.samples, left_out], axis="columns")
 
     @property
     def summary(self) -> dict[str, Any]:
+        """The rule's parameters, error rates and checks as plain data, for JSON."""
         model, box_m = self.discriminant, self.checks.box_m
         coefficients, separations = model.coefficients, model.separations
         return {
@@ -62,11 +67,16 @@ class Classification:
 def classify(
     model: Discriminant, new: pd.DataFrame | None, alpha: float, read: Sequence[Note]
 ) -> Classification:
-    """Judge a fitted rule, and apply it. `read` are the notes of the tables' reader."""
+    """Validate a fitted rule, test its assumptions, and apply it to new samples.
+
+    new: a row for each sample to classify, or None.
+    alpha: the significance level of the tests.
+    read: the notes that arose in reading the tables, which the result repeats.
+    """
     new = model.means[:0] if new is None else new
     checks, left_out = model.checks(alpha), model.leave_one_out()
     predictions = model.classify(new)
-    notes = (*_outsiders(model, new), *_indispensable(left_out), *checks.notes, *read)
+    notes = (*_outsiders(model, new), *_not_left_out(left_out), *checks.notes, *read)
     return Classification(model, model.resubstitution(), left_out, checks, new, predictions, notes)
 
 
@@ -79,7 +89,8 @@ def _rates(validation: Validation) -> dict[str, Any]:
     }
 
 
-def _indispensable(left_out: Validation) -> Iterator[Note]:
+def _not_left_out(left_out: Validation) -> Iterator[Note]:
+    """A note on the samples without which their class or its covariance cannot be estimated."""
     undecided = left_out.samples[left_out.samples["decision"].isna()]
     if len(undecided):
         classes = undecided["class"].unique().tolist()
@@ -87,9 +98,12 @@ def _indispensable(left_out: Validation) -> Iterator[Note]:
 
 
 def _outsiders(model: Discriminant, new: pd.DataFrame) -> Iterator[Note]:
-    """Posteriors only compare the classes, so they are confident of a sample that fits none.
+    """A note on the new samples that lie outside the prediction region of every class.
 
-    For a new member of class k, d² nₖ / (nₖ + 1) is Hotelling's T².
+    Posteriors only compare the classes, so they can be confident of a sample that fits none. For a
+    new member of class k, d² nₖ / (nₖ + 1) is Hotelling's T², which is f p / (f - p + 1) times an
+    F(p, f - p + 1) variable. Here p counts the features, and f is the covariance's degrees of
+    freedom. The new samples share `_OUTSIDER_RISK` equally (Bonferroni).
     """
     moments, p = model.training.moments, len(model.features)
     counts, f = moments.counts[:, None], moments.dof(model.normal.pooled)[:, None]

@@ -30,7 +30,7 @@ _OCCASION = re.compile(
     rf"(date|time|datetime|timestamp|year|epoch|campaign|cycle|datum|epoche|jahr)({_NAME})?"
     r"|.*(日期|期次|期数|期号|年份)|(观测|监测)?时间"
 )
-_FEWEST_SERIALS = 6
+_FEWEST_SERIALS = 6  # fewer whole numbers could be consecutive by chance
 
 
 def spelling(title: object) -> str:
@@ -76,7 +76,10 @@ def default_features(table: pd.DataFrame, *, from_file: bool = False) -> list[An
 
 
 def _numeric(column: "pd.Series[Any]") -> bool:
-    """One number is enough, so that a typing error is reported and does not drop its column."""
+    """Whether a column holds any number.
+
+    One is enough, so that a typing error is reported and does not silently drop its column.
+    """
     if column.dtype.kind in "mM":
         return False
     if column.dtype.kind in "biuf":
@@ -85,7 +88,11 @@ def _numeric(column: "pd.Series[Any]") -> bool:
 
 
 def _counts_rows(column: "pd.Series[Any]", first: bool) -> bool:
-    """Whole numbers that mostly go up by one, in any order, or that lead the table and rise."""
+    """Whether a column looks like serial numbers of the rows.
+
+    Its values are whole, and either most steps between them are 1, as they stand or when sorted,
+    or it is the `first` column and always rises. Some steps may be larger, since points get lost.
+    """
     if column.dtype.kind not in "iuf" or len(column) < _FEWEST_SERIALS:
         return False
     values = column.to_numpy(dtype=float, na_value=np.nan)

@@ -33,7 +33,10 @@ _PADDING = re.compile(r"[\s_]|[.,;。]$|^0+(?=\d+$)|(?<=\d)[.,]0+$")
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """`features` has a column for each, and is indexed by point name or else by row from 1."""
+    """The training samples of a file, with the `table` that they were read from.
+
+    `features` (n, p) and `labels` (n,) are indexed by point name, or else by row number from 1.
+    """
 
     table: Table
     features: pd.DataFrame
@@ -44,7 +47,12 @@ class Labelled:
 def read_training(
     path: Path, options: ReadOptions, label: str, features: Sequence[str] | None, name: str | None
 ) -> Labelled:
-    """Without `features`, they are all the columns of measurements."""
+    """Read labelled samples from a text table or a workbook.
+
+    label: the title of the column of classes.
+    features: the titles of the columns to use. Without any, all that hold measurements are used.
+    name: the title of the column of point names. By default it is found by its usual titles.
+    """
     table = _titled_table(path, options)
     labels = table.index(label)
     chosen = [table.index(title) for title in features or ()]
@@ -65,7 +73,10 @@ def read_training(
 def read_new(
     path: Path, options: ReadOptions, training: Labelled, name: str | None
 ) -> tuple[pd.DataFrame, tuple[Note, ...]]:
-    """The training table's features, found by title in any order."""
+    """Read the samples to classify, (n, p), and the notes on reading them.
+
+    The training table's features are found by title, in any order, and must have the same units.
+    """
     table, titles = _titled_table(path, options), training.features.columns
     columns = [table.index(title) for title in titles]
     for title, column in zip(titles, columns, strict=True):
@@ -84,7 +95,10 @@ def read_new(
 
 
 def _same_unit(table: Table, title: str, other_table: Table, other: str) -> bool:
-    """Titles match without their units and signs, and so would a tilt in % and one in ‰."""
+    """Whether two columns with matching titles are in the same unit.
+
+    Titles are matched without units and signs, so a tilt in % would otherwise pass for one in ‰.
+    """
     units = {table.unit(title), other_table.unit(other)}
     if spelling(title) == spelling(other):  # a unit beside the numbers of one table only
         units.discard(None)
@@ -93,7 +107,7 @@ def _same_unit(table: Table, title: str, other_table: Table, other: str) -> bool
 
 @contextmanager
 def naming(file: object) -> Iterator[None]:
-    """Put the file before the messages of code that only sees its numbers."""
+    """Put a file's name before the errors of code that sees only the file's numbers."""
     try:
         yield
     except DeformonError as error:
@@ -115,7 +129,7 @@ def _titled_table(path: Path, options: ReadOptions) -> Table:
 
 
 def _name_column(table: Table, columns: list[int]) -> int | None:
-    """The one whose title says so, or else a first column of different words."""
+    """Which of `columns` names the samples: by its title, or as a first one of distinct words."""
     filled = [k for k in columns if table.header[k] or table.text(k).is_unique]
     if (found := name_column([table.header[k] for k in filled])) is not None:
         return filled[found]
@@ -154,7 +168,10 @@ def _frame(table: Table, columns: list[int]) -> pd.DataFrame:
 
 
 def _labels(table: Table, column: int) -> "pd.Series[str]":
-    """The classes keep the order in which the file first has them."""
+    """Each row's class, as categories in the order of their first appearance in the file.
+
+    A blank class is refused, and so is one that looks like a misspelling of a commoner one.
+    """
     codes, classes = pd.factorize(table.text(column))
     counts = np.bincount(codes)
     # With more classes the column is no label at all, which the fit will say.
@@ -172,7 +189,9 @@ def _labels(table: Table, column: int) -> "pd.Series[str]":
 
 
 def _misspells(name: str, other: str, alone: bool) -> bool:
-    """Alike but for case, spaces or zeros, or for a slip of the finger if it occurs `alone`.
+    """Whether `name` is `other` but for case, spaces, punctuation or padding zeros.
+
+    A name that occurs only once (`alone`) may also differ by a typing error.
 
     >>> [_misspells(name, "stable", True) for name in ("Stable.", "stabel", "unstable")]
     [True, True, False]
@@ -184,7 +203,7 @@ def _misspells(name: str, other: str, alone: bool) -> bool:
 
 
 def _skipped(table: Table) -> tuple[Note, ...]:
-    """A sample could pass for a total or a signature, so every line left out is named."""
+    """A note that names every line left out, since a sample could pass for a total or signature."""
     lines = sorted(
         {*table.skipped, *(line for note in table.notes for line in note.values["lines"])}
     )

@@ -14,7 +14,11 @@ GEOGRAPHIC_AXES = ("longitude", "latitude", "up")
 AXIS_SYSTEMS = (LOCAL_AXES, BARE_AXES, GEOCENTRIC_AXES, GEOGRAPHIC_AXES)
 
 DATUM_PARAMETERS = ("shift_east", "shift_north", "shift_up", "rotation", "tilts", "scale")
-"""What a free network may leave open. With bare axes, x counts as east and y as north."""
+"""What a free network may leave undetermined.
+
+`rotation` is about the vertical, and `tilts` are the rotations about the two horizontal axes.
+With `BARE_AXES`, x counts as east and y as north.
+"""
 
 
 def axis_name(axis: str) -> Phrase | str:
@@ -23,7 +27,10 @@ def axis_name(axis: str) -> Phrase | str:
 
 
 def checked_defect(defect: int | str | Iterable[str] | None) -> int | tuple[str, ...] | None:
-    """A datum defect as a count or as names, from either or from text.
+    """A datum defect as a count from 0 to 7, or as names in the order of `DATUM_PARAMETERS`.
+
+    Either may be given as text, and "shifts" stands for all three shifts. Seven is the number of
+    parameters of a spatial similarity transformation: three shifts, three rotations and the scale.
 
     >>> checked_defect("3"), checked_defect("shift_up, scale")
     (3, ('shift_up', 'scale'))

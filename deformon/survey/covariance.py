@@ -11,55 +11,75 @@ import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask
 
-DOUBLE_ROUNDING, FOUR_DIGITS = 1e-12, 5e-4
+DOUBLE_ROUNDING = 1e-12
+"""The relative error assumed of unrounded values: double precision, less what arithmetic loses."""
+FOUR_DIGITS = 5e-4
+"""The largest relative error of a value that is printed to four significant digits."""
+
 _ROWS_AT_ONCE = 256  # large matrices are worked in strips, to need no second copy
 
 
 class Covariance(ABC):
-    """What the analysis asks of a covariance. Methods return new objects, or the same one."""
+    """The covariance matrix C of n points on k axes, however it is stored.
+
+    No method changes it. Each returns a new object, or this one if nothing would change.
+    """
 
     blocks: Floats
-    """Each point's own covariance, (n, k, k)."""
+    """The point covariances, which are the diagonal blocks of C: (n, k, k), in m²."""
 
     rounding: float
-    """How far an entry may be off, relative to the variances, through printing."""
+    """The rounding error that printing may have left in an entry, relative to the variances."""
 
     @property
     def variances(self) -> Floats:
-        """Each coordinate's variance, (n, k)."""
+        """The diagonal of C: each coordinate's variance, (n, k), in m²."""
         return np.einsum("nii->ni", self.blocks)  # type: ignore[no-any-return]
 
     @abstractmethod
     def select(self, points: Integers, axes: Integers | None = None) -> "Covariance":
-        """The covariance of some points, and some of their axes, in the order given."""
+        """The covariance of the `points` on the `axes` (by default all), both given by position.
+
+        The result has them in the order given.
+        """
 
     @abstractmethod
     def only(self, present: Mask) -> "Covariance":
-        """Zero every coordinate that the (n, k) mask leaves out."""
+        """C with zeros in the row and column of each coordinate that `present`, (n, k), omits."""
 
     @abstractmethod
     def turned(self, jacobian: Floats) -> "Covariance":
-        """J C Jᵀ, with one (k, k) matrix J for all points or one for each, (n, k, k)."""
+        """The covariance J C Jᵀ of the coordinates after a linear map, such as a rotation.
+
+        J is block diagonal. `jacobian` is its block, (k, k), or one for each point, (n, k, k).
+        """
 
     @abstractmethod
     def plus(self, other: "Covariance", factors: tuple[float, float] = (1, 1)) -> "Covariance":
-        """a C + b C_other for `factors` (a, b)."""
+        """The sum a C + b C_other, for `factors` (a, b) and the same points and axes.
+
+        With the default factors it is the covariance of the difference of two independent epochs.
+        It is a full matrix if either term is, and has the coarser of their `rounding`.
+        """
 
     @abstractmethod
     def times(self, columns: Floats) -> Floats:
-        """C X for p columns X, (n, k, p)."""
+        """The product C X. The p columns of X, and those of the result, have shape (n, k, p)."""
 
 
 @dataclass(frozen=True, eq=False)
 class PointCovariance(Covariance):
-    """Points whose correlations with each other are unknown. NaN is a sigma left blank."""
+    """A block diagonal covariance, for points whose correlations with each other are unknown.
+
+    It takes memory in proportion to n. A variance is NaN where a file leaves its sigma blank.
+    """
 
     blocks: Floats
     rounding: float = DOUBLE_ROUNDING
 
     @classmethod
     def from_sigmas(cls, sigmas: Floats) -> "PointCovariance":
-        """Uncorrelated coordinates with these standard deviations, (n, k)."""
+        """Uncorrelated coordinates with these standard deviations, (n, k), in metres."""
         blocks = np.zeros((*sigmas.shape, sigmas.shape[1]))
         np.einsum("nii->ni", blocks)[...] = sigmas**2
         return cls(blocks)
@@ -92,7 +112,10 @@ class PointCovariance(Covariance):
 
 
 class FullCovariance(Covariance):
-    """A matrix of n k rows: point by point, and axis by axis within a point."""
+    """A dense covariance `matrix`, (n k, n k), in m², for points that have k `axes` each.
+
+    Row i k + a belongs to axis a of point i. The matrix is not copied.
+    """
 
     def __init__(self, matrix: Floats, axes: int, rounding: float = DOUBLE_ROUNDING) -> None:
         self.matrix = matrix
@@ -152,7 +175,7 @@ def diagonal_blocks(matrix: Floats, k: int) -> Floats:
 
 
 def strips(rows: int) -> list[slice]:
-    """Slices that cover a large matrix a few rows at a time."""
+    """Slices that cover the rows of a large matrix in strips, so that temporaries stay small."""
     return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
 
 

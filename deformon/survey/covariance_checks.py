@@ -1,4 +1,4 @@
-"""From a user's numbers to a `Covariance`, refusing what cannot be one."""
+"""Validate a user's covariance: its shape, symmetry and definiteness, allowing for rounding."""
 
 import numpy as np
 import pandas as pd
@@ -21,11 +21,17 @@ from deformon.survey.memory import check_memory
 LARGEST_MATRIX = 20_000
 """The most rows that a full covariance may have: 3.2 GB, of which a comparison holds four."""
 
-_SAMPLED_ENTRIES = 2000
+_SAMPLED_ENTRIES = 2000  # enough to see how many digits a matrix was printed with
 
 
 def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Covariance:
-    """Blocks (n, k, k), or a square matrix over the coordinates that are present or over all."""
+    """The covariance that `values`, in m², give for n points on k axes.
+
+    values: point covariances (n, k, k); or a square matrix, point by point, over all n k
+        coordinates or over only those that are present.
+    names: of the points, for messages.
+    present: which coordinates the points have, (n, k). The others get rows of zeros.
+    """
     array = np.asarray(values, dtype=float)
     n, k = present.shape
     if array.shape == (n, k, k):
@@ -43,14 +49,24 @@ def checked_covariance(values: ArrayLike, names: pd.Index, present: Mask) -> Cov
 
 
 def check_matrix_size(rows: int) -> None:
-    """Refuse a matrix past the limit. Readers ask before they make room for one."""
+    """Refuse a full covariance of more rows than `LARGEST_MATRIX`, or than fit in the memory.
+
+    Readers call this before they allocate the matrix.
+    """
     remedy = Phrase.of("error.covariance_size_remedy")
     if rows > LARGEST_MATRIX:
         raise DeformonError("covariance_too_large", rows=rows, limit=LARGEST_MATRIX, remedy=remedy)
+    # A comparison holds four such matrices of 8-byte numbers; the fifth is room to work in.
     check_memory(5 * 8 * rows**2, Phrase.of("error.covariance_of_rows", rows=rows), remedy)
 
 
 def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCovariance:
+    """Point covariances (n, k, k), each of which must be symmetric and positive semidefinite.
+
+    That is so if no variance is negative, no correlation r is beyond ±1 and, on three axes, the
+    determinant of the correlations, 1 - r₁₂² - r₁₃² - r₂₃² + 2 r₁₂ r₁₃ r₂₃, is not negative.
+    The tests allow for entries that were printed to four digits.
+    """
     covariance = PointCovariance(blocks).only(present)
     variances = covariance.variances
     k = present.shape[1]
@@ -66,14 +82,21 @@ def _checked_blocks(blocks: Floats, names: pd.Index, present: Mask) -> PointCova
             product *= correlation
         impossible |= np.abs(correlation) > 1 + 2 * FOUR_DIGITS
         impossible |= np.isnan(upper) & np.isfinite(scale)
-    if k == 3:
-        impossible |= determinant + product < -0.02  # what correlations of two decimals explain
+    if k == 3:  # rounding the correlations to two decimals explains a determinant down to -0.02
+        impossible |= determinant + product < -0.02
     if impossible.any():
         raise DeformonError("covariance_block_impossible", point=names[int(impossible.argmax())])
     return covariance
 
 
 def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
+    """A matrix (n k, n k) that is finite, symmetric and positive semidefinite within its rounding.
+
+    A free network's covariance is singular, so printing can make an eigenvalue slightly negative.
+    The test is therefore a Cholesky factorisation of the correlation matrix, after its diagonal
+    is raised by as much as rounding can lower an eigenvalue.
+    """
+
     def place(row: int) -> Phrase:
         return Phrase.of("error.covariance_row", row=row + 1, point=names[row // k])
 
@@ -81,14 +104,15 @@ def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
         raise DeformonError("covariance_not_finite", place=place(int(finite.argmin())))
     largest = np.abs(variances).max()
-    # A minimal datum leaves dust of either sign where a variance is zero.
-    dust = np.abs(variances) <= 1e-13 * largest
-    if (negative := (variances < 0) & ~dust).any():
+    # Where a minimal datum makes a variance zero, arithmetic leaves a rounding variance of either
+    # sign: up to some hundred times the precision of a double, relative to the largest.
+    rounding_only = np.abs(variances) <= 1e-13 * largest
+    if (negative := (variances < 0) & ~rounding_only).any():
         raise DeformonError("covariance_negative_variance", place=place(int(negative.argmax())))
     rounding = _rounding(matrix)
-    # Single precision is enough to judge the sign, in half the time and memory.
+    # Single precision is enough to test definiteness, in half the time and memory.
     with np.errstate(over="ignore", invalid="ignore"):
-        scale = (1 / np.sqrt(np.where(dust, largest or 1, variances))).astype(np.float32)
+        scale = (1 / np.sqrt(np.where(rounding_only, largest or 1, variances))).astype(np.float32)
         correlation = np.multiply(matrix, scale, dtype=np.float32)
         correlation *= scale[:, None]
         for rows in strips(len(matrix)):
@@ -103,11 +127,16 @@ def _checked_matrix(matrix: Floats, names: pd.Index, k: int) -> FullCovariance:
     _, failed_row = scipy.linalg.lapack.spotrf(correlation.T, overwrite_a=True, clean=False)
     if failed_row:
         raise DeformonError("covariance_indefinite", place=place(failed_row - 1))
-    return FullCovariance(matrix, k, rounding).only(~dust.reshape(-1, k))
+    return FullCovariance(matrix, k, rounding).only(~rounding_only.reshape(-1, k))
 
 
 def _rounding(matrix: Floats) -> float:
-    """Half a unit of the last printed digit, relative to the variances, read off the values."""
+    """The matrix's rounding error: half a unit of its last digit, relative to the variances.
+
+    The digits are counted on a sample of the entries, both as significant digits and as fixed
+    decimals, and the coarser result holds. It is at most 5 %, since a larger allowance would let
+    a wrong matrix pass. Fewer than ten distinct values are too few to show fixed decimals.
+    """
     variances = matrix.diagonal()[matrix.diagonal() > 0]
     sample = np.abs(matrix.ravel()[:: max(1, matrix.size // _SAMPLED_ENTRIES) | 1])
     sample = np.concatenate([sample[sample > 1e-30], variances[:_SAMPLED_ENTRIES]])

@@ -44,7 +44,7 @@ class Source:
     details: dict[str, str] = field(default_factory=dict)
     """What `deformon inspect` shows of the reading: encoding, columns, units."""
     stamps: tuple[FileStamp, ...] = field(init=False, repr=False, compare=False)
-    """Of `files` as they were read, so that no report gives the checksum of other content."""
+    """The state of each file when it was read, so that a report can tell if it has changed."""
 
     def __post_init__(self) -> None:
         vars(self)["stamps"] = tuple(map(FileStamp.of, self.files))
@@ -60,13 +60,17 @@ class Epoch:
         or (n, k, k), one block for each point. A fixed coordinate has variance 0.
     sigmas: standard deviations in metres, broadcast to (n, k), in place of `covariance`.
     axes: by default up; east, north; or east, north, up. They are stored in that order.
-    datum: "free" or "fixed", where known.
-    defect: what a free network leaves open: a count, or names from `DATUM_PARAMETERS`.
-    dof, variance_factor: of the adjustment.
+    date: of the survey, as a date, a datetime or ISO 8601 text. A time with a zone becomes UTC.
+    datum: "free" for a free network, or "fixed" for one held by fixed points; None if unknown.
+    defect: the datum defect of a free network: a count, or names from `DATUM_PARAMETERS`.
+    dof: the adjustment's degrees of freedom; None or infinity if the precision is known a priori.
+    variance_factor: its a posteriori variance factor, which `covariance` already includes.
     reference: the points that were built to be stable.
     datum_points: the points that defined the adjustment's datum, if not all.
     crs: anything that pyproj accepts as text.
     gnss: whether the coordinates come from satellite positioning.
+    source: what messages call the epoch, and which files it was read from.
+    notes: remarks on the reading that bear on a result.
 
     >>> Epoch(["A", "B"], [10.0, 12.5], sigmas=0.0003)
     <Epoch 'epoch': 2 points; up; per-point precision>

@@ -1,4 +1,4 @@
-"""What tells whether an input file still is the one that was read."""
+"""Detect that an input file has changed between its reading and the report on it."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -9,13 +9,17 @@ from deformon.survey.errors import DeformonError
 
 @dataclass(frozen=True)
 class FileStamp:
-    """A file at one moment. To hash every input as it is read would slow every analysis."""
+    """A file's size and time of modification at the moment when it was read.
+
+    Hashing every input as it is read would slow every analysis, and only reports need the hash.
+    So it is computed later, and the stamp shows whether the content is still the same.
+    """
 
     path: Path = field(compare=False)
     absolute: Path
-    """For the working folder may change."""
+    """The path by which to find the file again, since the working folder may change."""
     state: tuple[int, int] | None
-    """Size and time of change; None if it is missing or a pipe."""
+    """Its size in bytes and its time of modification in ns; None if it is missing or a pipe."""
 
     @classmethod
     def of(cls, path: Path) -> "FileStamp":
@@ -23,7 +27,10 @@ class FileStamp:
         return cls(path, path.absolute(), status and (status.st_size, status.st_mtime_ns))
 
     def checksum(self) -> str | None:
-        """The SHA-256 of what was read, if that can be read again."""
+        """The file's SHA-256 in hexadecimal; None if it is gone or was a pipe.
+
+        It is an error if the file has changed since the stamp was taken.
+        """
         now = FileStamp.of(self.absolute)
         if not (self.state and now.state):
             return None

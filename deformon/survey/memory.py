@@ -6,9 +6,10 @@ from deformon.survey.errors import DeformonError
 
 
 def check_memory(needed: float, work: object, remedy: object) -> None:
-    """Refuse `work` that needs more bytes than are installed. It and the `remedy` are phrases.
+    """Refuse work whose `needed` bytes exceed the machine's physical memory.
 
-    Windows has no `sysconf`, but fails an allocation at once.
+    `work` and `remedy` are phrases for the message. Nothing is checked on Windows, which has no
+    `sysconf`, and where too large an allocation fails at once.
     """
     if not hasattr(os, "sysconf"):
         return

@@ -8,7 +8,11 @@ from deformon.language import Phrase, text
 
 @dataclass(frozen=True)
 class Note:
-    """Something that changes how a result is read. Its wording is catalogue entry `note.<code>`."""
+    """A remark that changes how a result is to be read, such as an assumption that was made.
+
+    Its wording is the catalogue's entry `note.<code>`, filled in with `values`. Those are written
+    to JSON as they are, so they must be plain data.
+    """
 
     code: str
     values: dict[str, Any] = field(default_factory=dict)

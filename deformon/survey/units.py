@@ -6,8 +6,10 @@ from deformon.survey.errors import DeformonError
 
 MM_PER_METRE = 1000.0
 METRES_PER_UNIT = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
+"""The international foot, `ft`, and the US survey foot, `us-ft`, differ by 2 ppm."""
 
-# A standard deviation above this, with no unit stated, is more likely millimetres than metres.
+# A standard deviation above this, with no unit stated, is more likely millimetres than metres:
+# a monitoring network is seldom worse than 5 cm, and seldom better than 0.05 mm.
 LARGEST_BARE_SIGMA = 0.05
 
 

@@ -42,6 +42,11 @@ class Checks:
 
 
 def check_assumptions(training: Training, pooled: bool, alpha: float) -> Checks:
+    """Test each feature's normality in each class, and the equality of the classes' covariances.
+
+    `alpha` is the significance level of the normality tests together, and of Box's M. Unequal
+    covariances get a note only if the rule has `pooled` them.
+    """
     if not 0 < alpha < 0.5:
         raise DeformonError("checks_alpha_range", alpha=alpha)
     normality = pd.DataFrame(
@@ -64,6 +69,7 @@ def check_assumptions(training: Training, pooled: bool, alpha: float) -> Checks:
 
 
 def _normality(training: Training) -> Iterator[tuple[object, object, int, float, float]]:
+    """Rows of feature, class (None for all samples together), count, W and p-value."""
     groups = [training.values[training.truth == k] for k in range(len(training.classes))]
     for column, feature in enumerate(training.features):
         for name, members in zip(
@@ -73,6 +79,10 @@ def _normality(training: Training) -> Iterator[tuple[object, object, int, float,
 
 
 def _shapiro_wilk(values: Floats) -> tuple[float, float]:
+    """W and its p-value; NaN for fewer than three values, or constant ones.
+
+    More than `_MOST_TESTED` values are thinned evenly to that number.
+    """
     from scipy import stats
 
     if len(values) > _MOST_TESTED:
@@ -85,7 +95,15 @@ def _shapiro_wilk(values: Floats) -> tuple[float, float]:
 
 
 def _box_m(training: Training) -> BoxM | None:
-    """M = (n - g) ln |Σ| - ∑ (nₖ - 1) ln |Σₖ|, with Bartlett's correction."""
+    """Box's test that g classes have one covariance in p features; None if a class's is singular.
+
+    With Σ the pooled covariance, and Σₖ that of the nₖ samples of class k,
+
+        M = (n - g) ln |Σ| - ∑ (nₖ - 1) ln |Σₖ|
+        c = (∑ 1 / (nₖ - 1) - 1 / (n - g)) (2p² + 3p - 1) / (6 (p + 1) (g - 1))
+
+    and (1 - c) M is approximately χ² with (g - 1) p (p + 1) / 2 degrees of freedom.
+    """
     try:
         separate = estimated_classes(training, pooled=False)
     except DeformonError:

@@ -1,4 +1,7 @@
-"""Classes that distances can be taken to, or a message that names the column or class at fault."""
+"""Make normal classes from samples or from given parameters, refusing singular covariances.
+
+A Mahalanobis distance needs the inverse, so each error names the column or class that prevents it.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,11 +15,17 @@ from deformon.classify.discriminant.samples import Training, unnamed_features
 from deformon.language import Phrase
 from deformon.survey.errors import DeformonError, listed
 
-_DUST = 1e-14  # a scatter this small beside the values is the rounding of arithmetic
+# A standard deviation below this share of the mean is rounding error: some 50 units of a double's
+# last place. The feature is then constant.
+_RELATIVE_ROUNDING = 1e-14
 
 
 def estimated_classes(training: Training, pooled: bool) -> NormalClasses:
-    """Classes with unbiased covariances, which must be regular."""
+    """The classes' means, and their unbiased covariances: one if `pooled`, or else one each.
+
+    A covariance of p features is regular only with at least p degrees of freedom, and with no
+    feature constant or a linear combination of others.
+    """
     moments, names, features = training.moments, training.classes, training.features
     p, short = len(features), moments.dof(pooled) < len(features)
     if short.any() and pooled:
@@ -46,7 +55,7 @@ def estimated_classes(training: Training, pooled: bool) -> NormalClasses:
         remedy = Phrase.of(
             "error.feature_leave_out" if pooled else "error.feature_leave_out_or_pool"
         )
-        if (constant := np.sqrt(covariance.diagonal()) <= _DUST * sizes[k]).any():
+        if (constant := np.sqrt(covariance.diagonal()) <= _RELATIVE_ROUNDING * sizes[k]).any():
             raise DeformonError(
                 "feature_constant", title=features[constant][0], where=where, remedy=remedy
             )
@@ -63,7 +72,10 @@ def estimated_classes(training: Training, pooled: bool) -> NormalClasses:
 
 
 def _sources(covariance: Floats, column: int) -> Any:
-    """The earlier columns that a dependent one is made of."""
+    """The positions of the earlier columns of which `column` is a linear combination.
+
+    They are those with a standardised regression coefficient above 0.001.
+    """
     deviations = np.sqrt(covariance.diagonal())
     correlation = covariance / np.outer(deviations, deviations)
     weights = np.linalg.solve(correlation[:column, :column], correlation[:column, column])
@@ -118,6 +130,8 @@ def given_classes(
 
 
 def _given_covariances(given: Any, names: pd.Index, features: pd.Index) -> Floats:
+    """Covariances as (1, p, p) or (g, p, p), in the order of the classes and the features."""
+
     def in_order(matrix: Any) -> Any:
         named = isinstance(matrix, pd.DataFrame) and set(matrix) == set(features)
         return matrix.reindex(index=features, columns=features) if named else matrix

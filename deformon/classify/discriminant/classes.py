@@ -15,7 +15,11 @@ _VALUES_AT_ONCE = 40_000
 
 
 class Distances(NamedTuple):
-    """d² (g, n) from each class to each sample, with the log |Σ| that belongs to each."""
+    """Squared distances d², (g, n), from each class to each sample, and ln |Σ| of their metric.
+
+    `log_determinants` broadcasts against `squared`: it is (1, 1) under a pooled covariance, (g, 1)
+    under separate ones, and (g, n) where these are estimated anew without each sample.
+    """
 
     squared: Floats
     log_determinants: Floats
@@ -34,16 +38,20 @@ class NormalClasses:
 
     @cached_property
     def whitenings(self) -> list[Whitening]:
+        """For each covariance Σ, the matrix W with WᵀW = Σ⁻¹, which makes distances Euclidean."""
         return [Whitening.of(covariance) for covariance in self.covariances]
 
     @cached_property
     def between(self) -> Floats:
-        """D² (g, g) from each class to each mean."""
+        """Squared Mahalanobis distances D², (g, g), from each class (rows) to each class's mean."""
         return self.distances(self.means).squared
 
     @property
     def reach(self) -> Floats:
-        """The size of each feature beyond which rounding hides which class is nearer."""
+        """The largest usable magnitude of each feature, (p,): 10¹² standard deviations past a mean.
+
+        Beyond it, the 16 digits of a double no longer tell reliably which class is nearer.
+        """
         deviations = np.sqrt(self.covariances.diagonal(axis1=1, axis2=2))
         return np.asarray((np.abs(self.means) + 1e12 * deviations).max(axis=0))
 
@@ -52,7 +60,7 @@ class NormalClasses:
         return NormalClasses(self.means, np.eye(self.means.shape[1])[None])
 
     def distances(self, values: Floats) -> Distances:
-        """d²ₖ = (x - μₖ)ᵀ Σₖ⁻¹ (x - μₖ) for samples (n, p)."""
+        """Squared Mahalanobis distances d²ₖ = (x - μₖ)ᵀ Σₖ⁻¹ (x - μₖ) of samples x, (n, p)."""
         squared = np.empty((len(self.means), len(values)))
         step = max(_VALUES_AT_ONCE // values.shape[1], 100)
         for start in range(0, len(values), step):
@@ -61,9 +69,10 @@ class NormalClasses:
         return Distances(squared, np.array([[each.log_determinant] for each in self.whitenings]))
 
     def relative_distances(self, values: Floats) -> Distances:
-        """The same but for a term that a sample has for every class, which no decision needs.
+        """Squared distances less a term that is the same for all classes, and so decides nothing.
 
-        Under one covariance that is the quadratic term, so one matrix product remains.
+        Under a pooled covariance that term is xᵀ Σ⁻¹ x, and what remains is linear in x: one
+        matrix product. Under separate covariances these are the full `distances`.
         """
         if not self.pooled:
             return self.distances(values)
@@ -85,14 +94,17 @@ class NormalClasses:
         return [np.einsum("pn,pn->n", offset, offset) for offset in offsets]
 
     def linear_functions(self, origin: Floats | float = 0.0) -> tuple[Floats, Floats]:
-        """Under one covariance: coefficients Σ⁻¹μₖ (g, p) and constants -μₖᵀΣ⁻¹μₖ / 2 (g)."""
+        """The linear discriminant functions of a pooled covariance, with x taken from `origin`.
+
+        They are the coefficients Σ⁻¹μₖ, (g, p), and the constants -μₖᵀΣ⁻¹μₖ / 2, (g,).
+        """
         whitening, means = self.whitenings[0], self.means - origin
         return means @ whitening.inverse, -whitening.squared_distance(means) / 2
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Each class's count (g), mean (g, p) and sums of squares and products (g, p, p)."""
+    """Each class's count (g,), mean (g, p) and scatter matrix ∑ (x - μₖ)(x - μₖ)ᵀ, (g, p, p)."""
 
     counts: Integers
     means: Floats
@@ -100,7 +112,7 @@ class Moments:
 
     @classmethod
     def of(cls, values: Floats, truth: Integers) -> "Moments":
-        """From samples (n, p) and the number of each one's class."""
+        """From samples (n, p), and each one's class (n,) as a number from 0."""
         counts = np.bincount(truth)
         means, scatters = [], []
         for number, count in enumerate(counts):
@@ -119,5 +131,6 @@ class Moments:
         return (self.counts - 1).sum(keepdims=True) if pooled else self.counts - 1
 
     def classes(self, pooled: bool) -> NormalClasses:
+        """Normal classes with unbiased covariances: the scatter matrices, divided by `dof`."""
         scatters = self.scatters.sum(axis=0, keepdims=True) if pooled else self.scatters
         return NormalClasses(self.means, scatters / self.dof(pooled)[:, None, None])

@@ -6,8 +6,8 @@ new mean, and the scatter f Σ loses a u uᵀ. That is a rank-one update, so for
     vᵀ Σ'⁻¹ v = (f - 1) / f · (vᵀ Σ⁻¹ v + a (uᵀ Σ⁻¹ v)² / (f r))      (Sherman and Morrison)
     |Σ'|      = |Σ| r (f / (f - 1))ᵖ,   where r = 1 - a uᵀ Σ⁻¹ u / f
 
-A sample that its class cannot spare, the only member or one whose loss leaves the covariance
-singular, gets NaN.
+Here f is the covariance's degrees of freedom. A sample gets NaN if it is the only member of its
+class, or if the covariance is singular without it.
 """
 
 import numpy as np
@@ -19,11 +19,11 @@ from deformon.statistics.mahalanobis import RANK_TOLERANCE
 
 
 def mahalanobis(classes: NormalClasses, training: Training) -> Distances:
-    """The distances, and the determinants, of the rule without each sample."""
+    """Each training sample's d², (g, n), and ln |Σ|, from the classes estimated without it."""
     values, truth, moments = training.values, training.truth, training.moments
     squared, log_determinants = classes.distances(values)
     own = truth, np.arange(len(truth))
-    to_own, a = squared[own], _recession(moments)[truth]
+    to_own, a = squared[own], _deletion_factors(moments)[truth]
     dof = moments.dof(classes.pooled)
     f = dof[0] if classes.pooled else dof[truth]
     r = 1 - a * to_own / f
@@ -45,14 +45,14 @@ def mahalanobis(classes: NormalClasses, training: Training) -> Distances:
 
 
 def euclidean(classes: NormalClasses, training: Training) -> Distances:
-    """With no covariance to update, only the sample's own mean moves."""
+    """The same for Euclidean distances, where only the mean of the sample's own class changes."""
     squared, log_determinants = classes.euclidean().distances(training.values)
-    a = _recession(training.moments)[training.truth]
+    a = _deletion_factors(training.moments)[training.truth]
     squared[training.truth, np.arange(len(a))] *= a**2
     squared[:, np.isnan(a)] = np.nan
     return Distances(squared, log_determinants)
 
 
-def _recession(moments: Moments) -> Floats:
-    """a = nₖ / (nₖ - 1): how much farther a class's mean is from a sample that has left it."""
+def _deletion_factors(moments: Moments) -> Floats:
+    """a = nₖ / (nₖ - 1), (g,): how a sample's offset from its mean grows if it is left out."""
     return moments.counts / np.where(moments.counts > 1, moments.counts - 1, np.nan)

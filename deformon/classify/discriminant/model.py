@@ -105,6 +105,7 @@ class Discriminant:
 
     @property
     def means(self) -> pd.DataFrame:
+        """Each class's mean (rows) in each feature (columns)."""
         return pd.DataFrame(self.normal.means, self.classes, self.features)
 
     @property
@@ -114,11 +115,12 @@ class Discriminant:
 
     @property
     def priors(self) -> "pd.Series[float]":
+        """Each class's prior probability."""
         return pd.Series(self.rule.priors, self.classes, name="prior")
 
     @property
     def costs(self) -> pd.DataFrame:
-        """By true class (rows) and decision (columns)."""
+        """The cost of each decision (columns) for each true class (rows)."""
         return pd.DataFrame(self.rule.costs, self.classes, self.classes)
 
     @property
@@ -180,7 +182,7 @@ class Discriminant:
         return self._table(distances, self._chosen(distances), rows)
 
     def resubstitution(self) -> Validation:
-        """The rule applied to its own training samples, which flatters it."""
+        """The rule applied to its own training samples, which underestimates its error rate."""
         return self._validation(self._metric.distances(self.training.values))
 
     def leave_one_out(self) -> Validation:
@@ -195,6 +197,7 @@ class Discriminant:
 
     @property
     def training(self) -> Training:
+        """The samples that the rule was fitted to. A rule from `from_parameters` has none."""
         if self.fitted_to is None:
             raise DeformonError("rule_not_fitted")
         return self.fitted_to

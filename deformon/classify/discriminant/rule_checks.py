@@ -1,4 +1,4 @@
-"""From a user's priors and costs to a `Rule`, refusing what cannot be one."""
+"""Validate a user's priors and costs, and make a `Rule` of them."""
 
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -21,7 +21,11 @@ _ROUNDING = 0.0051  # of each prior, so that 0.33 three times is accepted
 def checked_rule(
     name: str, priors: Priors, costs: Costs, classes: pd.Index, counts: Integers | None
 ) -> Rule:
-    """`counts` are the training samples of each class, if there are any."""
+    """The rule of this `name`, with priors and costs in the order of `classes`.
+
+    `counts`, (g,), are the numbers of training samples, for proportional priors; None if there are
+    none. The distance rules take no account of priors and costs, so unequal ones are refused.
+    """
     check_choice(Option("rule"), name, ("bayes", "distance", "euclidean"))
     if priors is None:
         priors = "proportional" if name == "bayes" and counts is not None else "equal"
@@ -32,6 +36,7 @@ def checked_rule(
 
 
 def _priors(given: Any, classes: pd.Index, counts: Integers | None) -> Floats:
+    """Prior probabilities (g,), each above 0, scaled to a sum of exactly 1."""
     if isinstance(given, str):
         choices = ["equal"] if counts is None else ["proportional", "equal"]
         check_choice(Option("priors"), given, choices)
@@ -50,6 +55,7 @@ def _priors(given: Any, classes: pd.Index, counts: Integers | None) -> Floats:
 
 
 def _costs(given: Any, classes: pd.Index) -> Floats:
+    """Costs (g, g), by true class and decision: 0 on the diagonal, and 1 where none is given."""
     costs = 1 - np.eye(len(classes))
     if given is None:
         return costs

@@ -11,7 +11,10 @@ from deformon.statistics.bayes import bayes_error
 
 @dataclass(frozen=True)
 class Rule:
-    """`bayes`, `distance` or `euclidean`, with priors (g) and costs (g true, g chosen)."""
+    """A decision rule: `name` is "bayes", "distance" or "euclidean".
+
+    `priors`, (g,), add up to 1. `costs`, (g, g), are by true class (rows) and decision (columns).
+    """
 
     name: str
     priors: Floats
@@ -32,7 +35,12 @@ class Rule:
         return weights
 
     def scores(self, distances: Distances) -> Floats:
-        """Scores (g, n), of which a sample's highest names the class to choose."""
+        """Scores (g, n). Each sample is assigned to the class with its highest score.
+
+        The distance rules score -d². The Bayes rule scores minus the logarithm of the expected
+        cost ∑ⱼ P(j | x) cⱼₖ of choosing class k. If all mistakes cost the same, it scores
+        ln priorₖ - (ln |Σₖ| + d²ₖ) / 2, which leads to the same decisions.
+        """
         if self.name != "bayes":
             return -distances.squared
         if not self.weighs_costs:

@@ -1,4 +1,4 @@
-"""From a user's table or array to numbers and class labels, refusing gaps."""
+"""Convert a user's table or array to numbers and class labels, refusing missing values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,10 @@ _LARGEST = 1e100  # its square, summed over any table, is still a number
 
 @dataclass(frozen=True)
 class Training:
-    """Labelled samples: values (n, p), the number of each one's class, and their names."""
+    """Labelled samples: `values` (n, p), and in `truth` (n,) each one's position in `classes`.
+
+    `rows` names the n samples, and `features` the p columns.
+    """
 
     values: Floats
     truth: Integers
@@ -54,11 +57,16 @@ class Training:
 
 
 def unnamed_features(count: int) -> list[str]:
+    """The names x1, x2, ... of features that have no titles."""
     return [f"x{number + 1}" for number in range(count)]
 
 
 def sample_values(samples: Any, features: pd.Index, reach: Floats) -> tuple[Floats, pd.Index]:
-    """Values (n, p) and row names. Columns are matched by title if both sides have titles."""
+    """The values (n, p) of samples to classify, and their row names.
+
+    Columns are matched to `features` by title if both have titles, and else by position. A value
+    whose magnitude is past its feature's `reach`, (p,), is refused.
+    """
     table = _as_table(samples, one_row=len(features) > 1)
     titled = isinstance(samples, pd.DataFrame | pd.Series | Mapping)
     both_titled = all(list(each) != unnamed_features(len(each)) for each in (features, list(table)))
@@ -101,6 +109,7 @@ def _columns(table: pd.DataFrame, titles: list[Any]) -> pd.DataFrame:
 
 
 def _values(table: pd.DataFrame, reach: Floats | float = _LARGEST) -> Floats:
+    """A table as numbers (n, p). The first cell that is missing or past `reach` is refused."""
     numbers = table
     if any(dtype.kind not in "biuf" for dtype in table.dtypes):
         numbers = table.astype(object).apply(pd.to_numeric, errors="coerce")
@@ -124,7 +133,10 @@ def _values(table: pd.DataFrame, reach: Floats | float = _LARGEST) -> Floats:
 
 
 def _numbered(label: Any, rows: pd.Index) -> tuple[Integers, pd.Index]:
-    """Classes are sorted, unless the labels are categorical and bring their own order."""
+    """Each sample's class as a number from 0, and the classes' names.
+
+    Classes are sorted, unless the labels are categorical and bring their own order.
+    """
     if np.ndim(label) != 1 or len(label) != len(rows):
         raise DeformonError("labels_count", count=len(rows))
     labels = label if isinstance(label, np.ndarray) else pd.Series(label)

@@ -13,7 +13,8 @@ class Validation:
     """`samples` has each one's true `class` beside the columns of `Discriminant.classify`.
 
     `confusion` counts them by true class (rows) and decision (columns). A sample that could not
-    be left out has no decision: it is in no column, and counts as its class's dearest mistake.
+    be left out has no decision: it is in no column, and counts as its class's costliest
+    mistake. `error_rate` is `errors` over the number of samples, and `mean_cost` is per sample.
     """
 
     samples: pd.DataFrame
