@@ -164,7 +164,7 @@ def _costs(entries: tuple[str, ...], classes: list[str]) -> dict[str, dict[str, 
 
 def _write(result: "Classification", kind: str, stream: BinaryIO, lang: str, to_file: bool) -> None:
     if kind in _FIGURES:
-        from deformon.report.figures.classes import classification_figure
+        from deformon.plot.classes import classification_figure
 
         stream.write(classification_figure(result, kind, lang))
         return

@@ -34,7 +34,7 @@ def command(epoch: Path, format: str, output: tuple[Path, ...], lang: str, **giv
             notes = notes_as_data(result.notes, lang)
             write_json({"summary": result.summary, "rates": result.rates, "notes": notes}, stream)
         else:
-            from deformon.report.figures.study import study_figure
+            from deformon.plot.study import study_figure
 
             stream.write(study_figure(result, kind, lang))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
 from deformon.language import text
+from deformon.plot.words import rule_words
 from deformon.report.plain_text import WIDTH, paragraph, table
 
 _MOST_ROWS = 60
@@ -25,15 +26,6 @@ def classification_text(result: Classification, lang: str) -> str:
         *_checks(result, lang),
     ]
     return "\n\n".join(parts)
-
-
-def rule_words(model: Discriminant, lang: str) -> dict[str, str]:
-    """`rule` and `covariance`, as the catalogues' sentences take them."""
-    covariance = text("classify.pooled" if model.normal.pooled else "classify.separate", lang)
-    return {
-        "rule": text(f"classify.rule_{model.rule.name}", lang),
-        "covariance": "" if model.rule.name == "euclidean" else covariance,
-    }
 
 
 def _conclusion(result: Classification, lang: str) -> str:

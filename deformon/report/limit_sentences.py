@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from deformon.language import catalogue, text
+from deformon.language import text
+from deformon.plot.words import level_name
 from deformon.results.result import Result
 
 
@@ -34,8 +35,3 @@ def precision_sentences(result: Result, lang: str) -> list[str]:
         values |= {"quantity": text(f"quantity.{quantity}", lang), "limit": lowest.iloc[worst]}
         sentences.append(text("limit.too_imprecise", lang, names=own["name"].tolist(), **values))
     return sentences
-
-
-def level_name(level: str, lang: str) -> str:
-    """Warning, alarm and within are translated; other levels keep the project's own words."""
-    return text(f"level.{level}", lang) if f"level.{level}" in catalogue(lang) else level

@@ -3,21 +3,16 @@
 import textwrap
 from collections.abc import Container, Sequence
 
+from deformon.plot.words import printable
+
+__all__ = ["WIDTH", "paragraph", "printable", "table", "text_width"]
+
 WIDTH = 100
-
-
-def printable(text: str) -> str:
-    r"""Spell out control characters, so that a user's text cannot steer the terminal.
-
-    >>> print(printable("A\x1b[31m"))
-    A\x1b[31m
-    """
-    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
 
 
 def paragraph(text: str, bullet: str = "") -> str:
     """Wrap to the terminal's width, hanging behind a bullet if there is one."""
-    text, hanging = printable(text), " " * _width(bullet)
+    text, hanging = printable(text), " " * text_width(bullet)
     if text.isascii():
         return textwrap.fill(
             text, WIDTH, initial_indent=bullet, subsequent_indent=hanging, break_on_hyphens=False
@@ -42,11 +37,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Container[
     depth = max(map(len, titles))
     top = list(zip(*([""] * (depth - len(title)) + title for title in titles), strict=True))
     cells = [[printable(cell) for cell in row] for row in (*top, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
     cells.insert(depth, ["-" * width for width in widths])
 
     def aligned(cell: str, column: int) -> str:
-        padding = " " * (widths[column] - _width(cell))
+        padding = " " * (widths[column] - text_width(cell))
         return cell + padding if column in left else padding + cell
 
     return "\n".join(
@@ -55,7 +50,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Container[
     )
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
+    """The columns that a text takes. Plain ASCII is spared the import of wcwidth."""
     if text.isascii():
         return len(text)
     import wcwidth

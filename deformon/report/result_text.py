@@ -8,7 +8,8 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.language import text
-from deformon.report.limit_sentences import level_name, limit_sentences, precision_sentences
+from deformon.plot.words import level_name
+from deformon.report.limit_sentences import limit_sentences, precision_sentences
 from deformon.report.plain_text import paragraph, table
 from deformon.results.result import AMBIGUITIES, Result
 

@@ -2,20 +2,10 @@
 
 import math
 
-import pandas as pd
-
 from deformon.language import text
+from deformon.plot.words import by_rule
 from deformon.report.plain_text import paragraph, table
 from deformon.results.study import Study
-
-
-def by_rule(result: Study, lang: str) -> dict[str, pd.DataFrame]:
-    """Each rule's rows, in order of size, under its label."""
-    groups = result.rates.groupby(["rule", "error_rate"], sort=False, dropna=False)
-    return {
-        text(f"study.{rows['rule'].iloc[0]}", lang, error_rate=rows["error_rate"].iloc[0]): rows
-        for _, rows in groups
-    }
 
 
 def study_text(result: Study, lang: str) -> str:

@@ -51,9 +51,9 @@ def write_report(
         elif kind == "json":
             write_json(as_json(result, lang), stream)
         elif kind in ("geojson", "dxf"):
-            from deformon.report.movements import movements_of
+            from deformon.plot.displacements import displacement_field
 
-            _writer(kind).write(movements_of(result), path, lang, stream)
+            _writer(kind).write(displacement_field(result), path, lang, stream)
         else:
             titles = {**result.project.title_block, **(title_block or {})}
             _write_document(_document(result, lang, titles), path, kind, stream)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from deformon.report.figures import canvas, classes
+from deformon.plot import canvas, classes
 from survey_examples.simulate import slope_classes
 from tests.helpers import places
 

@@ -11,7 +11,7 @@ import pytest
 from pypdf import PdfReader
 
 from deformon import DeformonError
-from deformon.report.figures.canvas import fonts_for
+from deformon.plot.canvas import fonts_for
 
 
 def require(available, what):

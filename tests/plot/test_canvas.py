@@ -5,7 +5,7 @@ import pytest
 from pypdf import PdfReader
 
 from deformon import DeformonError
-from deformon.report.figures import canvas
+from deformon.plot import canvas
 from tests.helpers.report_reading import require_chinese_font
 
 

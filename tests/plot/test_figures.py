@@ -6,9 +6,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from deformon import Epoch, analyse_series, compare, write_report
+from deformon.plot import canvas, site
 from deformon.report.content.comparison import comparison_document
 from deformon.report.content.series import series_document
-from deformon.report.figures import canvas, site
 
 
 def pictures(places, moves, sigmas=0.0005, **facts):
@@ -51,7 +51,7 @@ def test_a_curved_tunnel_is_unrolled_into_chainage_and_offset():
         np.testing.assert_allclose(strip.places.real, chainage[strip.rows], atol=1)
         np.testing.assert_allclose(strip.places.imag, offset[strip.rows], atol=0.2)
         forward = 1j * np.exp(1j * chainage[strip.rows] / 1500)
-        np.testing.assert_allclose(forward * strip.turns, 1, atol=0.01)
+        np.testing.assert_allclose(forward * strip.rotations, 1, atol=0.01)
 
 
 def test_no_two_points_of_a_long_tunnel_share_a_place_on_the_paper():

@@ -17,11 +17,11 @@ from pypdf import PdfReader
 
 import deformon
 from deformon import DeformonError, Epoch, compare, write_report
+from deformon.plot import canvas
 from deformon.report.content.comparison import comparison_document
 from deformon.report.content.model import Bullets, Heading, Paragraph
 from deformon.report.content.table import Table
 from deformon.report.data import write_json
-from deformon.report.figures import canvas
 from deformon.report.writers import html
 from tests.helpers.places import EXAMPLES
 from tests.helpers.report_reading import packed, require_chinese_font, rows_of, text_of

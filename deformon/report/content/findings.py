@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats
+from deformon.plot.displacements import DisplacementField
 from deformon.report.content.model import Block, Bullets, Heading, Paragraph
 from deformon.report.content.table import dates_as_text
 from deformon.report.content.wording import Wording
 from deformon.report.limit_sentences import limit_sentences, precision_sentences
-from deformon.report.movements import Movements
 from deformon.results.result import AMBIGUITIES, Result
 
 _MOST_DESCRIBED = 12
@@ -27,7 +27,7 @@ class _Component(NamedTuple):
 
 def conclusion(
     result: Result,
-    movements: Movements,
+    field: DisplacementField,
     verdicts: Sequence[str],
     rates: Floats | None,
     say: Wording,
@@ -41,19 +41,19 @@ def conclusion(
         Heading(say("conclusion")),
         *(Paragraph(doubt, "alert") for doubt in doubts),
         Paragraph(verdicts[0], "lead"),
-        Bullets(_movement_sentences(movements, say)),
+        Bullets(_movement_sentences(field, say)),
         Paragraph(limits and say("limit.title", text=limits), "alert" if reached else "body"),
         *map(Paragraph, precision_sentences(result, say.lang)),
         Paragraph(say.typeset(say.joined(verdicts[1:]))),
-        Paragraph(say.joined(_extreme_sentences(movements, rates, say))),
+        Paragraph(say.joined(_extreme_sentences(field, rates, say))),
         *[Heading(say("notes"), 2)] * bool(notes),
         Bullets(notes),
     ]
 
 
-def _movement_sentences(movements: Movements, say: Wording) -> list[str]:
+def _movement_sentences(field: DisplacementField, say: Wording) -> list[str]:
     """One for each point that moved, the largest first."""
-    moved = movements.select(movements.verdicts == "unstable")
+    moved = field.select(field.verdicts == "unstable")
     rows = np.argsort(-moved.sizes, kind="stable")[:_MOST_DESCRIBED]
     sentences = [_described(moved.select(np.array([row])), say) for row in rows]
     if rest := len(moved) - len(rows):
@@ -61,29 +61,29 @@ def _movement_sentences(movements: Movements, say: Wording) -> list[str]:
     return sentences
 
 
-def _extreme_sentences(movements: Movements, rates: Floats | None, say: Wording) -> list[str]:
+def _extreme_sentences(field: DisplacementField, rates: Floats | None, say: Wording) -> list[str]:
     """The largest horizontal displacement, settlement, heave and rate."""
     quantities = {}
-    if movements.on_plan.any():
-        quantities["horizontal"] = abs(movements.vectors)
-    if "up" in movements.axes:
-        quantities |= {"settlement": -movements.along("up"), "heave": movements.along("up")}
+    if field.on_plan.any():
+        quantities["horizontal"] = abs(field.vectors)
+    if "up" in field.axes:
+        quantities |= {"settlement": -field.along("up"), "heave": field.along("up")}
     if rates is not None:
         quantities["rate"] = rates
     sentences = []
     for quantity, values in quantities.items():
         row = np.nan_to_num(values).argmax()
         if values[row] >= (1e-9 if quantity == "rate" else _NOTHING):
-            point, state = movements.points.index[row], say(f"state.{movements.verdicts[row]}")
+            point, state = field.points.index[row], say(f"state.{field.verdicts[row]}")
             sentences.append(
                 say(f"largest_{quantity}", value=values[row], point=point, state=state)
             )
-        elif quantity in ("settlement", "heave") and "undetermined" not in movements.verdicts:
+        elif quantity in ("settlement", "heave") and "undetermined" not in field.verdicts:
             sentences.append(say(f"no_{quantity}"))
     return sentences
 
 
-def _described(point: Movements, say: Wording) -> str:
+def _described(point: DisplacementField, say: Wording) -> str:
     """A component within its own confidence interval is left out, unless it is a large one."""
     components = [*_components(point, say)]
     largest = max(component.size for component in components)
@@ -104,7 +104,7 @@ def _described(point: Movements, say: Wording) -> str:
     return say("point_moving", point=name, how=how, date=date)
 
 
-def _components(point: Movements, say: Wording) -> Iterator[_Component]:
+def _components(point: DisplacementField, say: Wording) -> Iterator[_Component]:
     """The vector in plan, where north is known, and each other axis that the point has."""
     in_plan = point.axes[:2] if point.has_north and point.on_plan[0] else ()
     if in_plan:

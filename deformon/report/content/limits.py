@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deformon.plot.words import level_name
 from deformon.report.content.model import Block, Heading
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
-from deformon.report.limit_sentences import level_name
 from deformon.results.limit_check import WITHIN, LimitCheck
 
 

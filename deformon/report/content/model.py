@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from deformon.language import text
+from deformon.plot.drawing import Drawing
 from deformon.report.content.table import Table
-from deformon.report.figures.drawing import Drawing
 from deformon.report.plain_text import printable
 
 

@@ -4,25 +4,30 @@ from functools import partial
 
 import numpy as np
 
+from deformon.plot import site
+from deformon.plot.displacements import DisplacementField
+from deformon.plot.drawing import Drawing
+from deformon.plot.error_curve import draw_error_curve
+from deformon.plot.plan import draw_plan
+from deformon.plot.profile import draw_profile
+from deformon.plot.time_curves import draw_time_curves
+from deformon.plot.time_series import curves_by_quantity
 from deformon.report.content.model import Picture
 from deformon.report.content.wording import Wording
-from deformon.report.figures import site
-from deformon.report.figures.drawing import Drawing
-from deformon.report.figures.error_curve import draw_error_curve
-from deformon.report.figures.plan import draw_plan
-from deformon.report.figures.profile import draw_profile
-from deformon.report.movements import Movements
+from deformon.results.series import Series
+
+_MOST_FIGURES = 4  # of one quantity's time curves
 
 
-def movement_pictures(movements: Movements, say: Wording) -> list[Picture]:
+def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
     """The map where there is a plan, and a profile for each axis that the map does not show."""
-    pictures, others, tested = [], movements.axes, bool(movements.blocks.any())
-    if (on_plan := movements.on_plan).any():
-        mapped, others = movements.select(on_plan), movements.axes[2:]
-        absent = movements.points.index[~on_plan].tolist()
+    pictures, others, tested = [], field.axes, bool(field.covariances.any())
+    if (on_plan := field.on_plan).any():
+        mapped, others = field.select(on_plan), field.axes[2:]
+        absent = field.points.index[~on_plan].tolist()
         missing = say("not_on_map", points=absent) if absent else ""
         core = site.core(mapped.places)
-        draw = partial(draw_plan, movements=mapped, lang=say.lang, north_up=core is not None)
+        draw = partial(draw_plan, field=mapped, lang=say.lang, north_up=core is not None)
         pictures.append(
             Picture(
                 "map",
@@ -31,19 +36,33 @@ def movement_pictures(movements: Movements, say: Wording) -> list[Picture]:
             )
         )
         if core is not None:
-            draw = partial(draw_plan, movements=mapped.select(core), lang=say.lang)
+            draw = partial(draw_plan, field=mapped.select(core), lang=say.lang)
             pictures.append(Picture("map", say("detail_caption"), Drawing(draw)))
     for axis in others:
-        if (known := ~np.isnan(movements.along(axis))).any():
-            draw = partial(
-                draw_profile, movements=movements.select(known), axis=axis, lang=say.lang
-            )
+        if (known := ~np.isnan(field.along(axis))).any():
+            draw = partial(draw_profile, field=field.select(known), axis=axis, lang=say.lang)
             key = "heights_caption" if axis == "up" else "profile_caption"
             pictures.append(Picture("profile", say(key, axis=say(f"axis.{axis}")), Drawing(draw)))
     return pictures
 
 
-def error_pictures(movements: Movements, error_rate: float, say: Wording) -> list[Picture]:
-    tested = movements.select(movements.points["mahalanobis"].notna().to_numpy())
-    draw = partial(draw_error_curve, movements=tested, error_rate=error_rate, lang=say.lang)
+def curve_pictures(result: Series, say: Wording) -> list[Picture]:
+    """The time curves of each quantity. Points that share their limits share a figure."""
+    pictures = []
+    for figures in curves_by_quantity(result, say.lang):
+        for number, curves in enumerate(figures[:_MOST_FIGURES], 1):
+            key = "curves_limits_caption" if curves.limits else "curves_caption"
+            caption = [say(key, title=curves.title)]
+            if len(figures) > 1:
+                caption.append(say("curves_of", points=curves.names))
+            if number == _MOST_FIGURES < len(figures):
+                caption.append(say("curves_not_drawn", count=len(figures) - number))
+            draw = partial(draw_time_curves, curves=curves, lang=say.lang)
+            pictures.append(Picture("curves", say.joined(caption), Drawing(draw)))
+    return pictures
+
+
+def error_pictures(field: DisplacementField, error_rate: float, say: Wording) -> list[Picture]:
+    tested = field.select(field.points["mahalanobis"].notna().to_numpy())
+    draw = partial(draw_error_curve, field=tested, error_rate=error_rate, lang=say.lang)
     return [Picture("error", say("error_caption"), Drawing(draw))] if len(tested) else []

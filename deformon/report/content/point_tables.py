@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from deformon.plot.displacements import DisplacementField
 from deformon.report.content.limits import level_column
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
-from deformon.report.movements import Movements
 
 _TONES = {"unstable": "alarm", "marginal": "caution", "undetermined": "caution"}
 
@@ -77,32 +77,32 @@ class Columns:
         ]
 
 
-def result_table(movements: Movements, say: Wording, *, series: bool = False) -> Table:
-    make, axes = Columns(movements.points, say), movements.axes
+def result_table(field: DisplacementField, say: Wording, *, series: bool = False) -> Table:
+    make, axes = Columns(field.points, say), field.axes
     columns = [
         make.names(),
-        *make.by_axis(movements.pattern, axes, "cumulative" if series else "displacement"),
+        *make.by_axis(field.pattern, axes, "cumulative" if series else "displacement"),
         *make.rules(axes),
         make.number("p_moved", "p_moved", kind="probability"),
         make.state("verdict", "verdict"),
     ]
     columns += [] if series else make.levels()
     caption = say("series_results_caption" if series else "results_caption")
-    fixed = (movements.points["bayes"] == "fixed").any()
+    fixed = (field.points["bayes"] == "fixed").any()
     notes = [say.joined([say("results_note"), say("fixed_note") if fixed else ""])]
-    return Table(say("results_sheet"), caption, columns, notes, movements.by_urgency(), True)
+    return Table(say("results_sheet"), caption, columns, notes, field.by_urgency(), True)
 
 
-def precision_table(movements: Movements, say: Wording) -> Table:
-    points, axes = movements.points, movements.axes
+def precision_table(field: DisplacementField, say: Wording) -> Table:
+    points, axes = field.points, field.axes
     make = Columns(points, say)
-    roles = pd.Series(movements.reference).map({True: say("reference"), False: say("monitoring")})
+    roles = pd.Series(field.reference).map({True: say("reference"), False: say("monitoring")})
     columns = [make.names(), Column(make.title("role"), roles)]
     if len(axes) > 1:
         columns.append(make.length("displacement_mm", "length"))
     if "azimuth_deg" in points:
         # What is left of a fixed point's displacement is rounding, and has no direction.
-        azimuths = points["azimuth_deg"].where(abs(movements.vectors) > 1e-4)
+        azimuths = points["azimuth_deg"].where(abs(field.vectors) > 1e-4)
         columns.append(Column(make.title("azimuth"), azimuths, "number", 0, "°"))
     columns += [*make.components(detail=len(axes) > 2), *make.by_axis("sd_{}_mm", axes, "sigma")]
     if len(axes) > 1:
@@ -116,9 +116,9 @@ def precision_table(movements: Movements, say: Wording) -> Table:
         make.number("f_p_value", "p_value", decimals=4, group=make.title("f_test"), detail=True),
         make.state("f_test", "decision", group=make.title("f_test"), detail=True),
     ]
-    notes = [say("precision_note", alpha=movements.alpha)]
+    notes = [say("precision_note", alpha=field.alpha)]
     caption = say("precision_caption")
-    return Table(say("precision_sheet"), caption, columns, notes, movements.by_urgency(), True)
+    return Table(say("precision_sheet"), caption, columns, notes, field.by_urgency(), True)
 
 
 def agreement_table(points: pd.DataFrame, say: Wording) -> Table:

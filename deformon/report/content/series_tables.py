@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from deformon.plot.displacements import DisplacementField
 from deformon.report.content.point_tables import Columns
 from deformon.report.content.table import Column, Table
 from deformon.report.content.wording import Wording
-from deformon.report.movements import Movements
 from deformon.results.series import Series
 
 _RATE = {"unit": "mm/d", "decimals": 3}
@@ -16,15 +16,15 @@ _MOST_LISTED = 100
 _RECENT_EPOCHS = 50
 
 
-def at_last_observation(result: Series, movements: Movements) -> Movements:
+def at_last_observation(result: Series, field: DisplacementField) -> DisplacementField:
     """With the tests of each point's last observation, of which `points` has only some."""
     last = result.changes.drop_duplicates("point", keep="last").set_index("point")
     tests = last[last.columns.difference(result.points.columns, sort=False)]
-    return replace(movements, points=result.points.join(tests))
+    return replace(field, points=result.points.join(tests))
 
 
-def latest_table(result: Series, movements: Movements, say: Wording) -> Table:
-    points, axes = movements.points, result.axes
+def latest_table(result: Series, field: DisplacementField, say: Wording) -> Table:
+    points, axes = field.points, result.axes
     make = Columns(points, say)
     columns = [
         make.names(),
@@ -41,12 +41,12 @@ def latest_table(result: Series, movements: Movements, say: Wording) -> Table:
         if note.code.startswith(("series_reset", "series_lost", "series_new"))
     ]
     notes = [say.joined([say("latest_note"), _if_tested("verdict_note", result, say)]), *footnotes]
-    urgency = movements.by_urgency()
+    urgency = field.by_urgency()
     return Table(say("latest_sheet"), say("latest_caption"), columns, notes, urgency, True)
 
 
-def trend_table(result: Series, movements: Movements, say: Wording) -> Table:
-    points, axes = movements.points, result.axes
+def trend_table(result: Series, field: DisplacementField, say: Wording) -> Table:
+    points, axes = field.points, result.axes
     make = Columns(points, say)
     since = Column.of_dates(make.title("moving_since"), points["moving_since"])
     if not result.summary["dates"]:
@@ -66,11 +66,11 @@ def trend_table(result: Series, movements: Movements, say: Wording) -> Table:
     ]
     slopes = say("trend_note", days=result.summary["rate_days"])
     notes = [say.joined([slopes, _if_tested("p_value_note", result, say) * (len(axes) < 3)])]
-    urgency = movements.by_urgency()
+    urgency = field.by_urgency()
     return Table(say("trend_sheet"), say("trend_caption"), columns, notes, urgency, True)
 
 
-def history_table(result: Series, movements: Movements, say: Wording) -> Table:
+def history_table(result: Series, field: DisplacementField, say: Wording) -> Table:
     """Point by point. Where rows must be left out, the flagged points keep their latest ones."""
     rows = result.points.index.get_indexer(pd.Index(result.changes["point"]))
     by_point = np.argsort(rows, kind="stable")
@@ -90,19 +90,19 @@ def history_table(result: Series, movements: Movements, say: Wording) -> Table:
         make.state("verdict", "against_base"),
         make.state("current_verdict", "against_previous", detail=True),
     ]
-    places = np.argsort(movements.by_urgency(reference_first=False))[rows[by_point]]
+    places = np.argsort(field.by_urgency(reference_first=False))[rows[by_point]]
     ages = len(result.epochs) - changes["epoch"].to_numpy()
     urgency = np.lexsort((ages, places, ages // _RECENT_EPOCHS))
     caption, notes = say("history_caption"), [say("history_note")] * result.summary["tested"]
     return Table(say("history_sheet"), caption, columns, notes, urgency, True)
 
 
-def reference_table(movements: Movements, say: Wording) -> Table:
-    chosen = movements.select(movements.reference | movements.points["in_datum"].to_numpy())
+def reference_table(field: DisplacementField, say: Wording) -> Table:
+    chosen = field.select(field.reference | field.points["in_datum"].to_numpy())
     make = Columns(chosen.points, say)
     columns = [
         make.names(),
-        *make.by_axis(movements.pattern, movements.axes, "cumulative"),
+        *make.by_axis(field.pattern, field.axes, "cumulative"),
         make.number("moving_p_value", "p_value", kind="probability", decimals=4),
         Column.of_dates(make.title("moving_since"), chosen.points["moving_since"]),
         Column(make.title("in_datum"), say.yes_or_no(chosen.points["in_datum"])),

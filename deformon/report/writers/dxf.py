@@ -11,7 +11,7 @@ from ezdxf import units, zoom
 from ezdxf.filemanagement import new
 
 from deformon.language import text
-from deformon.report.movements import Movements
+from deformon.plot.displacements import DisplacementField
 from deformon.report.writers import dxf_entities as shapes
 from deformon.report.writers.dxf_entities import APPLICATION, BY_LAYER, Entity
 from deformon.report.writers.plan_export import PlanExport
@@ -23,8 +23,8 @@ _LONGEST = 200  # characters of a coordinate system's definition
 _ENTITIES = "\n  2\nENTITIES\n"
 
 
-def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None:
-    export = PlanExport.of(movements, path)
+def write(field: DisplacementField, path: Path, lang: str, stream: BinaryIO) -> None:
+    export = PlanExport.of(field, path)
     drawing = new("R2010", units=units.M)
     size = export.spacing / 10
     drawing.header["$PDMODE"], drawing.header["$PDSIZE"] = 32, size / 2
@@ -32,7 +32,7 @@ def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None
     for name, colour in _LAYERS.items():
         drawing.layers.add(name, color=colour)
 
-    places = export.movements.places
+    places = export.field.places
     low = complex(places.real.min(), places.imag.min()) - export.spacing * (1 + 1j)
     high = complex(places.real.max(), places.imag.max()) + export.spacing * (1 + 1j)
     legend = [
@@ -56,29 +56,29 @@ def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None
 
 def _legend(export: PlanExport, lang: str) -> Iterator[str]:
     yield export.scale_sentence(lang)
-    if crs := export.movements.crs:
+    if crs := export.field.crs:
         yield text("report.export_system", lang, crs=crs[:_LONGEST])
     if export.left_out:
         yield text("report.not_on_map", lang, points=export.left_out)
-    if len(export.movements) > _MOST_POINTS:
-        yield text("report_figure.thinned", lang, drawn=_MOST_POINTS, total=len(export.movements))
+    if len(export.field) > _MOST_POINTS:
+        yield text("report_figure.thinned", lang, drawn=_MOST_POINTS, total=len(export.field))
 
 
 def _points(export: PlanExport, size: float) -> Iterator[Entity]:
     """Each point with its name, vector and ellipse."""
-    movements = export.movements
-    names, verdicts = movements.points.index.tolist(), movements.verdicts
-    places, tips = movements.places.tolist(), export.tips.tolist()
-    major, minor, angle = movements.ellipses()
+    field = export.field
+    names, verdicts = field.points.index.tolist(), field.verdicts
+    places, tips = field.places.tolist(), export.tips.tolist()
+    major, minor, angle = field.ellipses()
     axis_ends = major * export.metres_per_mm * np.exp(1j * angle)
-    changes = {movements.pattern.format(axis): movements.along(axis) for axis in movements.axes}
-    heights = np.nan_to_num(movements.positions[:, -1]) * ("up" in movements.axes)
-    for i in np.sort(movements.by_urgency()[:_MOST_POINTS]).tolist():
+    changes = {field.pattern.format(axis): field.along(axis) for axis in field.axes}
+    heights = np.nan_to_num(field.positions[:, -1]) * ("up" in field.axes)
+    for i in np.sort(field.by_urgency()[:_MOST_POINTS]).tolist():
         colour = _COLOURS.get(verdicts[i], BY_LAYER)
         data = [names[i], verdicts[i]]
         for column, change in changes.items():
             data += [] if np.isnan(change[i]) else [column, change[i]]
-        layer = "REFERENCE_POINTS" if movements.reference[i] else "POINTS"
+        layer = "REFERENCE_POINTS" if field.reference[i] else "POINTS"
         yield Entity(*shapes.point(places[i], heights[i], data), layer, colour)
         yield Entity(*shapes.lettering(names[i], places[i] + size * (0.5 + 0.5j), size), "NAMES")
         if shaft := tips[i] - places[i]:

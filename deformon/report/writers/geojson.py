@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 import pyproj
 
+from deformon.plot.displacements import DisplacementField
 from deformon.report.data import json_rows
-from deformon.report.movements import Movements
 from deformon.report.writers.plan_export import PlanExport
 from deformon.survey.errors import DeformonError
 
@@ -18,12 +18,12 @@ _DECIMALS = 9  # of a degree, which is 0.1 mm
 _CORNERS = 24
 
 
-def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None:
-    export = PlanExport.of(movements, path)
+def write(field: DisplacementField, path: Path, lang: str, stream: BinaryIO) -> None:
+    export = PlanExport.of(field, path)
     head = {
         "type": "FeatureCollection",
         "exaggeration": export.exaggeration,
-        "confidence": 1 - movements.alpha,
+        "confidence": 1 - field.alpha,
         "description": export.scale_sentence(lang),
         "points_without_position": export.left_out,
     }
@@ -38,22 +38,22 @@ def write(movements: Movements, path: Path, lang: str, stream: BinaryIO) -> None
 
 
 def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, Any]]:
-    movements, ellipses = export.movements, export.movements.ellipses()
+    field, ellipses = export.field, export.field.ellipses()
     outlines = export.tips[:, None] + ellipses.outlines(_CORNERS) * export.metres_per_mm
-    places = np.column_stack([movements.places, export.tips, outlines, outlines[:, 0]])
-    if movements.true_north:
-        degrees = _around(_in_degrees(places[:, :1], movements.crs, path), places - places[:, :1])
+    places = np.column_stack([field.places, export.tips, outlines, outlines[:, 0]])
+    if field.true_north:
+        degrees = _around(_in_degrees(places[:, :1], field.crs, path), places - places[:, :1])
     else:
-        degrees = _in_degrees(places, movements.crs, path)
-    frame = movements.points.assign(reference=movements.reference).reset_index()
+        degrees = _in_degrees(places, field.crs, path)
+    frame = field.points.assign(reference=field.reference).reset_index()
     frame.insert(0, "layer", "points")
     for row, place in zip(chain.from_iterable(json_rows(frame)), degrees, strict=True):
         yield "Point", place[0], orjson.Fragment(row)
     shared = [
         {"point": name, "verdict": verdict, "exaggeration": export.exaggeration}
-        for name, verdict in zip(movements.points.index.tolist(), movements.verdicts, strict=True)
+        for name, verdict in zip(field.points.index.tolist(), field.verdicts, strict=True)
     ]
-    lengths = abs(movements.vectors)
+    lengths = abs(field.vectors)
     for i in np.flatnonzero(lengths):
         yield (
             "LineString",

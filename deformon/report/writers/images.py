@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 from PIL import Image
 
+from deformon.plot.canvas import PAGE_WIDTH
 from deformon.report.content.model import Document, Picture
-from deformon.report.figures.canvas import PAGE_WIDTH
 
 _POINTS_PER_INCH = 72
 

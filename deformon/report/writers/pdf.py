@@ -8,9 +8,9 @@ from typing import Any, BinaryIO
 import matplotlib
 import typst
 
+from deformon.plot.canvas import fonts_for
 from deformon.report.content.model import Block, Document, Picture
 from deformon.report.content.table import Table
-from deformon.report.figures.canvas import fonts_for
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
 

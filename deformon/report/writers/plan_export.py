@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from deformon.arrays import Floats
 from deformon.language import text
-from deformon.report.movements import Movements, round_down
+from deformon.plot.displacements import DisplacementField, round_down
 from deformon.survey.errors import DeformonError
 from deformon.survey.units import MM_PER_METRE
 
@@ -18,7 +18,7 @@ from deformon.survey.units import MM_PER_METRE
 class PlanExport:
     """Places are complex numbers, in metres on the ground."""
 
-    movements: Movements
+    field: DisplacementField
     exaggeration: float
     """How many times their true size the vectors and ellipses are drawn."""
     spacing: float
@@ -26,24 +26,24 @@ class PlanExport:
     left_out: list[str]
 
     @classmethod
-    def of(cls, movements: Movements, path: Path) -> "PlanExport":
-        if not (on_plan := movements.on_plan).any():
+    def of(cls, field: DisplacementField, path: Path) -> "PlanExport":
+        if not (on_plan := field.on_plan).any():
             raise DeformonError(
                 f"{path}: the points have no plan coordinates, so there is no map to export. "
                 "Write .xlsx or .csv instead."
             )
-        if not movements.has_north:
+        if not field.has_north:
             raise DeformonError(
                 f"{path}: the files do not say which of x and y is north, so the map could come "
                 "out mirrored. Give --axes ne or --axes en."
             )
-        mapped = movements.select(on_plan)
+        mapped = field.select(on_plan)
         spacing = _spacing(mapped.positions[:, :2])
         exaggeration = max(1.0, round_down(spacing / mapped.reach() * MM_PER_METRE))
-        return cls(mapped, exaggeration, spacing, movements.points.index[~on_plan].tolist())
+        return cls(mapped, exaggeration, spacing, field.points.index[~on_plan].tolist())
 
     def scale_sentence(self, lang: str) -> str:
-        percent = 100 * (1 - self.movements.alpha)
+        percent = 100 * (1 - self.field.alpha)
         return text("report.export_scale", lang, factor=self.exaggeration, percent=percent)
 
     @property
@@ -52,7 +52,7 @@ class PlanExport:
 
     @property
     def tips(self) -> Any:
-        return self.movements.places + self.movements.vectors * self.metres_per_mm
+        return self.field.places + self.field.vectors * self.metres_per_mm
 
 
 def _spacing(places: Floats) -> float:

@@ -14,9 +14,8 @@ from deformon.arrays import Floats
 from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
 from deformon.language import text
-from deformon.report.classification import rule_words
-from deformon.report.figures.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
-from deformon.report.plain_text import printable
+from deformon.plot.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
+from deformon.plot.words import printable, rule_words
 from deformon.survey.errors import DeformonError
 
 MOST_FEATURES = 40
@@ -38,6 +37,7 @@ _NAME: dict[str, Any] = {
 
 
 def classification_figure(result: Classification, kind: str, lang: str) -> bytes:
+    """The content of the figure's file; `kind` is png, svg or pdf."""
     model = result.discriminant
     if (p := len(model.features)) > MOST_FEATURES:
         raise DeformonError(
@@ -72,6 +72,7 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
 
 
 def _wrapped(name: str, width: int) -> str:
+    """A name in at most two lines of `width` characters."""
     lines = wcwidth.wrap(printable(name), width)
     return "\n".join(lines[:2]) + "…" * (len(lines) > 2)
 
@@ -107,6 +108,7 @@ def _plane(axes: Axes, result: Classification, styles: list[dict[str, Any]], lan
 
 
 def _regions(axes: Axes, model: Discriminant, colours: list[str]) -> None:
+    """Tint the region in which each class has the highest score, and outline it."""
     x, y = np.meshgrid(np.linspace(*axes.get_xlim(), _GRID), np.linspace(*axes.get_ylim(), _GRID))
     scores = model.scores(np.column_stack([x.ravel(), y.ravel()])).to_numpy()
     runner_up, highest = np.sort(scores, axis=1)[:, -2:].T
@@ -122,7 +124,7 @@ def _regions(axes: Axes, model: Discriminant, colours: list[str]) -> None:
 def _quantile_plots(
     part: SubFigure, model: Discriminant, styles: list[dict[str, Any]], lang: str
 ) -> None:
-    """For each feature, one plot of all samples and one of each class in its own scale."""
+    """For each feature, a Q-Q plot of all samples, and one of the classes standardised singly."""
     training, p = model.training, len(model.features)
     panels = part.subplots(ceil(p / 2), 2 * min(p, 2), squeeze=False).reshape(-1, 2)
     for feature, values, (overall, within) in zip(
@@ -141,6 +143,7 @@ def _quantile_plots(
 
 
 def _quantiles(axes: Axes, values: Floats, style: dict[str, Any]) -> None:
+    """Standardised values, in order, against the normal quantiles Φ⁻¹((i - 3/8) / (n + 1/4))."""
     if not np.ptp(values):
         return
     scores = np.sort(values - values.mean()) / values.std(ddof=1)

@@ -1,4 +1,4 @@
-"""A quantity's course over the epochs, with the limits that apply to it."""
+"""A quantity over the epochs, with a curve for each point and a line for each limit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from matplotlib.ticker import MaxNLocator
 
 from deformon.arrays import Floats
 from deformon.language import text
-from deformon.report.figures import labels, sheet
-from deformon.report.figures.canvas import BLUE, INK, MARKERS, YELLOW
-from deformon.report.figures.drawing import Spots
-from deformon.report.figures.sheet import MOVED, Panel
+from deformon.plot import labels, sheet
+from deformon.plot.canvas import BLUE, INK, MARKERS, YELLOW
+from deformon.plot.drawing import Spots
+from deformon.plot.sheet import MOVED, Panel
 
 dates: Any = matplotlib.dates  # which has no type annotations
 _COLOURS = (BLUE, YELLOW, "#117733", INK, "#66ccee", "#aa4499", "#ee7733", "#44aa99")
@@ -31,7 +31,9 @@ _HEIGHT = 2.2  # inches
 _LIMIT_DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)))  # from the highest level down
 
 
-class Limit(NamedTuple):
+class LimitLine(NamedTuple):
+    """A limit as it is drawn: its signed value in the curves' unit, and its level's name."""
+
     value: float
     level: str
     depth: int
@@ -40,15 +42,21 @@ class Limit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Curves:
+    """The content of one figure. Without `times`, the epochs stand at their numbers."""
+
     title: str
     times: "pd.DatetimeIndex | None"
     values: Floats
     """(epochs, curves), the most important curve first; NaN where it was not observed."""
     names: Sequence[str]
-    limits: Sequence[Limit] = ()
+    limits: Sequence[LimitLine] = ()
 
 
 def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
+    """Draw the first 8 curves in colour and with names, and the rest, up to 200, in grey.
+
+    A curve joins the epochs at which its point was observed. Returns where each curve ends.
+    """
     total, values = len(curves.names), curves.values[:, :_MOST_CURVES]
     x = np.arange(1.0, len(values) + 1) if curves.times is None else dates.date2num(curves.times)
     heights = [np.nanmin(values), np.nanmax(values), 0, *(limit.value for limit in curves.limits)]
@@ -102,8 +110,8 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
     return panel.spots(curves.names[: len(paths)], ends)
 
 
-def _draw_limits(panel: Panel, limits: Sequence[Limit]) -> None:
-    """Each is named at the left, where curves start from zero; close ones side by side."""
+def _draw_limits(panel: Panel, limits: Sequence[LimitLine]) -> None:
+    """Draw and name the limits. Names go at the left, where the curves are still near zero."""
     last, start = -1.0, 0.06
     for limit in sorted(limits):
         dash = _LIMIT_DASHES[min(limit.depth, len(_LIMIT_DASHES) - 1)]

@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from deformon.report.figures.canvas import fonts_for
-from deformon.report.plain_text import printable
+from deformon.plot.canvas import fonts_for
+from deformon.plot.words import printable
 
 SIZE = 7.0  # points
 _HEIGHT = 0.115
@@ -24,25 +24,30 @@ _DIRECTIONS = np.exp(1j * np.radians([45, 135, -45, -135, 90, 0, 180, -90, 68, 1
 
 
 class Label(NamedTuple):
+    """A text with its centre and, if it stands apart, the line from its point to its edge."""
+
     text: str
     centre: complex
     leader: tuple[complex, complex] | None
 
 
 def shortened(name: str) -> str:
-    """Both ends are kept, for long names tend to differ only in their last characters."""
+    """A name cut to 24 characters. Both ends are kept, for long names often differ at the end."""
     name = printable(name)
     return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 11]}…{name[-10:]}"
 
 
 def text_widths(texts: list[str], size: float = SIZE) -> list[float]:
-    """In inches."""
+    """The width of each text in inches, at a type size in points."""
     font = FontProperties(family=fonts_for("0" + "".join(texts)), size=size)
     return [text_to_path.get_text_width_height_descent(text, font, False)[0] / 72 for text in texts]
 
 
-class Room:
-    """Which parts of a panel are still free."""
+class FreeSpace:
+    """The parts of a panel that are still free for labels, on a grid of 80 cells to the inch.
+
+    `width` and `height` are in inches, and `points` are the places of the marks, (n,).
+    """
 
     def __init__(self, width: float, height: float, points: Any) -> None:
         self._taken = np.zeros((_cell(width), _cell(height)), dtype=bool)
@@ -51,17 +56,20 @@ class Room:
         self.take_spots(points, 0.04)
 
     def take_spots(self, places: Any, radius: float = 0.0) -> None:
+        """Reserve a square around each place, reaching `radius` inches to each side."""
         self._taken[self._cells(places, radius)] = True
 
     def take_lines(self, starts: Any, ends: Any, radius: float = 0.0) -> None:
+        """Reserve the straight lines from `starts` to `ends`, and `radius` inches beside them."""
         self.take_spots(np.linspace(starts, ends, 100), radius)
 
     def place(self, texts: list[str], places: Iterable[complex]) -> list[Label]:
-        """Labels for those points that have room, the first served first."""
+        """Labels for those points that have room. Earlier ones get the first choice."""
         found = map(self._place, texts, text_widths(texts), places)
         return [label for label in found if label]
 
     def _place(self, text: str, width: float, place: complex) -> Label | None:
+        """Take the nearest free box around a point, trying the diagonals first; None if none is."""
         half = complex(width + 0.04, _HEIGHT) / 2
         for distance, direction in product(_DISTANCES, _DIRECTIONS):
             edge = place + distance * direction
@@ -82,6 +90,7 @@ class Room:
         return None
 
     def _free_box(self, low: complex, high: complex) -> tuple[slice, slice] | None:
+        """The cells between two corners, if all are free and inside the panel."""
         width, height = self._taken.shape
         box = np.s_[_cell(low.real) : _cell(high.real) + 1, _cell(low.imag) : _cell(high.imag) + 1]
         inside = min(low.real, low.imag) > 0.02 and box[0].stop < width and box[1].stop < height
@@ -95,11 +104,13 @@ class Room:
         return bool(in_the_way.any() or self._written[path].any())
 
     def _points_near(self, centre: complex, half: complex, distance: float) -> int:
+        """How many points lie within `distance` of the box from centre - half to centre + half."""
         offsets = self._points - centre
         outside = (abs(offsets.real) - half.real).clip(0), (abs(offsets.imag) - half.imag).clip(0)
         return int(np.count_nonzero(np.hypot(*outside) < distance))
 
     def _cells(self, places: Any, radius: float) -> tuple[Any, Any]:
+        """The indices of the grid's cells in a square around each place."""
         reach = np.arange(-_cell(radius), _cell(radius) + 1)
         across, up = (
             (np.ravel(part) * _CELLS_PER_INCH).astype(int) for part in (places.real, places.imag)

@@ -12,10 +12,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from deformon.language import text
-from deformon.report.figures import labels, sheet, site
-from deformon.report.figures.canvas import BLUE, GREY, INK
-from deformon.report.figures.drawing import Spots
-from deformon.report.figures.plan_views import (
+from deformon.plot import labels, sheet, site
+from deformon.plot.canvas import BLUE, GREY, INK
+from deformon.plot.displacements import DisplacementField, round_down
+from deformon.plot.drawing import Spots
+from deformon.plot.plan_views import (
     View,
     clipped,
     shapes,
@@ -23,76 +24,85 @@ from deformon.report.figures.plan_views import (
     thinned_view,
     whole_view,
 )
-from deformon.report.figures.sheet import MOVED, Panel
-from deformon.report.movements import Movements, round_down
+from deformon.plot.sheet import MOVED, Panel
 
 _SCALES_HEIGHT = 0.4
 
 
-def draw_plan(figure: Figure, movements: Movements, lang: str, *, north_up: bool = False) -> Spots:
-    """Every point of `movements` must be on the plan."""
-    strips, reach = [] if north_up else site.strips(movements.places), movements.reach()
-    longest = float(np.clip(4.2 / np.sqrt(min(len(movements), sheet.CROWD)), 0.24, 0.7))
+def draw_plan(
+    figure: Figure, field: DisplacementField, lang: str, *, north_up: bool = False
+) -> Spots:
+    """Draw the horizontal displacements as arrows, each with its confidence ellipse at the tip.
+
+    Every point of `field` must have plan coordinates. A long and narrow site is turned to lie along
+    the page, in strips, unless `north_up` is set. The longest arrow is 0.24 to 0.7 inches, and
+    shrinks with the root of the number of points, as their spacing does. Throughout this module
+    `reach` is that arrow's length in mm, and `scale` is in inches for each mm.
+    """
+    strips, reach = [] if north_up else site.strips(field.places), field.reach()
+    longest = float(np.clip(4.2 / np.sqrt(min(len(field), sheet.CROWD)), 0.24, 0.7))
     if strips:
         longest = 0.5 if len(strips) == 1 else 0.26
-        views, stretch = strip_views(movements, strips, longest)
+        views, stretch = strip_views(field, strips, longest)
     else:
-        views, stretch = [whole_view(movements, longest / reach, reach)], 1.0
+        views, stretch = [whole_view(field, longest / reach, reach)], 1.0
     scale = longest / reach  # inches for a millimetre
     shown = [thinned_view(view) for view in views]
     names = [_names(view, scale, reach, len(views)) for view in shown]
 
-    drawn = sum(len(view.movements) for view in shown)
+    drawn = sum(len(view.field) for view in shown)
     notes = [text("report_figure.stretched", lang, factor=stretch)] * (stretch > 1)
-    if any(np.ptp(np.angle(view.turns / view.turns[0])) for view in views):
+    if any(np.ptp(np.angle(view.rotations / view.rotations[0])) for view in views):
         notes.append(text("report_figure.straightened", lang))
-    notes += [text("report_figure.no_north", lang)] * (not movements.has_north)
-    notes += sheet.left_out(len(movements), drawn, sum(map(len, names)), lang)
+    notes += [text("report_figure.no_north", lang)] * (not field.has_north)
+    notes += sheet.left_out(len(field), drawn, sum(map(len, names)), lang)
     views[-1].panel.below = 0.45 + _SCALES_HEIGHT
-    sheet.lay_out(figure, [view.panel for view in views], _legend(movements, reach, lang), notes)
+    sheet.lay_out(figure, [view.panel for view in views], _legend(field, reach, lang), notes)
 
     spots: Spots = {}
-    size = sheet.mark_size(len(movements) if len(views) == 1 else len(movements) // 2)
+    size = sheet.mark_size(len(field) if len(views) == 1 else len(field) // 2)
     for whole, view, placed in zip(views, shown, names, strict=True):
         panel = view.panel
-        if len(view.movements) < len(whole.movements):
-            panel.dust(whole.movements, whole.places)
+        if len(view.field) < len(whole.field):
+            panel.mark_crowd(whole.field, whole.places)
         _draw_vectors(view, scale, reach, max(size / 5, 0.65))
-        panel.mark(view.movements, view.places, size)
+        panel.mark(view.field, view.places, size)
         panel.write(placed)
-        if movements.has_north:
+        if field.has_north:
             _draw_north(view, lang)
         panel.axes.grid(color="#ececec")
         panel.axes.yaxis.set_major_locator(MaxNLocator(3 if strips else 5, steps=[1, 2, 5, 10]))
         panel.axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         panel.axes.ticklabel_format(style="plain")
-        spots |= panel.spots(view.movements.points.index, view.places)
-    _draw_axes(views, movements, bool(strips), lang)
+        spots |= panel.spots(view.field.points.index, view.places)
+    _draw_axes(views, field, bool(strips), lang)
     _draw_scales(views[-1].panel, scale, "along" if stretch > 1 else "plan", lang)
     return spots
 
 
 def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.Label]:
+    """Labels that avoid the arrows and the north arrow. A shortened arrow gets its length."""
     tips, outlines = shapes(view, scale, reach)
-    room = labels.Room(view.panel.width, view.panel.height, view.places)
+    room = labels.FreeSpace(view.panel.width, view.panel.height, view.places)
     room.take_lines(view.places, tips, 0.015)
     room.take_spots(np.array(view.compass), 0.24)
-    if len(view.movements) <= 60 and panels == 1:
+    if len(view.field) <= 60 and panels == 1:
         room.take_spots(outlines)
-    rows = sheet.worth_naming(view.movements, sheet.MOST_LABELS if panels < 3 else 60)
-    lengths = abs(view.movements.vectors[rows])
+    rows = sheet.worth_naming(view.field, sheet.MOST_LABELS if panels < 3 else 60)
+    lengths = abs(view.field.vectors[rows])
     texts = [
         labels.shortened(name) + (f" ({length:.0f} mm)" if length > reach else "")
-        for name, length in zip(view.movements.points.index[rows], lengths, strict=True)
+        for name, length in zip(view.field.points.index[rows], lengths, strict=True)
     ]
     return room.place(texts, view.places[rows])
 
 
 def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None:
+    """Arrows and ellipses, red where the point moved. `weight` scales the widths of lines."""
     panel, (tips, outlines) = view.panel, shapes(view, scale, reach)
-    moved, cut = view.movements.verdicts == "unstable", abs(view.movements.vectors) > reach
+    moved, cut = view.field.verdicts == "unstable", abs(view.field.vectors) > reach
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
-        ellipses = PolyCollection(list(sheet.pairs(outlines[rows & ~cut])), transform=panel.paper)
+        ellipses = PolyCollection(list(sheet.as_xy(outlines[rows & ~cut])), transform=panel.paper)
         ellipses.set(
             facecolor="none",
             edgecolor=colour,
@@ -108,13 +118,14 @@ def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None
 def _draw_arrows(
     panel: Panel, starts: Any, tips: Any, colour: str, width: float, **style: Any
 ) -> None:
+    """Arrows between places in inches, (n,) complex, with shafts `width` points wide."""
     shafts = tips - starts
     heads = clipped(shafts * 0.6, 0.045 + 0.035 * width)
     panel.lines(
         np.stack([starts, tips - 0.8 * heads], 1), color=colour, lw=width, zorder=3, **style
     )
     corners = tips[:, None] - heads[:, None] * np.array([0, 1 + 0.33j, 1 - 0.33j])
-    triangles = PolyCollection(list(sheet.pairs(corners)), transform=panel.paper, zorder=3)
+    triangles = PolyCollection(list(sheet.as_xy(corners)), transform=panel.paper, zorder=3)
     triangles.set(facecolor=colour, linewidth=0, clip_on=style.get("clip_on", True))
     panel.axes.add_collection(triangles, autolim=False)
 
@@ -122,14 +133,15 @@ def _draw_arrows(
 def _draw_north(view: View, lang: str) -> None:
     north, centre = view.north, np.array([view.compass])
     _draw_arrows(view.panel, centre - 0.19 * north, centre + 0.08 * north, INK, 0.9)
-    x, y = sheet.pairs(centre + 0.16 * north)[0]
+    x, y = sheet.as_xy(centre + 0.16 * north)[0]
     letter = text("report_figure.north", lang)
     view.panel.axes.text(x, y, letter, ha="center", va="center", transform=view.panel.paper)
 
 
-def _draw_axes(views: list[View], movements: Movements, turned: bool, lang: str) -> None:
-    first, second = ("along", "across") if turned else movements.axes[:2]
-    unit = "km" if abs(site.extent(movements.places)) > site.REGIONAL else "m"
+def _draw_axes(views: list[View], field: DisplacementField, turned: bool, lang: str) -> None:
+    """Title the axes: east and north, or along and across the site if it is `turned`."""
+    first, second = ("along", "across") if turned else field.axes[:2]
+    unit = "km" if abs(site.extent(field.places)) > site.REGIONAL else "m"
     if unit == "km":
         for axis in (views[0].panel.axes.xaxis, views[0].panel.axes.yaxis):
             axis.set_major_formatter(lambda metres, _: f"{metres / 1000:z.0f}".replace("-", "−"))
@@ -146,6 +158,7 @@ def _draw_axes(views: list[View], movements: Movements, turned: bool, lang: str)
 
 
 def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
+    """Below the panel, a bar for a round distance and an arrow for a round displacement."""
     per_metre = panel.width / (panel.high - panel.low).real
     metres, millimetres = round_down(1.5 / per_metre), round_down(0.9 / scale)
     level = -0.45 - _SCALES_HEIGHT / 2
@@ -160,12 +173,12 @@ def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
         panel.axes.text(x + 0.08, level - 0.015, words, size=7.5, transform=panel.paper)
 
 
-def _legend(movements: Movements, reach: float, lang: str) -> dict[str, Artist]:
-    legend = sheet.verdict_legend(movements, lang)
-    if movements.ellipses().major.any():
+def _legend(field: DisplacementField, reach: float, lang: str) -> dict[str, Artist]:
+    legend = sheet.verdict_legend(field, lang)
+    if field.ellipses().major.any():
         oval = MarkerStyle("o", transform=Affine2D().scale(1.5, 0.9))
-        words = text("report_figure.ellipse", lang, percent=100 * (1 - movements.alpha))
+        words = text("report_figure.ellipse", lang, percent=100 * (1 - field.alpha))
         legend[words] = Line2D([], [], marker=oval, ms=8, mfc="none", mec=GREY, mew=0.6, ls="")
-    if (abs(movements.vectors) > reach).any():
+    if (abs(field.vectors) > reach).any():
         legend[text("report_figure.shortened", lang)] = Line2D([], [], color=MOVED, dashes=(2, 1.5))
     return legend

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from deformon.report.figures import sheet, site
-from deformon.report.figures.sheet import Panel
-from deformon.report.movements import Movements, round_down
+from deformon.plot import sheet, site
+from deformon.plot.displacements import DisplacementField, round_down
+from deformon.plot.sheet import Panel
 
 _TALLEST, _ALL_STRIPS = 4.8, 7.6  # inches
 _MARGIN = 0.28  # around what is drawn, for the names
@@ -15,22 +15,31 @@ _MARGIN = 0.28  # around what is drawn, for the names
 
 @dataclass
 class View:
-    """A panel and the points in it."""
+    """A panel of the map and the n points in it. Places and directions are complex numbers.
+
+    places: of the points, (n,), in inches from the panel's lower left corner.
+    rotations: (n,), of length 1. Times a direction on the ground, it gives that on the paper.
+    compass: where the north arrow stands, in inches.
+    north: the direction of north on the paper, at the north arrow.
+    """
 
     panel: Panel
-    movements: Movements
+    field: DisplacementField
     places: Any
-    turns: Any
-    """For each point, from directions on the ground to those on the paper."""
+    rotations: Any
     compass: complex
     north: complex = 1j
 
 
-def whole_view(movements: Movements, scale: float, reach: float) -> View:
-    """North up, as large as leaves room for the vectors and ellipses."""
-    places = movements.places - site.middle(movements.places)
-    tips = clipped(movements.vectors, reach) * scale
-    radii = np.minimum(movements.ellipses().major, reach) * scale
+def whole_view(field: DisplacementField, scale: float, reach: float) -> View:
+    """The site in one panel with north up, as large as leaves room for arrows and ellipses.
+
+    `scale` is in inches for each mm of displacement, and arrows are cut at `reach` mm. The north
+    arrow takes the corner that is farthest from all that is drawn.
+    """
+    places = field.places - site.middle(field.places)
+    tips = clipped(field.vectors, reach) * scale
+    radii = np.minimum(field.ellipses().major, reach) * scale
     room = complex(sheet.WIDTH, _TALLEST if len(places) > 6 else 3.0) - 2 * _MARGIN * (1 + 1j)
     per_metre = room.real / (abs(site.extent(places)) or 1) * 2
     while True:
@@ -43,20 +52,23 @@ def whole_view(movements: Movements, scale: float, reach: float) -> View:
             break
         per_metre /= excess * 1.01
     height = max(size.imag + 2 * _MARGIN, 2.4)
-    centre = site.middle(movements.places) + site.middle(drawn) / per_metre
+    centre = site.middle(field.places) + site.middle(drawn) / per_metre
     half = complex(sheet.WIDTH, height) / 2 / per_metre
     panel = Panel(centre - half, centre + half, height)
     corners = np.array([1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])
     corners = corners.real * (sheet.WIDTH / 2 - 0.26) + 1j * corners.imag * (height / 2 - 0.28)
     clearance = abs(corners[:, None] - (drawn - site.middle(drawn))).min(axis=1).clip(max=0.45)
     compass = corners[clearance.argmax()] + complex(sheet.WIDTH, height) / 2
-    return View(panel, movements, panel.inches(movements.places), np.ones(len(places)), compass)
+    return View(panel, field, panel.inches(field.places), np.ones(len(places)), compass)
 
 
 def strip_views(
-    movements: Movements, strips: list[site.Strip], longest: float
+    field: DisplacementField, strips: list[site.Strip], longest: float
 ) -> tuple[list[View], float]:
-    """One scale for all strips, and the factor by which it is larger across than along."""
+    """A panel for each strip of a corridor, and the factor by which widths are enlarged.
+
+    All strips have one scale. `longest` is the longest arrow in inches, which sets the margins.
+    """
     sizes = np.array([site.extent(strip.places) for strip in strips])
     margin = longest + (0.12 if len(strips) == 1 else 0.02)
     per_metre = (sheet.WIDTH - 2 * margin - 0.3) / (sizes.real.max() or 1)
@@ -74,34 +86,37 @@ def strip_views(
             site.middle(strip.places).imag - span.imag / 2,
         )
         panel = Panel(low, low + span, height, below=0.2)
-        points, places = movements.select(strip.rows), panel.inches(strip.places)
+        points, places = field.select(strip.rows), panel.inches(strip.places)
         compass, north = (
             complex(panel.width - 0.26, height - 0.28),
-            1j * strip.turns[places.real.argmax()],
+            1j * strip.rotations[places.real.argmax()],
         )
-        views.append(View(panel, points, places, strip.turns, compass, north))
+        views.append(View(panel, points, places, strip.rotations, compass, north))
     return views, stretch
 
 
 def _whole_factor(most: float) -> float:
+    """The largest easy factor up to `most`: a whole number below 10, then 10, 20, 50, ..."""
     return float(max(1, int(most))) if most < 10 else round_down(most)
 
 
 def thinned_view(view: View) -> View:
-    rows = sheet.thinned(view.movements, view.places, 0.17)
+    """The view with its points in order of urgency; of a crowd, one for each 0.17 inches."""
+    rows = sheet.thinned(view.field, view.places, 0.17)
     return replace(
         view,
-        movements=view.movements.select(rows),
+        field=view.field.select(rows),
         places=view.places[rows],
-        turns=view.turns[rows],
+        rotations=view.rotations[rows],
     )
 
 
 def clipped(vectors: Any, reach: float) -> Any:
+    """Complex vectors, with those longer than `reach` shortened to it."""
     return vectors * reach / np.maximum(abs(vectors), reach)
 
 
 def shapes(view: View, scale: float, reach: float) -> tuple[Any, Any]:
-    """The tips of the arrows, and the ellipses around them."""
-    tips = view.places + clipped(view.movements.vectors, reach) * scale * view.turns
-    return tips, tips[:, None] + view.movements.ellipses().outlines() * scale * view.turns[:, None]
+    """The tips of the arrows, (n,), and the ellipses around them, (n, corners), in inches."""
+    tips = view.places + clipped(view.field.vectors, reach) * scale * view.rotations
+    return tips, tips[:, None] + view.field.ellipses().outlines() * scale * view.rotations[:, None]

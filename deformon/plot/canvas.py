@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from deformon.report.plain_text import printable
+from deformon.plot.words import printable
 from deformon.survey.errors import DeformonError, check_choice, listed
 
 KINDS = ("png", "svg", "pdf")
@@ -77,7 +77,7 @@ class Look(NamedTuple):
 
 
 def looks() -> Iterator[Look]:
-    """Looks without end, of which the first 56 differ."""
+    """An endless supply of looks. The first 56 differ: 7 colours times 8 markers."""
     return map(Look, cycle(COLOURS), cycle(MARKERS), cycle(DASHES))
 
 
@@ -87,7 +87,11 @@ def render(draw: Callable[[Figure], object], kind: str, size: tuple[float, float
 
 
 def drawn(draw: Callable[[Figure], object], size: tuple[float, float] | None = None) -> Figure:
-    """Without a size, `draw` gives the figure its own and lays it out."""
+    """The figure that `draw` makes, in our style and with fonts for all its text.
+
+    With a `size`, (width, height) in inches, matplotlib lays it out. Without one, `draw` must set
+    the size and place the axes itself.
+    """
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=size, layout="constrained" if size else None)
         draw(figure)
@@ -96,6 +100,7 @@ def drawn(draw: Callable[[Figure], object], size: tuple[float, float] | None = N
 
 
 def saved(figure: Figure, kind: str) -> bytes:
+    """The content of a figure's file; `kind` is png, svg or pdf."""
     check_choice("the figure's format", kind, KINDS)
     stream = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
@@ -131,7 +136,7 @@ def _letter(labels: list[Text]) -> None:
 
 
 def _installed_fonts() -> Iterator[tuple[str, str]]:
-    """Family and file, the preferred first."""
+    """The family and file of each font on this computer, the preferred ones first."""
     manager = font_manager.fontManager
     yield from _families()
     # matplotlib's list is a cache, which lacks what the user installed on our advice.
@@ -144,6 +149,7 @@ def _installed_fonts() -> Iterator[tuple[str, str]]:
 
 
 def _families() -> Iterator[tuple[str, str]]:
+    """The upright fonts that matplotlib knows of: its own, then Chinese ones, then the rest."""
     files = {
         font.name: font.fname
         for font in font_manager.fontManager.ttflist

@@ -6,14 +6,18 @@ from typing import TypeAlias
 
 from matplotlib.figure import Figure
 
-from deformon.report.figures import canvas
+from deformon.plot import canvas
 
 Spots: TypeAlias = dict[str, tuple[float, float]]
 """Where each drawn point is, as fractions of the figure from its upper left corner."""
 
 
 class Drawing:
-    """Drawn once, on first use, and saved once for each kind of file."""
+    """A figure that is drawn on first use, and saved once for each kind of file.
+
+    `draw` fills an empty figure and returns where it put each point. All formats of one report
+    share the `Drawing`, for drawing takes most of a report's time.
+    """
 
     def __init__(self, draw: Callable[[Figure], Spots]) -> None:
         self._draw = draw
@@ -26,14 +30,16 @@ class Drawing:
 
     @property
     def height(self) -> float:
-        """In inches."""
+        """The figure's height in inches. Its width is always `canvas.PAGE_WIDTH`."""
         return self._drawn[0].get_figheight()
 
     @property
     def spots(self) -> Spots:
+        """Where each point is drawn, so that a web page can make it clickable."""
         return self._drawn[1]
 
     def file(self, kind: str) -> bytes:
+        """The content of the figure's file; `kind` is png, svg or pdf."""
         if kind not in self._files:
             self._files[kind] = canvas.saved(self._drawn[0], kind)
         return self._files[kind]

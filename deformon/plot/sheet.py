@@ -4,8 +4,8 @@ Knowing the inches before anything is drawn lets labels be placed, and spares ma
 layout engine, which would draw each figure twice.
 """
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
 
@@ -20,11 +20,11 @@ from matplotlib.transforms import Affine2D, Transform
 
 from deformon.arrays import Integers, Mask
 from deformon.language import text
-from deformon.report.figures import labels
-from deformon.report.figures.canvas import BLUE, GREY, INK, PAGE_WIDTH, YELLOW
-from deformon.report.figures.drawing import Spots
-from deformon.report.movements import Movements
-from deformon.report.plain_text import printable
+from deformon.plot import labels
+from deformon.plot.canvas import BLUE, GREY, INK, PAGE_WIDTH, YELLOW
+from deformon.plot.displacements import DisplacementField
+from deformon.plot.drawing import Spots
+from deformon.plot.words import printable
 
 LEFT, RIGHT = 0.62, 0.3  # the last tick's label may stand at the frame's very end
 WIDTH = PAGE_WIDTH - LEFT - RIGHT
@@ -44,48 +44,57 @@ _FILLS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass
+@dataclasses.dataclass
 class Panel:
-    """A frame with its limits. Places in it are complex numbers, in inches from its corner."""
+    """One frame of a figure. A place in it is x + iy, in inches from its lower left corner.
+
+    low, high: the data coordinates x + iy of its lower left and upper right corners.
+    height, width: of the frame, in inches.
+    below, above: the room outside it, in inches, for the ticks and the axis's title.
+    axes: matplotlib's axes, which exist once `lay_out` has run.
+    """
 
     low: complex
     high: complex
     height: float
     width: float = WIDTH
     below: float = 0.45
-    """Room for the ticks and the axis's title."""
     above: float = 0.08
-    axes: Axes = field(init=False)
+    axes: Axes = dataclasses.field(init=False)
 
     def inches(self, values: Any) -> Any:
+        """The places of complex data coordinates, of any shape."""
         span, offset = self.high - self.low, values - self.low
         return offset.real / span.real * self.width + 1j * offset.imag / span.imag * self.height
 
     @property
     def paper(self) -> Transform:
+        """The transform with which matplotlib draws places that are given in inches."""
         return Affine2D().scale(1 / self.width, 1 / self.height) + self.axes.transAxes
 
     def lines(self, paths: Any, **style: Any) -> None:
-        lines = LineCollection(list(pairs(paths)), transform=self.paper, **style)
+        """Draw n lines, each through m places: (n, m) complex."""
+        lines = LineCollection(list(as_xy(paths)), transform=self.paper, **style)
         self.axes.add_collection(lines, autolim=False)
 
     def write(self, placed: Sequence[labels.Label]) -> None:
+        """Draw labels, with a leader where one stands apart from its point."""
         for label in placed:
             x, y = label.centre.real, label.centre.imag - 0.035
             self.axes.text(x, y, label.text, size=labels.SIZE, ha="center", transform=self.paper)
         if leaders := [label.leader for label in placed if label.leader]:
             self.lines(np.array(leaders), color=GREY, linewidth=0.35, zorder=1)
 
-    def mark(self, movements: Movements, places: Any, size: float) -> None:
+    def mark(self, field: DisplacementField, places: Any, size: float) -> None:
         """Draw the points: the fill gives the verdict, and a triangle marks a reference point."""
-        for verdict, reference, rows in _kinds(movements):
+        for verdict, reference, rows in _kinds(field):
             look = _look(verdict, reference, size)
             x, y = places[rows].real, places[rows].imag
             self.axes.add_line(Line2D(x, y, transform=self.paper, zorder=4, **look))
 
-    def dust(self, movements: Movements, places: Any) -> None:
-        """A crowd of points, as one image."""
-        for verdict, _, rows in _kinds(movements):
+    def mark_crowd(self, field: DisplacementField, places: Any) -> None:
+        """Draw points as faint dots. They form one image, which keeps a vector file small."""
+        for verdict, _, rows in _kinds(field):
             colour = "#dd9aa4" if verdict == "unstable" else "#cfd6de"
             x, y = places[rows].real, places[rows].imag
             look: dict[str, Any] = {"marker": "o", "ms": 1.2, "mew": 0, "ls": "", "color": colour}
@@ -94,6 +103,7 @@ class Panel:
             )
 
     def spots(self, names: Iterable[str], places: Any) -> Spots:
+        """The named places as fractions of the whole figure, from its upper left corner."""
         box = self.axes.get_position()
         x = box.x0 + places.real / self.width * box.width
         y = box.y0 + places.imag / self.height * box.height
@@ -134,9 +144,9 @@ def lay_out(
     figure.text(LEFT / PAGE_WIDTH, 0.05 / height, "\n".join(lines), size=7, va="bottom")
 
 
-def verdict_legend(movements: Movements, lang: str) -> dict[str, Artist]:
+def verdict_legend(field: DisplacementField, lang: str) -> dict[str, Artist]:
     """An entry for each kind of mark that is used."""
-    kinds = list(_kinds(movements))
+    kinds = list(_kinds(field))
     legend: dict[str, Artist] = {
         text(f"state.{verdict}", lang): Line2D([], [], **_look(verdict, False, 5))
         for verdict, _, _ in reversed(kinds)
@@ -148,37 +158,46 @@ def verdict_legend(movements: Movements, lang: str) -> dict[str, Artist]:
 
 
 def mark_size(count: int) -> float:
+    """The diameter of a mark in typographic points, which is smaller the more there are."""
     return 5.0 if count <= 60 else 3.6 if count <= 200 else 2.6
 
 
-def thinned(movements: Movements, places: Any, cell: float) -> Integers:
-    """The rows to draw, by urgency: all, or in a crowd one for each `cell` inches of paper."""
-    order = movements.by_urgency()
+def thinned(field: DisplacementField, places: Any, cell: float) -> Integers:
+    """The rows to draw, the most urgent first.
+
+    These are all rows, up to `CROWD`. Of more, each square of `cell` inches keeps its most urgent
+    point. `places` are in inches, (n,) complex.
+    """
+    order = field.by_urgency()
     if len(order) <= CROWD:
         return order
     first = np.unique(np.round(places[order] / cell), return_index=True)[1]
     return order[np.sort(first)]
 
 
-def worth_naming(movements: Movements, most: int) -> Integers:
-    """All of a few points; of many, the first that are flagged or reference points."""
-    if len(movements) <= most:
-        return np.arange(len(movements))
-    flagged = np.isin(movements.verdicts, ["unstable", "marginal", "undetermined"])
+def worth_naming(field: DisplacementField, most: int) -> Integers:
+    """The rows to label: all, if there are at most `most`.
+
+    Of more, a third of `most` goes to the first flagged points and a sixth to reference points, for
+    labels find little room among many marks.
+    """
+    if len(field) <= most:
+        return np.arange(len(field))
+    flagged = np.isin(field.verdicts, ["unstable", "marginal", "undetermined"])
     return np.union1d(
-        np.flatnonzero(flagged)[: most // 3], np.flatnonzero(movements.reference)[: most // 6]
+        np.flatnonzero(flagged)[: most // 3], np.flatnonzero(field.reference)[: most // 6]
     )
 
 
 def name_points(
-    panel: Panel, movements: Movements, places: Any, lines: Any = None, most: int = MOST_LABELS
+    panel: Panel, field: DisplacementField, places: Any, lines: Any = None, most: int = MOST_LABELS
 ) -> list[labels.Label]:
-    """Labels that keep clear of the points, and of (n, 2) lines."""
-    room = labels.Room(panel.width, panel.height, places)
+    """Labels that keep clear of the points, and of `lines` given by their ends, (m, 2) complex."""
+    room = labels.FreeSpace(panel.width, panel.height, places)
     if lines is not None:
         room.take_lines(lines[:, 0], lines[:, 1], 0.013)
-    rows = worth_naming(movements, most)
-    return room.place(list(map(labels.shortened, movements.points.index[rows])), places[rows])
+    rows = worth_naming(field, most)
+    return room.place(list(map(labels.shortened, field.points.index[rows])), places[rows])
 
 
 def change_title(axis: str, lang: str) -> str:
@@ -187,24 +206,27 @@ def change_title(axis: str, lang: str) -> str:
 
 
 def left_out(total: int, drawn: int, named: int, lang: str) -> list[str]:
+    """The notes that say how many of all points a figure marks and names, if not all."""
     notes = [text("report_figure.thinned", lang, drawn=drawn, total=total)] * (drawn < total)
     return notes + [text("report_figure.named", lang, named=named, total=total)] * (named < total)
 
 
-def pairs(places: Any) -> Any:
-    """Complex numbers as matplotlib wants them."""
+def as_xy(places: Any) -> Any:
+    """Complex numbers of any shape as (..., 2) coordinates, which matplotlib takes."""
     return np.stack([places.real, places.imag], axis=-1)
 
 
-def _kinds(movements: Movements) -> Iterator[tuple[str, bool, Mask]]:
-    verdicts = movements.verdicts
+def _kinds(field: DisplacementField) -> Iterator[tuple[str, bool, Mask]]:
+    """Each verdict and role (whether reference) that occurs, with the mask of its points."""
+    verdicts = field.verdicts
     for verdict in _FILLS:
         for reference in (False, True):
-            if (rows := (verdicts == verdict) & (movements.reference == reference)).any():
+            if (rows := (verdicts == verdict) & (field.reference == reference)).any():
                 yield verdict, reference, rows
 
 
 def _look(verdict: str, reference: bool, size: float) -> dict[str, Any]:
+    """matplotlib's keywords for a point's mark."""
     shape = (
         {"marker": "^", "ms": max(1.4 * size, 5.5)} if reference else {"marker": "o", "ms": size}
     )

@@ -7,27 +7,32 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from deformon.language import text
-from deformon.report.figures import labels, sheet, site
-from deformon.report.figures.canvas import BLUE, GREY, INK
-from deformon.report.figures.drawing import Spots
-from deformon.report.figures.sheet import MOVED, Panel
-from deformon.report.movements import Movements, largest_usual
+from deformon.plot import labels, sheet, site
+from deformon.plot.canvas import BLUE, GREY, INK
+from deformon.plot.displacements import DisplacementField, largest_usual
+from deformon.plot.drawing import Spots
+from deformon.plot.sheet import MOVED, Panel
 
 _MOST_TICKS = 45
 _HEIGHT = 2.5  # inches
 
 
-def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> Spots:
-    """Every point of `movements` must have the axis. A few are named below the frame."""
-    few, distances = len(movements) <= _MOST_TICKS, _distances(movements)
+def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str) -> Spots:
+    """Draw each point's change along `axis` in mm, with its confidence interval at 1 - alpha.
+
+    Every point of `field` must have that axis. Up to 45 points stand evenly, with their names below
+    the frame. More stand at their distance along the site if it is a corridor, and otherwise in the
+    order of the table. A change far beyond all others is cut, and a note gives its size.
+    """
+    few, distances = len(field) <= _MOST_TICKS, _distances(field)
     by_distance = distances is not None and not few
-    x = np.arange(1.0, len(movements) + 1) if distances is None else distances
+    x = np.arange(1.0, len(field) + 1) if distances is None else distances
     if few:
-        movements, x = movements.select(np.argsort(x, kind="stable")), np.arange(float(len(x)))
-    y, bars = movements.along(axis), movements.half_widths(axis)
+        field, x = field.select(np.argsort(x, kind="stable")), np.arange(float(len(x)))
+    y, bars = field.along(axis), field.half_widths(axis)
     reach = largest_usual(abs(y), float(np.median(bars)))
     beyond = [
-        f"{labels.shortened(movements.points.index[row])} ({y[row]:+.1f} mm)"
+        f"{labels.shortened(field.points.index[row])} ({y[row]:+.1f} mm)"
         for row in np.flatnonzero(abs(y) > reach).tolist()
     ]
     y, bars = y.clip(-1.4 * reach, 1.4 * reach), bars * (abs(y) <= reach)
@@ -35,29 +40,29 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
     margin = complex(0.6 if few else 0.03 * np.ptp(x), 0.12 * (high - low) or 1)
     panel = Panel(complex(x.min(), low) - margin, complex(x.max(), high) + margin, _HEIGHT)
     everywhere = panel.inches(x + 1j * y)
-    rows = sheet.thinned(movements, everywhere, 0.09)
-    shown, places = movements.select(rows), everywhere[rows]
+    rows = sheet.thinned(field, everywhere, 0.09)
+    shown, places = field.select(rows), everywhere[rows]
     ends = panel.inches((x + 1j * y)[rows, None] + 1j * bars[rows, None] * np.array([-1, 1]))
 
     if few:
-        names, placed = list(map(labels.shortened, movements.points.index)), []
+        names, placed = list(map(labels.shortened, field.points.index)), []
         widest = max(labels.text_widths(names, 7.5))
         upright = widest + 0.05 > panel.width / (len(names) + 0.2)
         panel.below = 0.2 + (widest if upright else 0.12)
     else:
         placed = sheet.name_points(panel, shown, places, ends if len(rows) < 150 else None)
-    legend = sheet.verdict_legend(movements, lang)
+    legend = sheet.verdict_legend(field, lang)
     if bars.any():
-        words = text("report_figure.interval", lang, percent=100 * (1 - movements.alpha))
+        words = text("report_figure.interval", lang, percent=100 * (1 - field.alpha))
         legend[words] = Line2D([], [], marker="|", ms=9, color=GREY, ls="")
-    notes = [] if few else sheet.left_out(len(movements), len(rows), len(placed), lang)
+    notes = [] if few else sheet.left_out(len(field), len(rows), len(placed), lang)
     notes += [text("report_figure.off_scale", lang, points=beyond)] * bool(beyond)
     sheet.lay_out(figure, [panel], legend, notes)
 
-    size = sheet.mark_size(len(movements))
+    size = sheet.mark_size(len(field))
     colours = np.where(shown.verdicts == "unstable", MOVED, BLUE).tolist()
-    if len(rows) < len(movements):
-        panel.dust(movements, everywhere)
+    if len(rows) < len(field):
+        panel.mark_crowd(field, everywhere)
     panel.lines(ends, colors=colours, linewidth=size**2 / 30, alpha=1 if few else 0.5, zorder=3)
     panel.mark(shown, places, size)
     panel.write(placed)
@@ -74,11 +79,11 @@ def draw_profile(figure: Figure, movements: Movements, axis: str, lang: str) -> 
     return panel.spots(shown.points.index, places)
 
 
-def _distances(movements: Movements) -> Any:
-    """Along the site, if it is a corridor."""
-    if not movements.on_plan.all() or not (strips := site.strips(movements.places)):
+def _distances(field: DisplacementField) -> Any:
+    """Each point's distance along the site in metres, (n,); None unless it is a corridor."""
+    if not field.on_plan.all() or not (strips := site.strips(field.places)):
         return None
-    distances = np.empty(len(movements))
+    distances = np.empty(len(field))
     for strip in strips:
         distances[strip.rows] = strip.places.real
     return distances

@@ -29,28 +29,35 @@ class Ellipses(NamedTuple):
     angle: Floats
 
     def outlines(self, corners: int = 36) -> Any:
-        """(n, corners) complex numbers around the origin."""
-        turn = np.linspace(0, 2 * np.pi, corners, endpoint=False)
-        upright = np.outer(self.major, np.cos(turn)) + 1j * np.outer(self.minor, np.sin(turn))
+        """Each ellipse as a polygon around the origin: (n, corners) complex numbers, in mm."""
+        angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+        upright = np.outer(self.major, np.cos(angles)) + 1j * np.outer(self.minor, np.sin(angles))
         return upright * np.exp(1j * self.angle)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Movements:
-    """Each point's place, displacement and verdict. Plan vectors are complex: east + i north."""
+class DisplacementField:
+    """The place, displacement, precision and verdict of n points on k axes.
+
+    Row i of every array belongs to row i of `points`. Places and vectors in plan are complex
+    numbers, east + i north, so that a rotation is a product.
+    """
 
     points: pd.DataFrame
-    """The result's table, by name."""
+    """The result's table of points, indexed by name."""
     pattern: str
-    """Of the names of its displacement columns, with {} for the axis."""
+    """The name of its displacement columns, with {} for the axis, such as "d_{}_mm"."""
     axes: tuple[str, ...]
     positions: Floats
     """(n, k) in metres."""
-    blocks: Floats
+    covariances: Floats
     """The displacements' covariance, (n, k, k) in m²."""
     reference: Mask
+    """Which are reference points, (n,)."""
     alpha: float
+    """The significance level. Ellipses and intervals have the confidence 1 - alpha."""
     dof: float = math.inf
+    """The degrees of freedom of the variance factor; infinite if that is taken as known."""
     crs: str | None = None
     true_north: bool = False
     """Whether each vector is along its own point's east and north, rather than the grid's."""
@@ -58,17 +65,19 @@ class Movements:
     def __len__(self) -> int:
         return len(self.points)
 
-    def select(self, rows: Mask | Integers) -> "Movements":
+    def select(self, rows: Mask | Integers) -> "DisplacementField":
+        """The field of some rows, in the order given."""
         return replace(
             self,
             points=self.points.iloc[rows],
             positions=self.positions[rows],
-            blocks=self.blocks[rows],
+            covariances=self.covariances[rows],
             reference=self.reference[rows],
         )
 
     @property
     def has_north(self) -> bool:
+        """Whether the plan's axes are east and north, rather than bare x and y."""
         return self.axes[:2] == ("east", "north")
 
     @property
@@ -80,11 +89,12 @@ class Movements:
 
     @property
     def places(self) -> Any:
+        """The positions in plan, (n,) complex, in metres."""
         return self.positions[:, 0] + 1j * self.positions[:, 1]
 
     @property
     def vectors(self) -> Any:
-        """In millimetres."""
+        """The displacements in plan, (n,) complex, in mm. An absent component counts as 0."""
         first, second = (np.nan_to_num(self.along(axis)) for axis in self.axes[:2])
         return first + 1j * second
 
@@ -94,10 +104,11 @@ class Movements:
 
     @property
     def sizes(self) -> Floats:
-        """Over the axes that a point has, in millimetres."""
+        """The length of each displacement over the axes that its point has, (n,), in mm."""
         return np.asarray(np.sqrt(np.nansum([self.along(axis) ** 2 for axis in self.axes], axis=0)))
 
     def along(self, axis: str) -> Floats:
+        """The displacements along one axis, (n,), in mm; NaN where a point lacks the axis."""
         return self.points[self.pattern.format(axis)].to_numpy(dtype=float)
 
     def by_urgency(self, *, reference_first: bool = True) -> Integers:
@@ -112,14 +123,18 @@ class Movements:
         return np.lexsort((-self.sizes, ~self.reference, rank))
 
     def half_widths(self, axis: str) -> Floats:
-        """Of the confidence intervals along one axis, in millimetres."""
+        """Half the confidence intervals along one axis, σ t(1 - alpha/2; dof), (n,), in mm."""
         index = self.axes.index(axis)
-        sigmas = np.sqrt(np.nan_to_num(self.blocks[:, index, index]).clip(0)) * MM_PER_METRE
+        sigmas = np.sqrt(np.nan_to_num(self.covariances[:, index, index]).clip(0)) * MM_PER_METRE
         return np.asarray(sigmas * t_critical(self.alpha, self.dof))
 
     def ellipses(self) -> Ellipses:
-        """Confidence ellipses at 1 - alpha: the standard ones times √(m F(1 - alpha; m, f))."""
-        plan = np.nan_to_num(self.blocks[:, :2, :2]) * MM_PER_METRE**2
+        """The confidence ellipses of the displacements in plan, at 1 - alpha.
+
+        The semi-axes are √(λ m F(1 - alpha; m, dof)), where λ are the eigenvalues of a point's 2 ×
+        2 covariance, and m is its rank: 1 for a point that is fixed in one direction.
+        """
+        plan = np.nan_to_num(self.covariances[:, :2, :2]) * MM_PER_METRE**2
         mean = (plan[:, 0, 0] + plan[:, 1, 1]) / 2
         excess = (plan[:, 0, 0] - plan[:, 1, 1]) / 2 + 1j * plan[:, 0, 1]
         major, minor = mean + abs(excess), (mean - abs(excess)).clip(0)
@@ -128,16 +143,21 @@ class Movements:
         return Ellipses(np.sqrt(factor * major), np.sqrt(factor * minor), np.angle(excess) / 2)
 
     def reach(self) -> float:
-        """The length in millimetres that the scale of the vectors must hold."""
+        """The length in mm that the longest arrow of a map stands for.
+
+        It is the largest displacement, outliers aside, but at least twice the median semi-major
+        axis, so that the noise of a still site does not look like movement.
+        """
         majors = self.ellipses().major
         noise = float(np.median(majors[majors > 0])) if majors.any() else 0.0
         return max(largest_usual(abs(self.vectors), noise), 2 * noise) or 1.0
 
 
 def largest_usual(sizes: Floats, noise: float) -> float:
-    """The largest size, but for a few that lie far above other real movements.
+    """The largest of `sizes`, leaving aside a few that are over 6 times the next real movement.
 
-    On the scale of a point knocked by half a metre, all the others would be invisible.
+    On the scale of a point knocked by half a metre, all the others would be invisible. A size is a
+    real movement if it exceeds twice `noise`. At most one size and a tenth of all are left aside.
 
     >>> largest_usual(np.array([460.0, 15.0, 9.0, 0.3]), noise=1.0)
     15.0
@@ -149,17 +169,17 @@ def largest_usual(sizes: Floats, noise: float) -> float:
     return float(top[gaps[-1] + 1 if len(gaps) else 0])
 
 
-def movements_of(result: "Comparison | Series") -> Movements:
+def displacement_field(result: "Comparison | Series") -> DisplacementField:
     """Of a series, these are the cumulative changes at each point's last observation."""
     points = result.points
-    return Movements(
+    return DisplacementField(
         points,
         "d_{}_mm" if isinstance(result, Comparison) else "cumulative_{}_mm",
         result.axes,
         result.positions,
         result.blocks,
         points.index.isin(result.summary["reference_points"]),
-        result.settings.alpha,
+        result.summary["alpha"],
         result.summary.get("dof") or math.inf,
         result.crs,
         result.epochs[0].axes[0] in (GEOCENTRIC_AXES[0], GEOGRAPHIC_AXES[0]),

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from deformon.language import text
-from deformon.report.figures.canvas import BLUE, INK, MARKERS, PAGE_WIDTH, RED, YELLOW, render
-from deformon.report.study_text import by_rule
+from deformon.plot.canvas import BLUE, INK, MARKERS, PAGE_WIDTH, RED, YELLOW, render
+from deformon.plot.words import by_rule
 from deformon.results.study import Study
 
 _COLOURS = {"bayes": BLUE, "t_test": YELLOW, "f_test": RED, "verdict": INK}
@@ -12,6 +12,8 @@ _DASHES = (":", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
 def study_figure(result: Study, kind: str, lang: str) -> bytes:
+    """The content of the figure's file; `kind` is png, svg or pdf."""
+
     def draw(figure: Figure) -> None:
         found, alarms = figure.subplots(1, 2, width_ratios=(3, 2))
         for index, (label, rows) in enumerate(by_rule(result, lang).items()):

@@ -1,0 +1,46 @@
+"""Words that a figure shares with the text around it.
+
+The command line imports this module at its start, so it must load neither pandas nor matplotlib.
+"""
+
+from typing import TYPE_CHECKING
+
+from deformon.language import catalogue, text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from deformon.classify.discriminant import Discriminant
+    from deformon.results.study import Study
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that a user's text cannot steer the terminal.
+
+    >>> print(printable("A\x1b[31m"))
+    A\x1b[31m
+    """
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
+
+
+def level_name(level: str, lang: str) -> str:
+    """Warning, alarm and within are translated; other levels keep the project's own words."""
+    return text(f"level.{level}", lang) if f"level.{level}" in catalogue(lang) else level
+
+
+def rule_words(model: "Discriminant", lang: str) -> dict[str, str]:
+    """The words for `rule` and `covariance` in the sentences about a discriminant."""
+    covariance = text("classify.pooled" if model.normal.pooled else "classify.separate", lang)
+    return {
+        "rule": text(f"classify.rule_{model.rule.name}", lang),
+        "covariance": "" if model.rule.name == "euclidean" else covariance,
+    }
+
+
+def by_rule(result: "Study", lang: str) -> dict[str, "pd.DataFrame"]:
+    """A study's rows for each rule, in order of size, under the rule's label."""
+    groups = result.rates.groupby(["rule", "error_rate"], sort=False, dropna=False)
+    return {
+        text(f"study.{rows['rule'].iloc[0]}", lang, error_rate=rows["error_rate"].iloc[0]): rows
+        for _, rows in groups
+    }
