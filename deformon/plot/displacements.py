@@ -2,21 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.results.comparison import Comparison
+from deformon.results.series import Series
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.survey.units import MM_PER_METRE
 
-if TYPE_CHECKING:
-    from deformon.results.series import Series
-
-_URGENCY = {"unstable": 0, "marginal": 1, "undetermined": 2}
+_URGENT = ("unstable", "marginal", "undetermined")
 _FEW = 50
 _OUTLIER = 6.0  # times the next largest movement
 
@@ -112,15 +110,13 @@ class DisplacementField:
         return self.points[self.pattern.format(axis)].to_numpy(dtype=float)
 
     def by_urgency(self, *, reference_first: bool = True) -> Integers:
-        """Who gets scarce room first: a few reference points, over a limit, moved, doubtful."""
-        rank = np.where(self.reference, 3, 4)
-        for verdict, urgency in _URGENCY.items():
-            rank[(self.points["verdict"] == verdict).to_numpy()] = urgency
-        if "over_limit" in self.points:
-            rank[self.points["over_limit"].to_numpy(dtype=bool)] = -1
-        if reference_first and self.reference.sum() <= _FEW:
-            rank[self.reference] = -2
-        return np.lexsort((-self.sizes, ~self.reference, rank))
+        """The rows in the order in which they get scarce room in a table or a figure.
+
+        Reference points lead, unless there are over 50 or `reference_first` is off. The function
+        `by_urgency` has the rest of the order.
+        """
+        lead = reference_first and self.reference.sum() <= _FEW
+        return by_urgency(self.points, self.sizes, self.reference, lead)
 
     def half_widths(self, axis: str) -> Floats:
         """Half the confidence intervals along one axis, σ t(1 - alpha/2; dof), (n,), in mm."""
@@ -153,6 +149,25 @@ class DisplacementField:
         return max(largest_usual(abs(self.vectors), noise), 2 * noise) or 1.0
 
 
+def by_urgency(
+    points: pd.DataFrame, sizes: Floats, reference: Mask | None = None, lead: bool = False
+) -> Integers:
+    """The rows of a result's `points`, the most urgent first.
+
+    The order is: over a limit, unstable, marginal, undetermined, the rest. Within each of these
+    the `reference` points come first, or with `lead` before all others, and then the largest
+    `sizes`.
+    """
+    reference = np.zeros(len(points), dtype=bool) if reference is None else reference
+    rank = np.full(len(points), len(_URGENT))
+    for urgency, verdict in enumerate(_URGENT):
+        rank[(points["verdict"] == verdict).to_numpy()] = urgency
+    if "over_limit" in points:
+        rank[points["over_limit"].to_numpy(dtype=bool)] = -1
+    rank[reference & lead] = -2
+    return np.lexsort((-sizes, ~reference, rank))
+
+
 def largest_usual(sizes: Floats, noise: float) -> float:
     """The largest of `sizes`, leaving aside a few that are over 6 times the next real movement.
 
@@ -169,15 +184,20 @@ def largest_usual(sizes: Floats, noise: float) -> float:
     return float(top[gaps[-1] + 1 if len(gaps) else 0])
 
 
-def displacement_field(result: "Comparison | Series") -> DisplacementField:
-    """Of a series, these are the cumulative changes at each point's last observation."""
-    points = result.points
+def displacement_field(
+    result: Comparison | Series, rows: Integers | slice = slice(None)
+) -> DisplacementField:
+    """The field of the given `rows` of `result.points`; by default of all.
+
+    Of a series, these are the cumulative changes at each point's last observation.
+    """
+    points = result.points.iloc[rows]
     return DisplacementField(
         points,
         "d_{}_mm" if isinstance(result, Comparison) else "cumulative_{}_mm",
         result.axes,
-        result.positions,
-        result.blocks,
+        result.positions[rows],
+        result.blocks[rows],
         points.index.isin(result.summary["reference_points"]),
         result.summary["alpha"],
         result.summary.get("dof") or math.inf,

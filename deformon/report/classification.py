@@ -10,7 +10,7 @@ from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
 from deformon.language import text
 from deformon.plot.words import rule_words
-from deformon.report.plain_text import WIDTH, paragraph, table
+from deformon.report.plain_text import WIDTH, paragraph, table, table_width
 
 _MOST_ROWS = 60
 _NONE = "-"
@@ -145,13 +145,9 @@ def _section(title: str, columns: Sequence[Sequence[str]], words: int = 1) -> st
         header, *rows = zip(*columns[:words], *numbers, strict=True)
         return table(header, rows, left=range(words))
 
-    def fits(block: str) -> bool:
-        rule = next(line for line in block.split("\n") if set(line) <= set("- ") and line)
-        return len(rule) <= WIDTH  # unlike a line of names, it has one character to a column
-
     parts: list[list[Sequence[str]]] = [[]]
     for column in columns[words:]:
-        if parts[-1] and not fits(block([*parts[-1], column])):
+        if parts[-1] and table_width(block([*parts[-1], column])) > WIDTH:
             parts.append([])
         parts[-1].append(column)
     return paragraph(title) + "\n" + "\n\n".join(map(block, parts))

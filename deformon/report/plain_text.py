@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 from deformon.plot.words import printable
 
-__all__ = ["WIDTH", "paragraph", "printable", "table", "text_width"]
+__all__ = ["WIDTH", "paragraph", "printable", "table", "table_width", "text_width"]
 
 WIDTH = 100
 
@@ -48,6 +48,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Container[
         "  ".join(aligned(cell, column) for column, cell in enumerate(row)).rstrip()
         for row in cells
     )
+
+
+def table_width(lines: str) -> int:
+    """The columns that a `table` takes: the length of its rule, which has no wide character."""
+    return len(next(line for line in lines.split("\n") if line and set(line) <= set("- ")))
 
 
 def text_width(text: str) -> int:

@@ -1,104 +1,97 @@
-"""What the terminal pages of a comparison and of a series share."""
+"""The terminal's page of a comparison or a series."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats, Integers, Mask
-from deformon.language import text
-from deformon.plot.words import level_name
-from deformon.report.limit_sentences import limit_sentences, precision_sentences
-from deformon.report.plain_text import paragraph, table
-from deformon.results.result import AMBIGUITIES, Result
+from deformon.arrays import Integers
+from deformon.plot.displacements import by_urgency
+from deformon.report import plain_text, sentences
+from deformon.report.dates import iso_text
+from deformon.report.plain_text import WIDTH, paragraph
+from deformon.report.tables.limits import reached_table
+from deformon.report.tables.model import Column, ReportTable
+from deformon.report.wording import Wording
+from deformon.results.comparison import Comparison
+from deformon.results.series import Series
+from deformon.survey.epoch import Epoch
 
 _MOST_ROWS = 60
 
 
-def page(
-    result: Result,
-    lang: str,
-    *,
-    head: list[str],
-    conclusion: list[str],
-    points: list[str],
-    basis: list[str],
-) -> str:
-    """Any doubt first, and the notes last. `points` is set already; the rest are sentences."""
-    join = text("sentence.separator", lang).join
-    doubts = [note.in_language(lang) for note in result.notes if note.code in AMBIGUITIES]
-    notes = [note.in_language(lang) for note in result.notes if note.code not in AMBIGUITIES]
-    findings = [text("comparison.conclusion", lang, text=join(conclusion))]
-    if reached := limit_sentences(result, lang):
-        findings.append(text("limit.title", lang, text=join(reached)))
-    sections = [
-        list(map(paragraph, doubts)),
-        list(map(paragraph, head)),
-        list(map(paragraph, findings + precision_sentences(result, lang))),
-        points,
-        _limit_table(result, lang),
-        [paragraph(join(basis))],
-        [text("comparison.notes", lang), *(paragraph(note, "- ") for note in notes)] * bool(notes),
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
-
-
 def chosen_rows(
-    points: pd.DataFrame, suspect: Mask, size: Floats, lang: str
-) -> tuple[Integers, list[str]]:
-    """All rows; or of many, the flagged ones, the largest first, and a line on the rest."""
+    points: pd.DataFrame, suspect: "pd.Series[bool] | bool", size: str, say: Wording
+) -> tuple[Integers, str]:
+    """The rows to show, in the table's order, and a sentence on those that are left out.
+
+    Up to 60 points are all shown. Of more, only flagged ones are: those over a limit, unstable or
+    marginal, and those that the caller finds `suspect`. The most urgent 60 are kept, and among
+    equals those with the largest value in the column `size`.
+    """
     if len(points) <= _MOST_ROWS:
-        return np.arange(len(points)), []
-    moved = points["verdict"].isin(["unstable", "marginal"]).to_numpy()
-    over = points.get("over_limit", pd.Series(False, points.index)).to_numpy()
-    flagged = np.flatnonzero(moved | over | suspect)
-    order = np.lexsort((-size[flagged], ~moved[flagged], ~over[flagged]))
-    rows = np.sort(flagged[order[:_MOST_ROWS]])
+        return np.arange(len(points)), ""
+    moved = points["verdict"].isin(["unstable", "marginal"])
+    flagged = np.flatnonzero(moved | points.get("over_limit", False) | suspect)
+    few = points.filter(["verdict", "over_limit", size]).reset_index(drop=True).iloc[flagged]
+    rows = np.sort(flagged[by_urgency(few, few[size].to_numpy())[:_MOST_ROWS]])
     counts = {"count": len(points) - len(rows), "flagged": len(flagged) - len(rows)}
-    return rows, [paragraph(text("comparison.not_shown", lang, **counts))]
+    return rows, say("comparison.not_shown", **counts)
 
 
-def limit_column(result: Result, rows: Integers, lang: str) -> dict[str, list[str]]:
-    if not result.limits or not result.limits.levels:
-        return {}
-    levels = result.points["limit"].iloc[rows]
-    cells = ["" if pd.isna(level) else level_name(level, lang) for level in levels]
-    return {text("limit_column.limit", lang): cells}
-
-
-def numbers(values: Iterable[float], decimals: int = 2) -> list[str]:
-    return ["" if math.isnan(value) else f"{value:z.{decimals}f}" for value in values]
-
-
-def probabilities(values: Iterable[float], decimals: int) -> list[str]:
-    least = 10**-decimals
-
-    def shown(value: float) -> str:
-        if least / 2 <= value <= 1 - least / 2:
-            return f"{value:.{decimals}f}"
-        return f"<{least:.{decimals}f}" if value < 0.5 else f">{1 - least:.{decimals}f}"
-
-    return ["" if math.isnan(value) else shown(value) for value in values]
-
-
-def _limit_table(result: Result, lang: str) -> list[str]:
-    """The limits that are reached, the highest level first."""
-    if not result.limits or (reached := result.limits.reached()).empty:
-        return []
-    shown = reached.sort_values("level", ascending=False, kind="stable")[:_MOST_ROWS]
-    rows = [
-        [
-            row["name"],
-            text(f"quantity.{row['quantity']}", lang),
-            *numbers([row["value"], row[f"limit_{row['level']}"]], 2 + (row["unit"] != "mm")),
-            row["unit"],
-            level_name(row["level"], lang),
-            "" if pd.isna(row["since"]) else row["since"],
-        ]
-        for row in shown.to_dict("records")
+def page(
+    result: Comparison | Series,
+    statement: sentences.Statement,
+    points: ReportTable,
+    left_out: str,
+    say: Wording,
+) -> str:
+    """Any doubt first; then the rules, the conclusion, the tables, the datum and the notes."""
+    doubts, notes = sentences.doubts_and_notes(result, say)
+    conclusion = say("comparison.conclusion", text=say.joined(statement.conclusion))
+    limits = [sentences.limit_sentence(result, say), *sentences.precision_sentences(result, say)]
+    sections = [
+        map(paragraph, doubts),
+        map(paragraph, [statement.title, *statement.rules]),
+        map(paragraph, [conclusion, *limits]),
+        [*_table_lines(points, result.epochs, say), paragraph(left_out)],
+        _limit_lines(result, say),
+        [paragraph(say.joined(statement.datum))],
+        [say("comparison.notes"), *(paragraph(note, "- ") for note in notes)] * bool(notes),
     ]
-    keys = ("name", "quantity", "value", "limit", "unit", "level", "since")
-    lines = [table([text(f"limit_column.{key}", lang) for key in keys], rows, {0, 1, 4, 5, 6})]
-    more = len(reached) - len(shown)
-    return lines + [text("limit.not_shown", lang, count=more)] * bool(more)
+    return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))
+
+
+def _limit_lines(result: Comparison | Series, say: Wording) -> list[str]:
+    if not result.limits or not (count := len(result.limits.reached())):
+        return []
+    lines = _table_lines(reached_table(result.limits, say, _MOST_ROWS), result.epochs, say)
+    return lines + [say("limit.not_shown", count=count - _MOST_ROWS)] * (count > _MOST_ROWS)
+
+
+def _table_lines(table: ReportTable, epochs: Sequence[Epoch], say: Wording) -> list[str]:
+    """The table and its legend, without empty columns, and narrowed as far as its layout allows."""
+    if not len(table):
+        return []
+    layout = table.terminal
+    columns = [c for key in layout.keys for c in table.columns if c.key == key and not c.empty]
+    cells = {column: _cells(column, epochs) for column in columns}
+    for dispensable in (*layout.dispensable, None):
+        titles = [
+            say(f"terminal_column.{c.key}", axis=c.axis and say(f"axis.{c.axis}")) for c in cells
+        ]
+        left = {position for position, column in enumerate(cells) if not column.numeric}
+        lines = plain_text.table(titles, list(zip(*cells.values(), strict=True)), left)
+        if plain_text.table_width(lines) <= WIDTH:
+            break
+        cells = {column: cells[column] for column in cells if column.key != dispensable}
+    return [lines, paragraph(layout.legend)]
+
+
+def _cells(column: Column, epochs: Sequence[Epoch]) -> list[str]:
+    if column.kind == "date":
+        return iso_text(column.values, epochs).astype(str).fillna("").tolist()
+    cells = column.formatted(column.terminal_decimals)
+    if column.marks is None:
+        return cells
+    return [a if pd.isna(b) else f"{a} {b}" for a, b in zip(cells, column.marks, strict=True)]

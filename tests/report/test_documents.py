@@ -20,8 +20,8 @@ from deformon import DeformonError, Epoch, compare, write_report
 from deformon.plot import canvas
 from deformon.report.content.comparison import comparison_document
 from deformon.report.content.model import Bullets, Heading, Paragraph
-from deformon.report.content.table import Table
 from deformon.report.data import write_json
+from deformon.report.tables.model import ReportTable
 from deformon.report.writers import html
 from tests.helpers.places import EXAMPLES
 from tests.helpers.report_reading import packed, require_chinese_font, rows_of, text_of
@@ -279,7 +279,7 @@ def test_a_result_brings_its_project_to_the_report(tmp_path):
 def test_bare_axes_get_no_direction():
     result = moved_by([[0, 0, 0], [3, -4, 0], [0, 0, 0]], axes=["x", "y", "up"])
     assert conclusion(result)[1] == "P1 moved +3.00 mm along x and moved -4.00 mm along y."
-    tables = [b for b in comparison_document(result, "en", {}).blocks if isinstance(b, Table)]
+    tables = [b for b in comparison_document(result, "en", {}).blocks if isinstance(b, ReportTable)]
     assert "Azimuth" not in {column.title for table in tables for column in table.columns}
 
 

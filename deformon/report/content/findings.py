@@ -1,4 +1,4 @@
-"""The conclusion: which points moved, how far and which way, in plain sentences."""
+"""The findings: which points moved, how far and which way, and which limits they reach."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,10 +9,12 @@ import pandas as pd
 from deformon.arrays import Floats
 from deformon.plot.displacements import DisplacementField
 from deformon.report.content.model import Block, Bullets, Heading, Paragraph
-from deformon.report.content.table import dates_as_text
-from deformon.report.content.wording import Wording
-from deformon.report.limit_sentences import limit_sentences, precision_sentences
-from deformon.results.result import AMBIGUITIES, Result
+from deformon.report.dates import dates_as_text
+from deformon.report.sentences import doubts_and_notes, limit_sentence, precision_sentences
+from deformon.report.tables.limits import overview_table, pair_table, reached_table
+from deformon.report.wording import Wording
+from deformon.results.limit_check import LimitCheck
+from deformon.results.result import Result
 
 _MOST_DESCRIBED = 12
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
@@ -32,23 +34,33 @@ def conclusion(
     rates: Floats | None,
     say: Wording,
 ) -> list[Block]:
-    """Any doubt leads, for it governs all that follows. `verdicts` are the terminal's sentences."""
-    doubts = [note.in_language(say.lang) for note in result.notes if note.code in AMBIGUITIES]
-    notes = [note.in_language(say.lang) for note in result.notes if note.code not in AMBIGUITIES]
-    limits = say.joined(limit_sentences(result, say.lang))
+    """The first section. A doubt about the datum leads, for it governs all that follows.
+
+    `verdicts` are the conclusion of the result's `Statement`. `rates` are the points' mean rates in
+    mm/d, (n,), if the largest is to be named.
+    """
+    doubts, notes = doubts_and_notes(result, say)
     reached = result.limits and len(result.limits.reached())
     return [
         Heading(say("conclusion")),
         *(Paragraph(doubt, "alert") for doubt in doubts),
         Paragraph(verdicts[0], "lead"),
         Bullets(_movement_sentences(field, say)),
-        Paragraph(limits and say("limit.title", text=limits), "alert" if reached else "body"),
-        *map(Paragraph, precision_sentences(result, say.lang)),
+        Paragraph(limit_sentence(result, say), "alert" if reached else "body"),
+        *map(Paragraph, precision_sentences(result, say)),
         Paragraph(say.typeset(say.joined(verdicts[1:]))),
         Paragraph(say.joined(_extreme_sentences(field, rates, say))),
         *[Heading(say("notes"), 2)] * bool(notes),
         Bullets(notes),
     ]
+
+
+def limit_section(check: LimitCheck | None, say: Wording) -> list[Block]:
+    """The limits, those that are reached, and the pairs. Nothing if the project has none."""
+    if not check:
+        return []
+    tables = [overview_table(check, say), reached_table(check, say)] if len(check.checks) else []
+    return [Heading(say("limits"), 2), *tables, pair_table(check, say)]
 
 
 def _movement_sentences(field: DisplacementField, say: Wording) -> list[str]:
@@ -94,10 +106,8 @@ def _described(point: DisplacementField, say: Wording) -> str:
         if significant or size >= largest / 2
     ]
     how = say("and").join(filter(None, [say("comma").join(shown[:-1]), shown[-1]]))
-    name = point.points.index[0]
-    name = (
-        say("numbered_point", name=name) if name.isdecimal() else name
-    )  # else it reads as a count
+    if (name := point.points.index[0]).isdecimal():  # it would read as a count
+        name = say("numbered_point", name=name)
     if pd.isna(since := point.points.iloc[0].get("moving_since")):
         return say("point_moved", point=name, how=how)
     date = dates_as_text([since])[0]

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from deformon.language import text
 from deformon.plot.drawing import Drawing
-from deformon.report.content.table import Table
 from deformon.report.plain_text import printable
+from deformon.report.tables.model import ReportTable
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,9 @@ class Picture:
     label: str = ""
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Facts | Signatures | Formulas | Picture | Table
+Block: TypeAlias = (
+    Heading | Paragraph | Bullets | Facts | Signatures | Formulas | Picture | ReportTable
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
         match block:
             case Paragraph(text="") | Bullets(items=[]) | Facts(rows=[]):
                 continue
-            case Table() if not len(block):
+            case ReportTable() if not len(block):
                 continue
             case Heading(level=1):
                 counts[Heading] += 1
@@ -121,7 +123,7 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
                 block = replace(block, rows=[(printable(a), printable(b)) for a, b in block.rows])
             case Formulas():
                 block = Formulas([(runs, _unbroken(meaning)) for runs, meaning in block.rows])
-            case Picture() | Table():
+            case Picture() | ReportTable():
                 counts[type(block)] += 1
                 key = "report.figure" if isinstance(block, Picture) else "report.table"
                 label = text(key, lang, number=counts[type(block)])

@@ -1,4 +1,4 @@
-"""Which figures a set of displacements gets."""
+"""Which figures a report gets, and their captions."""
 
 from functools import partial
 
@@ -12,8 +12,8 @@ from deformon.plot.plan import draw_plan
 from deformon.plot.profile import draw_profile
 from deformon.plot.time_curves import draw_time_curves
 from deformon.plot.time_series import curves_by_quantity
-from deformon.report.content.model import Picture
-from deformon.report.content.wording import Wording
+from deformon.report.content.model import Block, Heading, Picture
+from deformon.report.wording import Wording
 from deformon.results.series import Series
 
 _MOST_FIGURES = 4  # of one quantity's time curves
@@ -28,13 +28,8 @@ def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
         missing = say("not_on_map", points=absent) if absent else ""
         core = site.core(mapped.places)
         draw = partial(draw_plan, field=mapped, lang=say.lang, north_up=core is not None)
-        pictures.append(
-            Picture(
-                "map",
-                say.joined([say("map_caption"), say("ellipse_caption") * tested, missing]),
-                Drawing(draw),
-            )
-        )
+        caption = say.joined([say("map_caption"), say("ellipse_caption") * tested, missing])
+        pictures.append(Picture("map", caption, Drawing(draw)))
         if core is not None:
             draw = partial(draw_plan, field=mapped.select(core), lang=say.lang)
             pictures.append(Picture("map", say("detail_caption"), Drawing(draw)))
@@ -62,7 +57,9 @@ def curve_pictures(result: Series, say: Wording) -> list[Picture]:
     return pictures
 
 
-def error_pictures(field: DisplacementField, error_rate: float, say: Wording) -> list[Picture]:
+def error_section(field: DisplacementField, error_rate: float, say: Wording) -> list[Block]:
+    """The curve of the Bayes error, with the points that were tested."""
     tested = field.select(field.points["mahalanobis"].notna().to_numpy())
     draw = partial(draw_error_curve, field=tested, error_rate=error_rate, lang=say.lang)
-    return [Picture("error", say("error_caption"), Drawing(draw))] if len(tested) else []
+    pictures = [Picture("error", say("error_caption"), Drawing(draw))] * bool(len(tested))
+    return [Heading(say("error_rate")), *pictures]

@@ -19,8 +19,8 @@ from deformon.report.content.model import (
     finished,
     formula,
 )
-from deformon.report.content.wording import Wording
 from deformon.report.plain_text import printable
+from deformon.report.wording import Wording
 from deformon.results.comparison import Comparison
 from deformon.survey.errors import check_choice
 from deformon.survey.file_stamp import FileStamp

@@ -2,50 +2,62 @@
 
 from collections.abc import Mapping
 
-from deformon.plot.displacements import DisplacementField, displacement_field
-from deformon.report import series_sentences as sentences
-from deformon.report.content import findings, pictures, point_tables, record, series_tables
-from deformon.report.content.limits import limit_blocks
+import pandas as pd
+
+from deformon.plot.displacements import displacement_field
+from deformon.plot.time_series import observations
+from deformon.report.content import findings, pictures, record, stability
 from deformon.report.content.model import Block, Document, Heading, Paragraph
-from deformon.report.content.stability import datum_facts
-from deformon.report.content.table import dates_as_text
-from deformon.report.content.wording import Wording
+from deformon.report.dates import dates_as_text
+from deformon.report.series_sentences import series_statement
+from deformon.report.tables import series as tables
+from deformon.report.tables.points import agreement_table, result_table
+from deformon.report.wording import Wording
 from deformon.results.series import Series
 
 _PEAK = 1.25  # times the largest of the latest cumulative changes
 
 
 def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -> Document:
-    say, summary = Wording(lang, result.points.index), result.summary
-    field = series_tables.at_last_observation(result, displacement_field(result))
-    conclusion = [*sentences.conclusion_sentences(result, lang), _earlier_peak(result, say)]
-    settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
+    say, summary, changes = Wording(lang, result.points.index), result.summary, observations(result)
+    field = tables.at_last_observation(displacement_field(result), changes)
+    statement = series_statement(result, say)
+    conclusion = [*statement.conclusion, _earlier_peak(result, changes, say)]
     body: list[Block] = [
         *findings.conclusion(result, field, conclusion, None, say),
         Heading(say("cumulative_changes")),
         *pictures.movement_pictures(field, say),
         *pictures.curve_pictures(result, say),
         Heading(say("series_results")),
-        series_tables.latest_table(result, field, say),
-        *limit_blocks(result.limits, say),
-        *_trends(result, field, say),
-        *_tests(result, field, say),
-        Heading(say("stability")),
-        Paragraph(say.typeset(say.joined(sentences.datum_sentences(result, lang))), "opening"),
-        datum_facts(summary, say),
-        series_tables.reference_table(field, say),
-        series_tables.epoch_table(result, say),
+        tables.latest_table(result, field, say),
+        *findings.limit_section(result.limits, say),
+    ]
+    if summary["dates"] or summary["tested"]:
+        body += [Heading(say("trends"), 2), tables.trend_table(result, field, say)]
+    if summary["tested"]:
+        body += [
+            Heading(say("results"), 2),
+            Paragraph(say.typeset(say.joined(statement.rules)), "opening"),
+            result_table(field, say, series=True),
+            agreement_table(field.points, say),
+            *pictures.error_section(field, summary["error_rate"], say),
+        ]
+    settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
+    body += [
+        *stability.datum_section(summary, statement.datum, say),
+        tables.reference_table(field, say),
+        tables.epoch_table(result, say),
         *record.method(say, series=True, tested=summary["tested"]),
         *record.provenance(result, say, settings),
         Heading(say("history")),
-        series_tables.history_table(result, field, say),
+        tables.history_table(result, field, changes, say),
     ]
     return record.document(_survey(result, say), result, body, title_block, say)
 
 
-def _earlier_peak(result: Series, say: Wording) -> str:
-    """The latest state alone would hide a large movement that has since gone back."""
-    real = result.changes[~result.changes["verdict"].isin(["stable", "marginal"])]
+def _earlier_peak(result: Series, changes: pd.DataFrame, say: Wording) -> str:
+    """A sentence on a large movement that has since gone back, which the latest state hides."""
+    real = changes[~changes["verdict"].isin(["stable", "marginal"])]
     sizes = real["displacement_mm"]
     if not sizes.max() > _PEAK * result.points["displacement_mm"].max():
         return ""
@@ -60,22 +72,3 @@ def _survey(result: Series, say: Wording) -> dict[str, str]:
         labels = ("base_epoch", "previous_epoch", "latest_epoch")
         survey |= dict(zip(map(say, labels), (dates[0], dates[-2], dates[-1]), strict=True))
     return survey
-
-
-def _trends(result: Series, field: DisplacementField, say: Wording) -> list[Block]:
-    if not (result.summary["dates"] or result.summary["tested"]):
-        return []
-    return [Heading(say("trends"), 2), series_tables.trend_table(result, field, say)]
-
-
-def _tests(result: Series, field: DisplacementField, say: Wording) -> list[Block]:
-    if not result.summary["tested"]:
-        return []
-    return [
-        Heading(say("results"), 2),
-        Paragraph(say.typeset(say.joined(sentences.rule_sentences(result, say.lang))), "opening"),
-        point_tables.result_table(field, say, series=True),
-        point_tables.agreement_table(field.points, say),
-        Heading(say("error_rate")),
-        *pictures.error_pictures(field, result.summary["error_rate"], say),
-    ]

@@ -5,16 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from deformon.report.content.model import Block, Facts
-from deformon.report.content.table import Column, Table
-from deformon.report.content.wording import Wording
+from deformon.report.content.model import Block, Facts, Heading, Paragraph
+from deformon.report.tables.columns import ColumnMaker
+from deformon.report.tables.model import ReportTable
+from deformon.report.wording import Wording
 
 _MOST_STEPS = 30
 _MOST_NAMES = 60
 
 
-def datum_facts(summary: Mapping[str, Any], say: Wording) -> Facts:
-    """The datum, and how it was found."""
+def datum_section(summary: Mapping[str, Any], sentences: list[str], say: Wording) -> list[Block]:
+    """The heading, the `sentences` on the datum, and how it was found."""
     search = summary.get("identify") or summary["datum"]
     if not summary.get("tested", True) and search == "stable":
         search = "unchecked"
@@ -30,10 +31,13 @@ def datum_facts(summary: Mapping[str, Any], say: Wording) -> Facts:
     }
     if "variance" in summary:
         rows["precision"] = say(f"variance.{summary['variance']}")
-    return Facts([(say(label), value) for label, value in rows.items() if value])
+    facts = Facts([(say(label), value) for label, value in rows.items() if value])
+    opening = Paragraph(say.typeset(say.joined(sentences)), "opening")
+    return [Heading(say("stability")), opening, facts]
 
 
 def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
+    """A comparison's tests of the whole network, as one table; none if nothing was tested."""
     checks = []
     if test := summary["variance_test"]:
         outcome = say("precision_differs" if test["rejected"] else "precision_equal")
@@ -48,21 +52,21 @@ def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
         checks.append((label, step["rank"], step["statistic"], None, *_outcome(step, say)))
     if not checks:
         return []
-    labels, rank, statistic, lower, upper, outcomes = map(pd.Series, zip(*checks, strict=True))
-    accepted = say("report_column.critical")
+    frame = pd.DataFrame(
+        checks, columns=["check", "rank", "statistic", "lower", "upper", "outcome"]
+    )
+    make = ColumnMaker(frame, say)
+    bounds = [make.number(side, decimals=3, group="critical") for side in ("lower", "upper")]
     columns = [
-        Column(say("report_column.check"), labels),
-        Column(say("report_column.rank"), rank, "number", 0),
-        Column(say("report_column.statistic"), statistic, "number", 3),
-        Column(say("report_column.lower"), lower, "number", 3, group=accepted),
-        Column(say("report_column.upper"), upper, "number", 3, group=accepted),
-        Column(say("report_column.outcome"), outcomes),
+        make.text("check"),
+        make.number("rank", decimals=0),
+        make.number("statistic", decimals=3),
+        *([make.number("critical", "upper", decimals=3)] if bounds[0].empty else bounds),
+        make.text("outcome"),
     ]
-    if lower.isna().all():
-        columns[3:5] = [Column(accepted, upper, "number", 3)]
     notes = [say("steps_left_out", count=len(steps) - _MOST_STEPS)] * (len(steps) > _MOST_STEPS)
     caption = say("checks_caption", alpha=summary["alpha"])
-    return [Table(say("checks_sheet"), caption, columns, notes)]
+    return [ReportTable(say("checks_sheet"), caption, columns, notes)]
 
 
 def _outcome(test: Mapping[str, Any], say: Wording) -> tuple[float, str]:

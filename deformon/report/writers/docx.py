@@ -11,7 +11,7 @@ from docx.document import Document as Word
 from docx.oxml import parse_xml
 
 from deformon.report.content import model
-from deformon.report.content.table import SHORT, Table
+from deformon.report.tables.model import SHORT, ReportTable
 from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, styled_document
 
 _PARAGRAPH_STYLES = {"body": "Normal", "lead": "Lead", "alert": "Alert", "opening": "Opening"}
@@ -69,7 +69,7 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
             _add_grid(word, "Facts", [27, 73], rows)
         case model.Picture():
             _add_picture(word, block)
-        case Table():
+        case ReportTable():
             _add_table(word, block.bounded(lang))
 
 
@@ -84,7 +84,7 @@ def _add_picture(word: Word, picture: model.Picture) -> None:
     cell.extend([figure._p, caption._p])
 
 
-def _add_table(word: Word, table: Table) -> None:
+def _add_table(word: Word, table: ReportTable) -> None:
     _add_caption(word, table, "Table Caption")
     groups = "".join(
         _cell(_run(title), "TableHeading", span=span, ruled=bool(title), bottom=True)
@@ -185,12 +185,12 @@ def _formula_run(run: model.Run) -> str:
     return _run(run.text, "<w:i/>" * run.italic + shift)
 
 
-def _add_caption(word: Word, block: model.Picture | Table, style: str) -> Any:
+def _add_caption(word: Word, block: model.Picture | ReportTable, style: str) -> Any:
     """The number is a field, so that Word renumbers when a figure or table is added."""
     before, number, after = re.split(r"(\d+)", block.label, maxsplit=1)
     paragraph = word.add_paragraph(style=style)
     paragraph.add_run(before, "Strong")
-    sequence = "Table" if isinstance(block, Table) else "Figure"
+    sequence = "Table" if isinstance(block, ReportTable) else "Figure"
     _add_field(paragraph, f"SEQ {sequence}", number, _STRONG)
     paragraph.add_run(f"{after}\u2002{block.caption}")
     return paragraph

@@ -10,7 +10,7 @@ import typst
 
 from deformon.plot.canvas import fonts_for
 from deformon.report.content.model import Block, Document, Picture
-from deformon.report.content.table import Table
+from deformon.report.tables.model import ReportTable
 
 _TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
 
@@ -30,7 +30,7 @@ def _as_data(block: Block, lang: str) -> dict[str, Any]:
     if isinstance(block, Picture):
         svg = block.drawing.file("svg").decode()
         return {"label": block.label, "caption": block.caption, "svg": svg}
-    if not isinstance(block, Table):
+    if not isinstance(block, ReportTable):
         return asdict(block)
     table = block.bounded(lang)
     columns = [

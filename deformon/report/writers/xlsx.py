@@ -11,8 +11,9 @@ from wcwidth import wcswidth, wrap
 
 from deformon.language import text
 from deformon.report.content import model
-from deformon.report.content.table import Column, Table, dates_as_text
+from deformon.report.dates import dates_as_text
 from deformon.report.plain_text import printable
+from deformon.report.tables.model import Column, ReportTable
 
 _MOST_ROWS = 20_000
 _LABEL, _VALUE = 28, 78  # the first sheet's columns, in characters
@@ -45,7 +46,7 @@ def write(document: model.Document, stream: BinaryIO) -> None:
         book.set_properties({"title": document.title})
         _add_text(book, document)
         for block in document.blocks:
-            if isinstance(block, Table):
+            if isinstance(block, ReportTable):
                 _add_table(book, block.bounded(document.lang, _MOST_ROWS))
         _add_pictures(book, document)
     stream.write(content.getvalue())
@@ -95,7 +96,7 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
         case model.Formulas():
             return [("body", (_linear(runs), meaning)) for runs, meaning in block.rows]
     tab, notes = text("report.figures_sheet", lang), []
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         block = block.bounded(lang, _MOST_ROWS)
         tab, notes = block.sheet, list(block.notes)
     where = text("report.on_sheet", lang, caption=block.caption, sheet=tab)
@@ -116,7 +117,7 @@ def _linear(runs: Any) -> str:
     return formula
 
 
-def _add_table(book: Any, table: Table) -> None:
+def _add_table(book: Any, table: ReportTable) -> None:
     """One header row and nothing above it, so that sorting, filters and imports work."""
     sheet = _new_sheet(book, table.sheet)
     heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}

@@ -121,7 +121,7 @@
     image(bytes(it.svg), format: "svg", width: 100%, alt: it.caption)
     block(above: 0.5em, caption(it))
   }),
-  Table: data-table,
+  ReportTable: data-table,
 )
 
 #block(width: 100%, stroke: (bottom: 1.2pt + accent), inset: (bottom: 9pt), {

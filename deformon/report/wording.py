@@ -1,7 +1,8 @@
-"""The catalogue in one language, and the terminal's sentences set for paper."""
+"""The catalogue in one language, for the sentences and tables about one result."""
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -16,25 +17,33 @@ class Wording:
     """`say("key")` is the catalogue's `report.key`; a key with a dot names its own table."""
 
     def __init__(self, lang: str, names: "pd.Index[str]") -> None:
-        self.lang = lang
-        # A point may be called D0, and must stay so.
-        patterns = (rf"(?:^|\b|\s){spelling}(?:\b|\s|$)" for spelling in _SYMBOLS)
-        self._symbols = {
-            spelling: _SYMBOLS[spelling]
-            for spelling, pattern in zip(_SYMBOLS, patterns, strict=True)
-            if not names.str.contains(pattern).any()
+        self.lang, self._names = lang, names
+
+    @cached_property
+    def _symbols(self) -> dict[str, str]:
+        """Those whose spelling is no part of a point's name: a point called D0 must stay so."""
+        return {
+            spelling: symbol
+            for spelling, symbol in _SYMBOLS.items()
+            if not self._names.str.contains(rf"(?:^|\b|\s){spelling}(?:\b|\s|$)").any()
         }
 
     def __call__(self, key: str, /, **values: Any) -> str:
         return text(key if "." in key else f"report.{key}", self.lang, **values)
 
+    def about(self, key: str, chosen: "pd.Series[bool]", **values: float) -> str:
+        """An entry with the `points` that a mask chooses and their `count`; empty for none."""
+        names = chosen.index[chosen.to_numpy()].tolist()
+        return self(key, points=names, count=len(names), **values) if names else ""
+
     def typeset(self, sentence: str) -> str:
-        """One of the sentences that the terminal shows too."""
+        """A sentence of the terminal with a document's symbols, such as D₀ for D0."""
         for spelling, symbol in self._symbols.items():
             sentence = re.sub(rf"(?<![!-'*-~]){spelling}(?![0-9A-Za-z_])", symbol, sentence)
         return sentence
 
     def joined(self, sentences: Iterable[str]) -> str:
+        """The sentences that are not empty, as one paragraph."""
         return self("sentence.separator").join(filter(None, sentences))
 
     def listed(self, words: Iterable[str]) -> str:
@@ -42,6 +51,3 @@ class Wording:
 
     def states(self, states: "pd.Series[Any]") -> "pd.Series[Any]":
         return states.astype("category").map(lambda state: self(f"state.{state}"), "ignore")
-
-    def yes_or_no(self, truths: "pd.Series[Any]") -> "pd.Series[Any]":
-        return truths.map({True: self("yes"), False: self("no")})

@@ -1,0 +1,128 @@
+"""The columns of a report's table, made from those of a result."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from deformon.plot.words import level_name
+from deformon.report.tables.model import Column
+from deformon.report.wording import Wording
+from deformon.results.limit_check import WITHIN
+
+Source: TypeAlias = "str | pd.Series[Any]"
+_TONES = {"unstable": "alarm", "marginal": "caution", "undetermined": "caution"}
+_FINE_SIGMA = 0.05  # mm; two decimals would leave a smaller one with a single digit
+
+
+class ColumnMaker:
+    """Makes columns from one table of a result, with titles and words in one language.
+
+    The methods have these arguments in common:
+
+    key: names the column, and its title in the catalogue's `report_column`.
+    source: the values, or the name of the frame's column that has them; by default `key`.
+    form: further fields of `Column`. Of these, `group` is a key of `report_column` as well.
+    """
+
+    def __init__(self, frame: pd.DataFrame, say: Wording) -> None:
+        self.frame, self.say = frame, say
+
+    @cached_property
+    def _millimetres(self) -> dict[str, Any]:
+        """The form of a length: a third decimal where an axis's median sigma calls for it."""
+        sigmas = self.frame.filter(regex=r"^sd_.*_mm$")
+        fine = sigmas[sigmas > 0].median().min() < _FINE_SIGMA
+        return {"unit": "mm", "decimals": 3 if fine else 2, "terminal_decimals": 2}
+
+    def title(self, key: str) -> str:
+        return key and self.say(f"report_column.{key}")
+
+    def text(self, key: str, source: Source = "", title: str = "", **form: Any) -> Column:
+        """A column of the values as they are. `title`, in words, replaces the catalogue's."""
+        values = self.frame[source or key] if isinstance(source, str) else source
+        form["group"] = self.title(form.get("group", ""))
+        return Column(key, title or self.title(key), values, **form)
+
+    def number(self, key: str, source: Source = "", **form: Any) -> Column:
+        return self.text(key, source, kind="number", **form)
+
+    def probability(self, key: str, source: Source = "", decimals: int = 4, **form: Any) -> Column:
+        return self.text(key, source, kind="probability", decimals=decimals, **form)
+
+    def length(self, key: str, source: Source) -> Column:
+        return self.number(key, source, **self._millimetres)
+
+    def date(self, key: str) -> Column:
+        return self.text(key, pd.to_datetime(self.frame[key], format="ISO8601"), kind="date")
+
+    def names(self, **form: Any) -> Column:
+        return self.text("point", self.frame.index.to_series(), **form)
+
+    def yes_or_no(self, key: str, truths: "pd.Series[Any]", **form: Any) -> Column:
+        return self.text(key, truths.map({True: self.say("yes"), False: self.say("no")}), **form)
+
+    def state(self, key: str, source: str = "", **form: Any) -> Column:
+        """Verdicts or decisions in words, with a tone on those that need attention."""
+        states = self.frame[source or key]
+        return self.text(key, self.say.states(states), **{"tones": states.map(_TONES), **form})
+
+    def levels(self, name: str = "limit") -> list[Column]:
+        """The level of the limits that each row reaches, if the frame has the column `name`."""
+        if name not in self.frame:
+            return []
+        levels, names = self.frame[name], self.frame[name].cat.categories
+        words = levels.map({level: level_name(level, self.say.lang) for level in names})
+        tones = levels.map(dict.fromkeys(names, "caution") | {names[-1]: "alarm", WITHIN: ""})
+        return [self.text(name, words, self.title("level"), tones=tones)]
+
+    def by_axis(self, group: str, pattern: str, axes: Sequence[str], **form: Any) -> list[Column]:
+        """A column for each axis that the frame has, under the common title `group`.
+
+        `pattern` is the name of the frame's columns, with {} for the axis. They are lengths in mm
+        unless `form` gives a unit. All get the key `<group>_by_axis`. In levelling the one column
+        takes the group's title as its own.
+        """
+        form = form if "unit" in form else self._millimetres | form
+        levelling = tuple(axes) == ("up",)
+        form["group"], key = "" if levelling else group, f"{group}_by_axis"
+        return [
+            self.number(
+                key, name, title=self.title(group if levelling else axis), axis=axis, **form
+            )
+            for axis in axes
+            if (name := pattern.format(axis)) in self.frame
+        ]
+
+    def components(self, **form: Any) -> list[Column]:
+        """The change along and across the bearing of each point's group, where there is one."""
+        return self.by_axis("bearing", "{}_mm", ("along", "across"), **form)
+
+    def rules(self, axes: Sequence[str], *, marked: bool = False, **form: Any) -> list[Column]:
+        """The Bayes rule and the t-test side by side, and whether they agree.
+
+        The terminal has no room for that last column. With `marked`, it stars the t-test instead.
+        """
+        frame, decision = self.frame, {"title": self.title("decision"), "tones": None, **form}
+        agree = (frame["bayes"] == frame["t_test"]).where(frame["mahalanobis"].notna())
+        stars = agree.map({False: "*"}) if marked else None
+        t_title = self.title("t" if len(axes) == 1 else "max_t")
+        return [
+            self.number("mahalanobis", group="bayes", **form),
+            self.probability("bayes_error", group="bayes", **form),
+            self.state("bayes", group="bayes", **decision),
+            self.number("t", largest_t(frame, axes), title=t_title, group="t_test", **form),
+            self.state("t_test", group="t_test", marks=stars, **decision),
+            self.yes_or_no("agree", agree, tones=agree.map({False: "caution"}), **form),
+        ]
+
+
+def largest_t(frame: pd.DataFrame, axes: Sequence[str]) -> "pd.Series[float]":
+    """Each row's largest |t| over the axes, which decides its t-test. NaN without any t."""
+    return frame.reindex(columns=[f"t_{axis}" for axis in axes]).abs().max(axis=1)
+
+
+def lengths(frame: pd.DataFrame, pattern: str, axes: Sequence[str]) -> "pd.Series[float]":
+    """Each row's length of a vector such as "current_{}_mm"; NaN where it has no component."""
+    return (frame[[pattern.format(axis) for axis in axes]] ** 2).sum(axis=1, min_count=1) ** 0.5

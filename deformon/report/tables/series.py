@@ -1,0 +1,174 @@
+"""The tables of a series: the latest epoch, the trends, and every observation."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.plot.displacements import DisplacementField
+from deformon.report.tables.columns import ColumnMaker, lengths
+from deformon.report.tables.model import Column, ReportTable, TerminalLayout
+from deformon.report.wording import Wording
+from deformon.results.series import Series
+
+_RATE: dict[str, Any] = {"unit": "mm/d", "decimals": 3}
+_COORDINATE: dict[str, Any] = {"unit": "m", "decimals": 5}
+_MOST_LISTED = 100
+_RECENT_EPOCHS = 50
+_ON_TERMINAL = (
+    *("point", "cumulative_by_axis", "current", "rate", "recent_rate", "mahalanobis"),
+    *("bayes_error", "bayes", "t_test", "verdict", "moving_since_epoch", "limit"),
+)
+_DISPENSABLE = ("t_test", "bayes_error", "mahalanobis", "bayes")
+# The notes that are repeated below the latest epoch, by how their codes begin.
+_ABOUT_ROWS = (
+    "series_reset",
+    "series_lost",
+    "series_new",
+    "lost_points",
+    "new_points",
+    "reset_not",
+)
+
+
+def at_last_observation(field: DisplacementField, changes: pd.DataFrame) -> DisplacementField:
+    """The field with the columns of each point's last row of `changes` that `points` lacks."""
+    last = changes.drop_duplicates("point", keep="last").set_index("point")
+    tests = last[last.columns.difference(field.points.columns, sort=False)]
+    return replace(field, points=field.points.join(tests))
+
+
+def latest_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
+    """Each point's changes, rate, level and verdict, as last observed.
+
+    The terminal shows no other table of points. It therefore adds the tests and the start of the
+    movement, and makes room for them by giving a vector's length in place of its components.
+    """
+    points, axes, summary = field.points, field.axes, result.summary
+    make = ColumnMaker(points, say)
+
+    def size(key: str, pattern: str, decimals: int) -> Column:
+        values = lengths(points, pattern, axes) if len(axes) > 1 else pattern.format(*axes)
+        return make.number(key, values, decimals=decimals, terminal_only=True)
+
+    columns = [
+        make.names(marks=points["reset"].map({True: "+"})),
+        *make.by_axis("coordinate", "value_{}_m", axes, detail=len(axes) > 1, **_COORDINATE),
+        *make.by_axis("current", "current_{}_mm", axes),
+        *make.by_axis("cumulative", "cumulative_{}_mm", axes),
+        *make.by_axis("rate", "rate_{}_mm_per_day", axes, **_RATE),
+        *make.levels(),
+        make.state("verdict"),
+        size("current", "current_{}_mm", 2),
+        size("rate", "rate_{}_mm_per_day", 3),
+        size("recent_rate", "recent_rate_{}_mm_per_day", 3),
+        *make.rules(axes, terminal_only=True),
+        make.number("moving_since_epoch", decimals=0, terminal_only=True),
+    ]
+    notes = [say.joined([say("latest_note"), say("verdict_note") * summary["tested"]])]
+    notes += [n.in_language(say.lang) for n in result.notes if n.code.startswith(_ABOUT_ROWS)]
+    legend = [
+        say(
+            "series.legend" if summary["dates"] else "series.legend_undated",
+            days=summary["rate_days"],
+        ),
+        say("series.legend_length") * (len(axes) > 1),
+        say("series.legend_reset") * bool(points["reset"].any()),
+    ]
+    terminal = TerminalLayout(_ON_TERMINAL, say.joined(legend), _DISPENSABLE)
+    caption = say("latest_caption")
+    return ReportTable(say("latest_sheet"), caption, columns, notes, field.by_urgency(), terminal)
+
+
+def trend_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
+    """Each point's velocity over the whole series, its recent rate, and since when it moves."""
+    axes, summary, make = field.axes, result.summary, ColumnMaker(field.points, say)
+    fine, spatial = _RATE | {"decimals": 4}, len(axes) > 2
+    columns = [
+        make.names(),
+        *make.by_axis("velocity", "velocity_{}_mm_per_day", axes, **fine),
+        *make.by_axis("sigma", "sd_velocity_{}_mm_per_day", axes, **fine),
+        *make.by_axis("recent_rate", "recent_rate_{}_mm_per_day", axes, **_RATE),
+        make.number("recent_days", unit="d", decimals=0, detail=spatial),
+        make.probability("p_value", "moving_p_value", detail=spatial),
+        make.date("moving_since"),
+        *[make.number("moving_since_epoch", decimals=0)] * (not summary["dates"]),
+        make.state("verdict", detail=spatial),
+    ]
+    slopes = say("trend_note", days=summary["rate_days"])
+    notes = [say.joined([slopes, say("p_value_note") * (summary["tested"] and not spatial)])]
+    return ReportTable(say("trend_sheet"), say("trend_caption"), columns, notes, field.by_urgency())
+
+
+def history_table(
+    result: Series, field: DisplacementField, changes: pd.DataFrame, say: Wording
+) -> ReportTable:
+    """Every row of `changes`, point by point.
+
+    Where rows must be left out, the latest 50 epochs are kept first, the urgent points before the
+    others; then the 50 epochs before those, and so on.
+    """
+    rows = field.points.index.get_indexer(pd.Index(changes["point"]))
+    by_point = np.argsort(rows, kind="stable")
+    changes, axes = changes.iloc[by_point].set_index("point"), field.axes
+    make, wide = ColumnMaker(changes, say), len(axes) > 1
+    columns = [
+        make.names(),
+        make.number("epoch", decimals=0, detail=bool(result.summary["dates"]) and wide),
+        make.date("date"),
+        *make.by_axis("coordinate", "value_{}_m", axes, detail=wide, **_COORDINATE),
+        *make.by_axis("current", "current_{}_mm", axes),
+        *make.by_axis("cumulative", "cumulative_{}_mm", axes),
+        *make.components(detail=True),
+        *make.by_axis("rate", "rate_{}_mm_per_day", axes, detail=len(axes) > 2, **_RATE),
+        *make.rules(axes, detail=True),
+        *make.levels(),
+        make.state("against_base", "verdict"),
+        make.state("against_previous", "current_verdict", detail=True),
+    ]
+    ranks = np.argsort(field.by_urgency(reference_first=False))[rows[by_point]]
+    ages = len(result.epochs) - changes["epoch"].to_numpy()
+    urgency = np.lexsort((ages, ranks, ages // _RECENT_EPOCHS))
+    caption, notes = say("history_caption"), [say("history_note")] * result.summary["tested"]
+    return ReportTable(say("history_sheet"), caption, columns, notes, urgency)
+
+
+def reference_table(field: DisplacementField, say: Wording) -> ReportTable:
+    """The reference points and the datum points, each judged on its whole series."""
+    chosen = field.select(field.reference | field.points["in_datum"].to_numpy())
+    make = ColumnMaker(chosen.points, say)
+    columns = [
+        make.names(),
+        *make.by_axis("cumulative", field.pattern, field.axes),
+        make.probability("p_value", "moving_p_value"),
+        make.date("moving_since"),
+        make.yes_or_no("in_datum", chosen.points["in_datum"]),
+        make.state("verdict"),
+    ]
+    caption, urgency = say("reference_caption"), chosen.by_urgency()
+    return ReportTable(say("reference_points"), caption, columns, (), urgency, most=_MOST_LISTED)
+
+
+def epoch_table(result: Series, say: Wording) -> ReportTable:
+    """How many points each epoch observed, and how precisely."""
+    changes = result.changes
+    epochs = changes.groupby("epoch").agg(date=("date", "first"), observed=("point", "size"))
+    sigmas = changes[[f"sd_{axis}_mm" for axis in result.axes]]
+    epochs = epochs.join(sigmas[sigmas > 0].groupby(changes["epoch"]).median()).reset_index()
+    for fact in ("variance_factor", "dof"):
+        epochs[fact] = np.array(
+            [getattr(result.epochs[i - 1], fact) for i in epochs["epoch"]], float
+        )
+    make = ColumnMaker(epochs, say)
+    columns = [
+        make.number("epoch", decimals=0),
+        make.date("date"),
+        make.number("observed", decimals=0),
+        make.number("variance_factor", decimals=3),
+        make.number("dof", decimals=0),
+        *make.by_axis("median_sigma", "sd_{}_mm", result.axes),
+    ]
+    latest_first = np.arange(len(epochs))[::-1]
+    caption = say("epochs_caption" if result.summary["tested"] else "untested_epochs_caption")
+    return ReportTable(say("epochs"), caption, columns, (), latest_first, most=_MOST_LISTED)
