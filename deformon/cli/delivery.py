@@ -56,25 +56,24 @@ class Delivery:
             check_output(path, KINDS, inputs)
 
     def write_files(self, result: "Reported", progress: Progress) -> None:
-        from deformon.report.writing import write_report
+        from deformon.report.writing import write_reports
+
+        def begin(path: Path) -> None:
+            progress.begin(text("inspect.writing", self.lang, file=path.name))
 
         result.fails(*self.fail_on)  # what cannot be judged is refused before anything is written
-        for path in self.output:
-            progress.begin(text("inspect.writing", self.lang, file=path.name))
-            write_report(result, path, lang=self.lang)
+        write_reports(result, self.output, lang=self.lang, on_file=begin)
 
     def finish(self, result: "Reported", as_text: Any) -> None:
         """Print the result, by `as_text(result, lang)` if as a table, and set the exit status."""
-        from deformon.report.data import write_csv, write_json
-        from deformon.report.writing import as_json, main_table
+        from deformon.report.writing import write_data
 
-        if self.format == "csv":
-            write_csv(main_table(result), sys.stdout.buffer)
-            for note in result.notes:  # a CSV table has no place for them
-                click.echo(paragraph(note.in_language(self.lang), "- "), err=True)
-        elif self.format == "json":
-            write_json(as_json(result, self.lang), sys.stdout.buffer)
-        else:
+        if self.format == "table":
             click.echo(as_text(result, self.lang))
+        else:
+            write_data(result, self.format, self.lang, sys.stdout.buffer)
+        if self.format == "csv":  # which has no place for the notes
+            for note in result.notes:
+                click.echo(paragraph(note.in_language(self.lang), "- "), err=True)
         if result.fails(*self.fail_on):
             sys.exit(_FAILED)

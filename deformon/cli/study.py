@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
 from deformon.cli import options
 from deformon.cli.progress import Progress
-from deformon.report.files import check_output, whole_file
+from deformon.report.files import check_output
 
 
 @click.command("study")
@@ -24,29 +24,16 @@ def command(epoch: Path, format: str, output: tuple[Path, ...], lang: str, **giv
     """What each rule would find on this network, by simulation."""
     from deformon.analysis.study import study
     from deformon.readers import read_epoch
-    from deformon.report.data import notes_as_data, write_csv, write_json
     from deformon.report.study_text import study_text
-
-    def write(kind: str, stream: BinaryIO) -> None:
-        if kind == "csv":
-            write_csv(result.rates, stream)
-        elif kind == "json":
-            notes = notes_as_data(result.notes, lang)
-            write_json({"summary": result.summary, "rates": result.rates, "notes": notes}, stream)
-        else:
-            from deformon.plot.study import study_figure
-
-            stream.write(study_figure(result, kind, lang))
+    from deformon.report.writing import STUDY_KINDS, write_data, write_reports
 
     with Progress("Simulating") as progress:
         network = read_epoch(epoch, **options.take(given, options.READING_KEYWORDS))
-        endings = ("csv", "json", "png", "svg", "pdf")
-        kinds = [check_output(path, endings, network.source.files) for path in output]
+        for path in output:
+            check_output(path, STUDY_KINDS, network.source.files)
         result = study(network, progress=progress, **options.take(given, tuple(given)))
-        for path, kind in zip(output, kinds, strict=True):
-            with whole_file(path) as stream:
-                write(kind, stream)
+        write_reports(result, output, lang=lang)
     if format == "table":
         click.echo(study_text(result, lang))
     else:
-        write(format, sys.stdout.buffer)
+        write_data(result, format, lang, sys.stdout.buffer)

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
+from deformon.language import Phrase
 from deformon.plot.words import printable
 from deformon.survey.errors import DeformonError, check_choice, listed
 
@@ -101,7 +102,7 @@ def drawn(draw: Callable[[Figure], object], size: tuple[float, float] | None = N
 
 def saved(figure: Figure, kind: str) -> bytes:
     """The content of a figure's file; `kind` is png, svg or pdf."""
-    check_choice("the figure's format", kind, KINDS)
+    check_choice(Phrase.of("error.report_figure_format"), kind, KINDS)
     stream = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
         figure.savefig(stream, format=kind, metadata=_NO_DATE.get(kind))
@@ -119,11 +120,7 @@ def fonts_for(words: str) -> list[str]:
             missing -= found
         if not missing:
             return families or [_LATIN_FONT]
-    raise DeformonError(
-        f"No installed font has the characters {listed(sorted(missing))}, so the figures would "
-        "show boxes. Install one that does: for Chinese, Noto Sans CJK SC (on Debian and Ubuntu, "
-        "apt install fonts-noto-cjk)."
-    )
+    raise DeformonError("report_font", characters=listed(sorted(missing)))
 
 
 def _letter(labels: list[Text]) -> None:

@@ -40,10 +40,7 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
     """The content of the figure's file; `kind` is png, svg or pdf."""
     model = result.discriminant
     if (p := len(model.features)) > MOST_FEATURES:
-        raise DeformonError(
-            f"A figure holds at most {MOST_FEATURES} features, and there are {p}. "
-            "Choose fewer with --features, or leave out the figure."
-        )
+        raise DeformonError("report_features", most=MOST_FEATURES, features=p)
     styles = [_marker(look) for look, _ in zip(looks(), model.classes, strict=False)]
     legend = dict(zip(map(str, model.classes), styles, strict=True))
     heights = [ceil(p / 2) * _ROW_HEIGHT]

@@ -12,6 +12,7 @@ from deformon.results.comparison import Comparison
 from deformon.results.series import Series
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.survey.errors import DeformonError
 from deformon.survey.units import MM_PER_METRE
 
 _URGENT = ("unstable", "marginal", "undetermined")
@@ -189,9 +190,17 @@ def displacement_field(
 ) -> DisplacementField:
     """The field of the given `rows` of `result.points`; by default of all.
 
-    Of a series, these are the cumulative changes at each point's last observation.
+    Of a series, these are the cumulative changes at each point's last observation. Positions
+    and covariances are in the order of `result.names`, and are looked up by name, for the user
+    may have dropped or reordered rows of `points`.
     """
-    points = result.points.iloc[rows]
+    points, names = result.points.iloc[rows], getattr(result, "names", result.points.index)
+    if result.points.empty:
+        raise DeformonError("report_no_points")
+    if not result.points.index.equals(names):
+        rows = names.get_indexer(points.index)
+        if unknown := points.index[rows < 0].tolist():
+            raise DeformonError("report_unknown_points", points=unknown)
     return DisplacementField(
         points,
         "d_{}_mm" if isinstance(result, Comparison) else "cumulative_{}_mm",

@@ -32,10 +32,7 @@ def write_epoch(epoch: Epoch, path: str | os.PathLike[str]) -> tuple[Path, ...]:
     beside = matrix_beside(file)
     if not isinstance(epoch.covariance, FullCovariance):
         if beside:
-            raise DeformonError(
-                f"{file}: {beside.name} lies beside it, and would be read as its covariance. "
-                "Choose another name."
-            )
+            raise DeformonError("output_matrix_beside", file=file, matrix=beside.name)
         with whole_file(file) as stream:
             write_epoch_table(epoch, stream, mark_encoding=True)
         return (file,)

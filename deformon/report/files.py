@@ -14,11 +14,11 @@ def check_output(path: Path, kinds: Iterable[str], inputs: Iterable[Path] = ()) 
     kind, kinds = path.suffix.lower().removeprefix("."), list(kinds)
     if kind not in kinds:
         endings = listed((f".{kind}" for kind in kinds), len(kinds))
-        raise DeformonError(f"{path}: the ending chooses the format; use one of {endings}.")
+        raise DeformonError("output_ending", file=path, endings=endings)
     if not path.parent.is_dir():
-        raise DeformonError(f"{path}: the folder does not exist. Create it or choose another.")
+        raise DeformonError("output_folder", file=path)
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
-        raise DeformonError(f"{path}: this is one of the inputs. Choose another name.")
+        raise DeformonError("output_is_input", file=path)
     return kind
 
 
@@ -37,7 +37,4 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise DeformonError(
-            f"{path}: cannot be written ({error.strerror}). Close it in other programs, "
-            "or choose another place."
-        ) from None
+        raise DeformonError("output_unwritable", file=path, reason=error.strerror) from None

@@ -1,99 +1,124 @@
-"""Write a result to a file, in the format that its ending names."""
+"""Write a result to files, each in the format that its ending names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
-from weakref import WeakKeyDictionary
 
-from deformon.language import LANGUAGES
+from deformon.language import LANGUAGES, Option
 from deformon.report.data import notes_as_data, write_csv, write_json
+from deformon.report.dates import with_iso_dates
 from deformon.report.files import check_output, whole_file
 from deformon.results.comparison import Comparison
+from deformon.results.series import Series
+from deformon.results.study import Study
 from deformon.survey.errors import DeformonError, check_choice
 
 if TYPE_CHECKING:
     from deformon.report.content.model import Document
-    from deformon.results.series import Series
 
-Reported: TypeAlias = "Comparison | Series"
+Reported: TypeAlias = Comparison | Series
 KINDS = ("html", "pdf", "docx", "xlsx", "png", "svg", "geojson", "dxf", "csv", "json")
-
-# Each result's last document, so that several files share one drawing of its figures.
-_DOCUMENTS: "WeakKeyDictionary[Reported, tuple[object, Document]]" = WeakKeyDictionary()
+STUDY_KINDS = ("csv", "json", "png", "svg", "pdf")
 
 
 def write_report(
-    result: Reported,
+    result: Reported | Study,
     path: str | os.PathLike[str],
     *,
     lang: str = "en",
     title_block: Mapping[str, str] | None = None,
 ) -> None:
-    """Write the result of `compare` or `analyse_series`; the ending of `path` names the format.
+    """Write a result, as its tables now stand, to a file.
 
-    `title_block` may hold title, site, client, observed_by, computed_by and checked_by, which
-    overrule those of the result's project.
+    result: of `compare`, `analyse_series` or `study`. Rows of its `points` or `changes` may have
+        been edited, dropped or reordered, but points not renamed.
+    path: its ending names the format: .html, .pdf, .docx, .xlsx, .png, .svg, .geojson, .dxf, .csv
+        or .json. A study has its rates as .csv or .json, and its figure as .png, .svg or .pdf.
+    lang: "en" or "zh".
+    title_block: any of title, site, client, observed_by, computed_by and checked_by, which
+        overrule those of the result's project. A study has no title block.
+
     The file appears whole or not at all, and never replaces an input.
     """
-    if not hasattr(result, "epochs"):
-        raise DeformonError(
-            f"A report is written from the result of compare or analyse_series, "
-            f"not from {type(result).__name__}."
-        )
-    check_choice("--lang", lang, LANGUAGES)
-    path = Path(path)
-    kind = check_output(path, KINDS, (file for e in result.epochs for file in e.source.files))
-    with whole_file(path) as stream:
-        if kind == "csv":
-            write_csv(main_table(result), stream, mark_encoding=True)
-        elif kind == "json":
-            write_json(as_json(result, lang), stream)
-        elif kind in ("geojson", "dxf"):
-            from deformon.plot.displacements import displacement_field
-
-            _writer(kind).write(displacement_field(result), path, lang, stream)
-        else:
-            titles = {**result.project.title_block, **(title_block or {})}
-            _write_document(_document(result, lang, titles), path, kind, stream)
+    write_reports(result, [path], lang=lang, title_block=title_block)
 
 
-def main_table(result: Reported) -> Any:
-    """What CSV holds: a row for each point, and in a series for each point and epoch."""
-    return result.points if isinstance(result, Comparison) else result.changes
+def write_reports(
+    result: Reported | Study,
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    lang: str = "en",
+    title_block: Mapping[str, str] | None = None,
+    on_file: Callable[[Path], object] = lambda path: None,
+) -> None:
+    """`write_report` for several files, which share one document and one drawing of each figure.
+
+    All paths are checked before any is written. `on_file` is called as each file is begun.
+    """
+    if not isinstance(result, Reported | Study):
+        raise DeformonError("report_source", found=type(result).__name__)
+    check_choice(Option("lang"), lang, LANGUAGES)
+    inputs = [file for epoch in result.epochs for file in epoch.source.files]
+    allowed = STUDY_KINDS if isinstance(result, Study) else KINDS
+    kinds = {path: check_output(path, allowed, inputs) for path in map(Path, paths)}
+    document = cache(partial(_document, lang=lang, title_block=title_block or {}))
+    for path, kind in kinds.items():
+        on_file(path)
+        with whole_file(path) as stream:
+            if kind in ("csv", "json"):
+                write_data(result, kind, lang, stream, mark_encoding=True)
+            elif isinstance(result, Study):
+                from deformon.plot.study import study_figure
+
+                stream.write(study_figure(result, kind, lang))
+            elif kind in ("geojson", "dxf"):
+                _writer(kind).write(result, path, lang, stream)
+            elif kind in ("png", "svg"):
+                _writer("images").write(document(result), path.stem, kind, stream)
+            else:
+                _writer(kind).write(document(result), stream)
 
 
-def as_json(result: Reported, lang: str) -> dict[str, Any]:
-    tables = {"points": result.points}
-    if not isinstance(result, Comparison):
-        tables["changes"] = result.changes
-    if result.limits:
-        tables |= {"limits": result.limits.checks, "pairs": result.limits.pairs}
-    return {"summary": result.summary, **tables, "notes": notes_as_data(result.notes, lang)}
+def write_data(
+    result: Reported | Study, kind: str, lang: str, stream: BinaryIO, *, mark_encoding: bool = False
+) -> None:
+    """Write "json", with the summary, all tables and the notes, or "csv", with the longest table.
 
-
-def _document(result: Reported, lang: str, title_block: dict[str, str]) -> "Document":
-    wanted = (lang, title_block)
-    if result not in _DOCUMENTS or _DOCUMENTS[result][0] != wanted:
-        if isinstance(result, Comparison):
-            from deformon.report.content.comparison import comparison_document
-
-            _DOCUMENTS[result] = wanted, comparison_document(result, lang, title_block)
-        else:
-            from deformon.report.content.series import series_document
-
-            _DOCUMENTS[result] = wanted, series_document(result, lang, title_block)
-    return _DOCUMENTS[result][1]
-
-
-def _write_document(document: "Document", path: Path, kind: str, stream: BinaryIO) -> None:
-    if kind in ("png", "svg"):
-        _writer("images").write(document, path.stem, kind, stream)
+    That is `rates` of a study, `changes` of a series, and `points` of a comparison.
+    `mark_encoding` is that of `write_csv`.
+    """
+    if isinstance(result, Study):
+        summary, tables = result.summary, {"rates": result.rates}
     else:
-        _writer(kind).write(document, stream)
+        verdicts = result.points["verdict"].value_counts(sort=False).to_dict()
+        summary = result.summary | {"points": len(result.points), "verdicts": verdicts}
+        tables = {"points": result.points}
+        if isinstance(result, Series):
+            tables["changes"] = result.changes
+        if result.limits and kind == "json":
+            tables |= {"limits": result.limits.checks, "pairs": result.limits.pairs}
+    tables = {name: with_iso_dates(table, result.epochs) for name, table in tables.items()}
+    if kind == "csv":
+        write_csv([*tables.values()][-1], stream, mark_encoding=mark_encoding)
+    else:
+        write_json(
+            {"summary": summary, **tables, "notes": notes_as_data(result.notes, lang)}, stream
+        )
+
+
+def _document(result: Reported, lang: str, title_block: Mapping[str, str]) -> "Document":
+    from deformon.report.content.comparison import comparison_document
+    from deformon.report.content.series import series_document
+
+    titles = {**result.project.title_block, **title_block}
+    if isinstance(result, Comparison):
+        return comparison_document(result, lang, titles)
+    return series_document(result, lang, titles)
 
 
 def _writer(name: str) -> Any:
-    """Loaded on use, for each brings a large library."""
+    """A module of `writers/`. It is loaded on use, for each brings a large library."""
     return import_module(f"deformon.report.writers.{name}")

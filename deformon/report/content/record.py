@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deformon import __version__
 from deformon.analysis.settings import Settings
+from deformon.language import Phrase
 from deformon.project import TITLE_BLOCK
 from deformon.report.content.model import (
     Block,
@@ -22,12 +23,10 @@ from deformon.report.content.model import (
 from deformon.report.plain_text import printable
 from deformon.report.wording import Wording
 from deformon.results.comparison import Comparison
+from deformon.results.series import Series
 from deformon.survey.errors import check_choice
 from deformon.survey.file_stamp import FileStamp
 from deformon.survey.units import MM_PER_METRE
-
-if TYPE_CHECKING:
-    from deformon.results.series import Series
 
 _ROLES = ("observed_by", "computed_by", "checked_by")
 _MOST_INPUTS = 200
@@ -46,20 +45,20 @@ _OF_SERIES = {"rate": "v = (x_{k} − x_{k−1}) / Δt"}
 
 def document(
     survey: Mapping[str, str],
-    result: "Comparison | Series",
+    result: Comparison | Series,
     body: Iterable[Block],
     title_block: Mapping[str, str],
     say: Wording,
 ) -> Document:
     """The title block, with what `survey` says of the epochs, and then the body."""
     for key in title_block:
-        check_choice("a key of the title block", key, TITLE_BLOCK)
+        check_choice(Phrase.of("error.report_title_key"), key, TITLE_BLOCK)
     given = {
         key: printable(" ".join(str(title_block.get(key) or "").split())) for key in TITLE_BLOCK
     }
     counts = [
         say("verdict_count", count=count, state=say(f"state.{verdict}"))
-        for verdict, count in result.summary["verdicts"].items()
+        for verdict, count in result.points["verdict"].value_counts(sort=False).items()
         if count
     ]
     facts = {
@@ -80,7 +79,7 @@ def document(
     return Document(title, subtitle, given["site"] or title, say.lang, finished(blocks, say.lang))
 
 
-def _system_name(result: "Comparison | Series") -> str:
+def _system_name(result: Comparison | Series) -> str:
     """A code such as EPSG:4547 stands for itself; a definition is too long for a title block."""
     # For GNSS, the result's own system is a projection made up for the map.
     crs = next((epoch.crs for epoch in result.epochs if epoch.crs), "")
@@ -101,7 +100,7 @@ def method(say: Wording, *, series: bool = False, tested: bool = True) -> list[B
 
 
 def provenance(
-    result: "Comparison | Series", say: Wording, more: Mapping[str, str] = {}
+    result: Comparison | Series, say: Wording, more: Mapping[str, str] = {}
 ) -> list[Block]:
     """The settings, each input's name and SHA-256, and the program's version."""
     settings, project = result.settings, result.project

@@ -11,10 +11,11 @@ from ezdxf import units, zoom
 from ezdxf.filemanagement import new
 
 from deformon.language import text
-from deformon.plot.displacements import DisplacementField
 from deformon.report.writers import dxf_entities as shapes
 from deformon.report.writers.dxf_entities import APPLICATION, BY_LAYER, Entity
 from deformon.report.writers.plan_export import PlanExport
+from deformon.results.comparison import Comparison
+from deformon.results.series import Series
 
 _MOST_POINTS = 20_000
 _LAYERS = {"POINTS": 7, "REFERENCE_POINTS": 7, "NAMES": 7, "VECTORS": 5, "ELLIPSES": 8, "LEGEND": 7}
@@ -23,8 +24,8 @@ _LONGEST = 200  # characters of a coordinate system's definition
 _ENTITIES = "\n  2\nENTITIES\n"
 
 
-def write(field: DisplacementField, path: Path, lang: str, stream: BinaryIO) -> None:
-    export = PlanExport.of(field, path)
+def write(result: Comparison | Series, path: Path, lang: str, stream: BinaryIO) -> None:
+    export = PlanExport.of(result, path)
     drawing = new("R2010", units=units.M)
     size = export.spacing / 10
     drawing.header["$PDMODE"], drawing.header["$PDSIZE"] = 32, size / 2

@@ -7,28 +7,32 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
+import pandas as pd
 import pyproj
 
-from deformon.plot.displacements import DisplacementField
 from deformon.report.data import json_rows
+from deformon.report.dates import with_iso_dates
 from deformon.report.writers.plan_export import PlanExport
+from deformon.results.comparison import Comparison
+from deformon.results.series import Series
 from deformon.survey.errors import DeformonError
 
 _DECIMALS = 9  # of a degree, which is 0.1 mm
 _CORNERS = 24
 
 
-def write(field: DisplacementField, path: Path, lang: str, stream: BinaryIO) -> None:
-    export = PlanExport.of(field, path)
+def write(result: Comparison | Series, path: Path, lang: str, stream: BinaryIO) -> None:
+    export = PlanExport.of(result, path)
     head = {
         "type": "FeatureCollection",
         "exaggeration": export.exaggeration,
-        "confidence": 1 - field.alpha,
+        "confidence": 1 - export.field.alpha,
         "description": export.scale_sentence(lang),
         "points_without_position": export.left_out,
     }
     stream.write(orjson.dumps(head)[:-1] + b',"features":[\n')
-    for position, (shape, coordinates, properties) in enumerate(_features(export, path)):
+    features = _features(export, with_iso_dates(export.field.points, result.epochs), path)
+    for position, (shape, coordinates, properties) in enumerate(features):
         geometry = {"type": shape, "coordinates": coordinates}
         feature = {"type": "Feature", "geometry": geometry, "properties": properties}
         stream.write(
@@ -37,7 +41,10 @@ def write(field: DisplacementField, path: Path, lang: str, stream: BinaryIO) -> 
     stream.write(b"\n]}\n")
 
 
-def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, Any]]:
+def _features(
+    export: PlanExport, table: pd.DataFrame, path: Path
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each feature's type, coordinates and properties. A point's are its row of `table`."""
     field, ellipses = export.field, export.field.ellipses()
     outlines = export.tips[:, None] + ellipses.outlines(_CORNERS) * export.metres_per_mm
     places = np.column_stack([field.places, export.tips, outlines, outlines[:, 0]])
@@ -45,7 +52,7 @@ def _features(export: PlanExport, path: Path) -> Iterator[tuple[str, Any, Any]]:
         degrees = _around(_in_degrees(places[:, :1], field.crs, path), places - places[:, :1])
     else:
         degrees = _in_degrees(places, field.crs, path)
-    frame = field.points.assign(reference=field.reference).reset_index()
+    frame = table.assign(reference=field.reference).reset_index()
     frame.insert(0, "layer", "points")
     for row, place in zip(chain.from_iterable(json_rows(frame)), degrees, strict=True):
         yield "Point", place[0], orjson.Fragment(row)
@@ -77,16 +84,10 @@ def _around(origins: Any, offsets: Any) -> Any:
 
 def _in_degrees(places: Any, crs: str | None, path: Path) -> Any:
     if crs is None:
-        raise DeformonError(
-            f"{path}: GeoJSON needs longitude and latitude, and the epochs name no coordinate "
-            "system. Give it, such as --crs EPSG:4547, or write .dxf for a local grid."
-        )
+        raise DeformonError("output_no_crs", file=path)
     try:
         to_wgs84 = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
         degrees = to_wgs84.transform(places.real, places.imag, errcheck=True)
     except pyproj.exceptions.ProjError:
-        raise DeformonError(
-            f"{path}: the points cannot be taken from their coordinate system to WGS 84. "
-            "Check --crs, or write .dxf for a local grid."
-        ) from None
+        raise DeformonError("output_not_in_wgs84", file=path) from None
     return np.stack(degrees, axis=-1).round(_DECIMALS)

@@ -9,7 +9,9 @@ from scipy.spatial import KDTree
 
 from deformon.arrays import Floats
 from deformon.language import text
-from deformon.plot.displacements import DisplacementField, round_down
+from deformon.plot.displacements import DisplacementField, displacement_field, round_down
+from deformon.results.comparison import Comparison
+from deformon.results.series import Series
 from deformon.survey.errors import DeformonError
 from deformon.survey.units import MM_PER_METRE
 
@@ -26,17 +28,13 @@ class PlanExport:
     left_out: list[str]
 
     @classmethod
-    def of(cls, field: DisplacementField, path: Path) -> "PlanExport":
+    def of(cls, result: Comparison | Series, path: Path) -> "PlanExport":
+        """`path` is the file to be written, which an error names."""
+        field = displacement_field(result)
         if not (on_plan := field.on_plan).any():
-            raise DeformonError(
-                f"{path}: the points have no plan coordinates, so there is no map to export. "
-                "Write .xlsx or .csv instead."
-            )
+            raise DeformonError("output_no_plan", file=path)
         if not field.has_north:
-            raise DeformonError(
-                f"{path}: the files do not say which of x and y is north, so the map could come "
-                "out mirrored. Give --axes ne or --axes en."
-            )
+            raise DeformonError("output_no_north", file=path)
         mapped = field.select(on_plan)
         spacing = _spacing(mapped.positions[:, :2])
         exaggeration = max(1.0, round_down(spacing / mapped.reach() * MM_PER_METRE))
