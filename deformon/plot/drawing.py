@@ -15,12 +15,12 @@ Spots: TypeAlias = dict[str, tuple[float, float]]
 class Drawing:
     """A figure that is drawn on first use, and saved once for each kind of file.
 
-    `draw` fills an empty figure and returns where it put each point. All formats of one report
-    share the `Drawing`, for drawing takes most of a report's time.
+    `draw(figure, *arguments)` fills an empty figure and returns where it put each point. All
+    formats of one report share the `Drawing`, for drawing takes most of a report's time.
     """
 
-    def __init__(self, draw: Callable[[Figure], Spots]) -> None:
-        self._draw = draw
+    def __init__(self, draw: Callable[..., Spots], *arguments: object) -> None:
+        self._draw: Callable[[Figure], Spots] = lambda figure: draw(figure, *arguments)
         self._files: dict[str, bytes] = {}
 
     @cached_property

@@ -16,22 +16,13 @@ from deformon.plot import labels, sheet, site
 from deformon.plot.canvas import BLUE, GREY, INK
 from deformon.plot.displacements import DisplacementField, round_down
 from deformon.plot.drawing import Spots
-from deformon.plot.plan_views import (
-    View,
-    clipped,
-    shapes,
-    strip_views,
-    thinned_view,
-    whole_view,
-)
+from deformon.plot.plan_views import View, clipped, strip_views, whole_view
 from deformon.plot.sheet import MOVED, Panel
 
 _SCALES_HEIGHT = 0.4
 
 
-def draw_plan(
-    figure: Figure, field: DisplacementField, lang: str, *, north_up: bool = False
-) -> Spots:
+def draw_plan(figure: Figure, field: DisplacementField, lang: str, north_up: bool) -> Spots:
     """Draw the horizontal displacements as arrows, each with its confidence ellipse at the tip.
 
     Every point of `field` must have plan coordinates. A long and narrow site is turned to lie along
@@ -47,7 +38,7 @@ def draw_plan(
     else:
         views, stretch = [whole_view(field, longest / reach, reach)], 1.0
     scale = longest / reach  # inches for a millimetre
-    shown = [thinned_view(view) for view in views]
+    shown = [view.thinned() for view in views]
     names = [_names(view, scale, reach, len(views)) for view in shown]
 
     drawn = sum(len(view.field) for view in shown)
@@ -82,7 +73,7 @@ def draw_plan(
 
 def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.Label]:
     """Labels that avoid the arrows and the north arrow. A shortened arrow gets its length."""
-    tips, outlines = shapes(view, scale, reach)
+    tips, outlines = view.shapes(scale, reach)
     room = labels.FreeSpace(view.panel.width, view.panel.height, view.places)
     room.take_lines(view.places, tips, 0.015)
     room.take_spots(np.array(view.compass), 0.24)
@@ -99,17 +90,11 @@ def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.L
 
 def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None:
     """Arrows and ellipses, red where the point moved. `weight` scales the widths of lines."""
-    panel, (tips, outlines) = view.panel, shapes(view, scale, reach)
+    panel, (tips, outlines) = view.panel, view.shapes(scale, reach)
     moved, cut = view.field.verdicts == "unstable", abs(view.field.vectors) > reach
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
         ellipses = PolyCollection(list(sheet.as_xy(outlines[rows & ~cut])), transform=panel.paper)
-        ellipses.set(
-            facecolor="none",
-            edgecolor=colour,
-            linewidth=0.5 * weight,
-            alpha=0.6 * weight**2,
-            zorder=2,
-        )
+        ellipses.set(fc="none", ec=colour, lw=0.5 * weight, alpha=0.6 * weight**2, zorder=2)
         panel.axes.add_collection(ellipses, autolim=False)
         for part, dash in ((rows & ~cut, "-"), (rows & cut, (0, (2, 1.5)))):
             _draw_arrows(panel, view.places[part], tips[part], colour, width, linestyle=dash)

@@ -30,6 +30,18 @@ class View:
     compass: complex
     north: complex = 1j
 
+    def thinned(self) -> "View":
+        """The view with its points in order of urgency; of a crowd, one for each 0.17 inches."""
+        rows = sheet.thinned(self.field, self.places, 0.17)
+        places, rotations = self.places[rows], self.rotations[rows]
+        return replace(self, field=self.field.select(rows), places=places, rotations=rotations)
+
+    def shapes(self, scale: float, reach: float) -> tuple[Any, Any]:
+        """The tips of the arrows, (n,), and the ellipses around them, (n, corners), in inches."""
+        tips = self.places + clipped(self.field.vectors, reach) * scale * self.rotations
+        outlines = self.field.ellipses().outlines() * scale * self.rotations[:, None]
+        return tips, tips[:, None] + outlines
+
 
 def whole_view(field: DisplacementField, scale: float, reach: float) -> View:
     """The site in one panel with north up, as large as leaves room for arrows and ellipses.
@@ -81,17 +93,12 @@ def strip_views(
     views = []
     for strip in strips:
         span = complex(sheet.WIDTH, height / stretch) / per_metre
-        low = complex(
-            strip.places.real.min() - margin / per_metre,
-            site.middle(strip.places).imag - span.imag / 2,
-        )
+        left = strip.places.real.min() - margin / per_metre
+        low = complex(left, site.middle(strip.places).imag - span.imag / 2)
         panel = Panel(low, low + span, height, below=0.2)
-        points, places = field.select(strip.rows), panel.inches(strip.places)
-        compass, north = (
-            complex(panel.width - 0.26, height - 0.28),
-            1j * strip.rotations[places.real.argmax()],
-        )
-        views.append(View(panel, points, places, strip.rotations, compass, north))
+        places, compass = panel.inches(strip.places), complex(panel.width - 0.26, height - 0.28)
+        north = 1j * strip.rotations[places.real.argmax()]
+        views.append(View(panel, field.select(strip.rows), places, strip.rotations, compass, north))
     return views, stretch
 
 
@@ -100,23 +107,6 @@ def _whole_factor(most: float) -> float:
     return float(max(1, int(most))) if most < 10 else round_down(most)
 
 
-def thinned_view(view: View) -> View:
-    """The view with its points in order of urgency; of a crowd, one for each 0.17 inches."""
-    rows = sheet.thinned(view.field, view.places, 0.17)
-    return replace(
-        view,
-        field=view.field.select(rows),
-        places=view.places[rows],
-        rotations=view.rotations[rows],
-    )
-
-
 def clipped(vectors: Any, reach: float) -> Any:
     """Complex vectors, with those longer than `reach` shortened to it."""
     return vectors * reach / np.maximum(abs(vectors), reach)
-
-
-def shapes(view: View, scale: float, reach: float) -> tuple[Any, Any]:
-    """The tips of the arrows, (n,), and the ellipses around them, (n, corners), in inches."""
-    tips = view.places + clipped(view.field.vectors, reach) * scale * view.rotations
-    return tips, tips[:, None] + view.field.ellipses().outlines() * scale * view.rotations[:, None]

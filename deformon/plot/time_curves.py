@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from deformon.arrays import Floats
+from deformon.arrays import Floats, Integers
 from deformon.language import text
 from deformon.plot import labels, sheet
 from deformon.plot.canvas import BLUE, INK, MARKERS, YELLOW
@@ -47,8 +47,10 @@ class Curves:
     title: str
     times: "pd.DatetimeIndex | None"
     values: Floats
-    """(epochs, curves), the most important curve first; NaN where it was not observed."""
+    """(epochs, curves); NaN where a point was not observed."""
     names: Sequence[str]
+    order: Integers
+    """The positions of the curves, the most important first."""
     limits: Sequence[LimitLine] = ()
 
 
@@ -57,7 +59,8 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
 
     A curve joins the epochs at which its point was observed. Returns where each curve ends.
     """
-    total, values = len(curves.names), curves.values[:, :_MOST_CURVES]
+    total, drawn = len(curves.names), curves.order[:_MOST_CURVES]
+    values, names = curves.values[:, drawn], [curves.names[i] for i in drawn]
     x = np.arange(1.0, len(values) + 1) if curves.times is None else dates.date2num(curves.times)
     heights = [np.nanmin(values), np.nanmax(values), 0, *(limit.value for limit in curves.limits)]
     margin = complex(0.025 * np.ptp(x) or 0.5, 0.09 * np.ptp(heights) or 1)
@@ -66,21 +69,11 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
     )
     panel.below = 0.42 if curves.times is None or x[-1] - x[0] < 5 else 0.28
     paths = [(x + 1j * np.nan_to_num(column))[~np.isnan(column)] for column in values.T]
-    named = [
-        Line2D(
-            path.real,
-            path.imag,
-            color=colour,
-            marker=marker,
-            ms=3.2,
-            lw=1 if len(values) < 100 else 0.5,
-            zorder=4 - order / 10,
-        )
-        for order, (path, colour, marker) in enumerate(zip(paths, _COLOURS, MARKERS, strict=False))
-    ]
-    legend: dict[str, Artist] = {
-        labels.shortened(name): line for name, line in zip(curves.names, named, strict=False)
-    }
+    named, style = [], {"ms": 3.2, "lw": 1 if len(values) < 100 else 0.5}
+    for rank, (path, colour, marker) in enumerate(zip(paths, _COLOURS, MARKERS, strict=False)):
+        named.append(Line2D(path.real, path.imag, color=colour, marker=marker))
+        named[-1].set(zorder=4 - rank / 10, **style)
+    legend: dict[str, Artist] = dict(zip(map(labels.shortened, names), named, strict=False))
     if others := paths[len(named) :]:
         key = text("report_figure.others", lang, count=len(others))
         legend[key] = Line2D([], [], color=_OTHERS, linewidth=0.8)
@@ -107,7 +100,7 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
         axes.xaxis.set_major_locator(dates.AutoDateLocator(minticks=3, maxticks=7))
         axes.xaxis.set_major_formatter(dates.DateFormatter(pattern))
     ends = panel.inches(np.array([path[-1] for path in paths]))
-    return panel.spots(curves.names[: len(paths)], ends)
+    return panel.spots(names, ends)
 
 
 def _draw_limits(panel: Panel, limits: Sequence[LimitLine]) -> None:

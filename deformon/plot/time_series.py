@@ -1,6 +1,7 @@
 """Which time curves a series gets: each component, and whatever else the project limits."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -64,7 +65,7 @@ def curves_by_quantity(result: Series, lang: str) -> Iterator[list[Curves]]:
             order = np.lexsort((-sizes, ~(names.isin(flagged) | _reaches(values, limits))))
             # In one order throughout, so that the same points get the same colours again.
             order[:NAMED] = sorted(order[:NAMED], key=lambda i: -lengths.get(str(names[i]), 0))
-            figures.append(Curves(title, times, values[:, order], names[order].tolist(), limits))
+            figures.append(Curves(title, times, values, names.tolist(), order, limits))
         yield figures
 
 
@@ -74,30 +75,22 @@ def _time_series(result: Series) -> Iterator[TimeSeries]:
     Components along and across a group's bearing take the place of east and north, unless a point
     that moved has no bearing.
     """
-    changes, names = observations(result), result.points.index
+    changes, points, names = observations(result), result.points, result.points.index
     limited = set(result.limits.checks["quantity"]) if result.limits else set()
     plane, epochs = [axis for axis in result.axes if axis != "up"], len(result.epochs)
-    values = _by_epoch_and_name(
-        changes, names.get_indexer(pd.Index(changes["point"])), (epochs, len(names))
-    )
+    codes = names.get_indexer(pd.Index(changes["point"]))
+    values = partial(_spread, changes, codes, (epochs, len(names)))
 
-    components = {axis: changes[f"cumulative_{axis}_mm"] for axis in plane}
-    to_bearing = {
-        name: changes[f"{name}_mm"] for name in ("along", "across") if f"{name}_mm" in changes
-    }
-    if (
-        to_bearing
-        and not (result.points["along_mm"].isna() & (result.points["verdict"] == "unstable")).any()
-    ):
-        components = {}
-    for key, column in (to_bearing | components).items():
+    to_bearing = {key: changes[f"{key}_mm"] for key in ("along", "across") if f"{key}_mm" in points}
+    components = dict(to_bearing)
+    if not to_bearing or points["along_mm"][points["verdict"] == "unstable"].isna().any():
+        components |= {axis: changes[f"cumulative_{axis}_mm"] for axis in plane}
+    for key, column in components.items():
         yield TimeSeries(key, values(column), names, {key: (-1, 1)})
     for suffix, pattern in (("", "cumulative_{}_mm"), ("_rate", "rate_{}_mm_per_day")):
         if (key := f"horizontal{suffix}") in limited:
-            lengths = (changes[[pattern.format(axis) for axis in plane]] ** 2).sum(
-                axis=1, skipna=False
-            )
-            yield TimeSeries(key, values(lengths**0.5), names, {key: (1,)})
+            squares = sum(changes[pattern.format(axis)] ** 2 for axis in plane)
+            yield TimeSeries(key, values(squares**0.5), names, {key: (1,)})
         sides = {f"settlement{suffix}": (-1,), f"heave{suffix}": (1,)}
         if "up" in result.axes and (not suffix or limited & sides.keys()):
             yield TimeSeries(f"up{suffix}", values(changes[pattern.format("up")]), names, sides)
@@ -107,27 +100,20 @@ def _time_series(result: Series) -> Iterator[TimeSeries]:
             yield TimeSeries(key, values(rates), names, {key: (-1, 1)})
     if result.limits and len(pairs := result.limits.pairs):
         codes, pair_names = pd.factorize(pairs["pair"])
-        values = _by_epoch_and_name(pairs, codes, (epochs, len(pair_names)))
         for key in (key for key in _PAIR_COLUMNS if key in limited):
-            moves = values(pairs[_PAIR_COLUMNS[key]])
+            moves = _spread(pairs, codes, (epochs, len(pair_names)), pairs[_PAIR_COLUMNS[key]])
             signs = (-1, 1) if (moves < 0).any() else (1,)
             yield TimeSeries(key, moves, pd.Index(pair_names), {key: signs})
 
 
-def _by_epoch_and_name(
-    rows: pd.DataFrame, codes: Any, shape: tuple[int, int]
-) -> Callable[[Any], Floats]:
-    """A function that lays a column of `rows` out as an array of `shape` (epochs, names).
+def _spread(rows: pd.DataFrame, codes: Integers, shape: tuple[int, int], column: Any) -> Floats:
+    """A value for each of `rows`, laid out as an array of `shape` (epochs, names).
 
     `codes` gives the position of each row's name. What no row fills is NaN.
     """
-
-    def spread(column: Any) -> Floats:
-        values = np.full(shape, np.nan)
-        values[rows["epoch"].to_numpy() - 1, codes] = column.to_numpy(dtype=float)
-        return values
-
-    return spread
+    values = np.full(shape, np.nan)
+    values[rows["epoch"].to_numpy() - 1, codes] = column.to_numpy(dtype=float)
+    return values
 
 
 def _by_limits(

@@ -20,6 +20,8 @@ def printable(text: str) -> str:
     >>> print(printable("A\x1b[31m"))
     A\x1b[31m
     """
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
 
 

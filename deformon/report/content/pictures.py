@@ -1,7 +1,5 @@
 """Which figures a report gets, and their captions."""
 
-from functools import partial
-
 import numpy as np
 
 from deformon.plot import site
@@ -27,17 +25,17 @@ def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
         absent = field.points.index[~on_plan].tolist()
         missing = say("not_on_map", points=absent) if absent else ""
         core = site.core(mapped.places)
-        draw = partial(draw_plan, field=mapped, lang=say.lang, north_up=core is not None)
         caption = say.joined([say("map_caption"), say("ellipse_caption") * tested, missing])
-        pictures.append(Picture("map", caption, Drawing(draw)))
+        drawing = Drawing(draw_plan, mapped, say.lang, core is not None)
+        pictures.append(Picture("map", caption, drawing))
         if core is not None:
-            draw = partial(draw_plan, field=mapped.select(core), lang=say.lang)
-            pictures.append(Picture("map", say("detail_caption"), Drawing(draw)))
+            drawing = Drawing(draw_plan, mapped.select(core), say.lang, False)
+            pictures.append(Picture("map", say("detail_caption"), drawing))
     for axis in others:
         if (known := ~np.isnan(field.along(axis))).any():
-            draw = partial(draw_profile, field=field.select(known), axis=axis, lang=say.lang)
+            drawing = Drawing(draw_profile, field.select(known), axis, say.lang)
             key = "heights_caption" if axis == "up" else "profile_caption"
-            pictures.append(Picture("profile", say(key, axis=say(f"axis.{axis}")), Drawing(draw)))
+            pictures.append(Picture("profile", say(key, axis=say(f"axis.{axis}")), drawing))
     return pictures
 
 
@@ -52,14 +50,14 @@ def curve_pictures(result: Series, say: Wording) -> list[Picture]:
                 caption.append(say("curves_of", points=curves.names))
             if number == _MOST_FIGURES < len(figures):
                 caption.append(say("curves_not_drawn", count=len(figures) - number))
-            draw = partial(draw_time_curves, curves=curves, lang=say.lang)
-            pictures.append(Picture("curves", say.joined(caption), Drawing(draw)))
+            drawing = Drawing(draw_time_curves, curves, say.lang)
+            pictures.append(Picture("curves", say.joined(caption), drawing))
     return pictures
 
 
 def error_section(field: DisplacementField, error_rate: float, say: Wording) -> list[Block]:
     """The curve of the Bayes error, with the points that were tested."""
     tested = field.select(field.points["mahalanobis"].notna().to_numpy())
-    draw = partial(draw_error_curve, field=tested, error_rate=error_rate, lang=say.lang)
-    pictures = [Picture("error", say("error_caption"), Drawing(draw))] * bool(len(tested))
+    drawing = Drawing(draw_error_curve, tested, error_rate, say.lang)
+    pictures = [Picture("error", say("error_caption"), drawing)] * bool(len(tested))
     return [Heading(say("error_rate")), *pictures]

@@ -7,7 +7,6 @@ import pandas as pd
 
 from deformon.report.content.model import Block, Facts, Heading, Paragraph
 from deformon.report.tables.columns import ColumnMaker
-from deformon.report.tables.model import ReportTable
 from deformon.report.wording import Wording
 
 _MOST_STEPS = 30
@@ -64,9 +63,9 @@ def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
         *([make.number("critical", "upper", decimals=3)] if bounds[0].empty else bounds),
         make.text("outcome"),
     ]
-    notes = [say("steps_left_out", count=len(steps) - _MOST_STEPS)] * (len(steps) > _MOST_STEPS)
+    note = say("steps_left_out", count=len(steps) - _MOST_STEPS) * (len(steps) > _MOST_STEPS)
     caption = say("checks_caption", alpha=summary["alpha"])
-    return [ReportTable(say("checks_sheet"), caption, columns, notes)]
+    return [make.table("checks", columns, note, caption=caption)]
 
 
 def _outcome(test: Mapping[str, Any], say: Wording) -> tuple[float, str]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from deformon.plot.words import level_name
-from deformon.report.tables.model import Column
+from deformon.report.tables.model import Column, ReportTable
 from deformon.report.wording import Wording
 from deformon.results.limit_check import WITHIN
 
@@ -35,6 +35,15 @@ class ColumnMaker:
         sigmas = self.frame.filter(regex=r"^sd_.*_mm$")
         fine = sigmas[sigmas > 0].median().min() < _FINE_SIGMA
         return {"unit": "mm", "decimals": 3 if fine else 2, "terminal_decimals": 2}
+
+    def table(self, name: str, columns: Sequence[Column], *notes: str, **form: Any) -> ReportTable:
+        """The table whose catalogue entries are `report.<name>_sheet` and `report.<name>_caption`.
+
+        Empty `notes` are left out. Here `form` holds further fields of `ReportTable`.
+        """
+        form["caption"] = form.get("caption") or self.say(f"{name}_caption")
+        shown = list(filter(None, notes))
+        return ReportTable(self.say(f"{name}_sheet"), columns=columns, notes=shown, **form)
 
     def title(self, key: str) -> str:
         return key and self.say(f"report_column.{key}")
@@ -85,12 +94,10 @@ class ColumnMaker:
         takes the group's title as its own.
         """
         form = form if "unit" in form else self._millimetres | form
-        levelling = tuple(axes) == ("up",)
-        form["group"], key = "" if levelling else group, f"{group}_by_axis"
+        levelling, key = tuple(axes) == ("up",), f"{group}_by_axis"
+        form |= {"title": self.title(group)} if levelling else {"group": group}
         return [
-            self.number(
-                key, name, title=self.title(group if levelling else axis), axis=axis, **form
-            )
+            self.number(key, name, axis=axis, **{"title": self.title(axis), **form})
             for axis in axes
             if (name := pattern.format(axis)) in self.frame
         ]

@@ -8,9 +8,7 @@ from deformon.report.tables.model import Column, ReportTable, TerminalLayout
 from deformon.report.wording import Wording
 from deformon.results.limit_check import LimitCheck
 
-_TERMINAL = TerminalLayout(
-    ("point_or_pair", "quantity", "value", "limit", "unit", "level", "since")
-)
+_ON_TERMINAL = ("point_or_pair", "quantity", "value", "limit", "unit", "level", "since")
 
 
 def overview_table(check: LimitCheck, say: Wording) -> ReportTable:
@@ -26,7 +24,7 @@ def overview_table(check: LimitCheck, say: Wording) -> ReportTable:
         make.text("at", "name"),
         *make.levels("level"),
     ]
-    return ReportTable(say("limits_sheet"), say("limits_caption"), columns, [say("limits_note")])
+    return make.table("limits", columns, say("limits_note"))
 
 
 def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> ReportTable:
@@ -48,7 +46,7 @@ def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> R
         *make.levels("level"),
         make.date("since"),
     ]
-    return ReportTable(say("reached_sheet"), say("reached_caption"), columns, terminal=_TERMINAL)
+    return make.table("reached", columns, terminal=TerminalLayout(_ON_TERMINAL))
 
 
 def pair_table(check: LimitCheck, say: Wording) -> ReportTable:
@@ -62,7 +60,7 @@ def pair_table(check: LimitCheck, say: Wording) -> ReportTable:
         make.number("tilt", "tilt_mm_per_m", unit="mm/m", decimals=3),
         *make.levels(),
     ]
-    return ReportTable(say("pairs_sheet"), say("pairs_caption"), columns)
+    return make.table("pairs", columns)
 
 
 def _quantity_and_unit(make: ColumnMaker) -> list[Column]:

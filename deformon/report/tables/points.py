@@ -8,7 +8,8 @@ from deformon.report.tables.model import ReportTable, TerminalLayout
 from deformon.report.wording import Wording
 
 _ON_TERMINAL = (
-    "point displacement_by_axis mahalanobis bayes_error bayes t t_test p_moved verdict limit"
+    *("point", "displacement_by_axis", "mahalanobis", "bayes_error", "bayes", "t", "t_test"),
+    *("p_moved", "verdict", "limit"),
 )
 
 
@@ -27,12 +28,13 @@ def result_table(field: DisplacementField, say: Wording, *, series: bool = False
         make.state("verdict"),
         *([] if series else make.levels()),
     ]
-    caption = say("series_results_caption" if series else "results_caption")
     fixed = (points["bayes"] == "fixed").any()
-    notes = [say.joined([say("results_note"), say("fixed_note") if fixed else ""])]
+    note = say.joined([say("results_note"), say("fixed_note") if fixed else ""])
     differ = (points["bayes"] != points["t_test"]).any()
-    terminal = TerminalLayout(_ON_TERMINAL.split(), say("comparison.legend") if differ else "")
-    return ReportTable(say("results_sheet"), caption, columns, notes, field.by_urgency(), terminal)
+    terminal = TerminalLayout(_ON_TERMINAL, say("comparison.legend") if differ else "")
+    caption = say("series_results_caption" if series else "results_caption")
+    urgency = field.by_urgency()
+    return make.table("results", columns, note, caption=caption, urgency=urgency, terminal=terminal)
 
 
 def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
@@ -59,8 +61,8 @@ def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
         make.number("p_value", "f_p_value", decimals=4, group="f_test", detail=True),
         make.state("decision", "f_test", group="f_test", detail=True),
     ]
-    caption, notes = say("precision_caption"), [say("precision_note", alpha=field.alpha)]
-    return ReportTable(say("precision_sheet"), caption, columns, notes, field.by_urgency())
+    note = say("precision_note", alpha=field.alpha)
+    return make.table("precision", columns, note, urgency=field.by_urgency())
 
 
 def agreement_table(points: pd.DataFrame, say: Wording) -> ReportTable:
@@ -72,4 +74,4 @@ def agreement_table(points: pd.DataFrame, say: Wording) -> ReportTable:
         counts = pd.Series([int((chosen == bayes).sum()) for bayes in states])
         title = say(f"state.{state}")
         columns.append(make.number(state, counts, title=title, decimals=0, group="t_test"))
-    return ReportTable(say("agreement_sheet"), say("agreement_caption"), columns)
+    return make.table("agreement", columns)

@@ -22,14 +22,7 @@ _ON_TERMINAL = (
 )
 _DISPENSABLE = ("t_test", "bayes_error", "mahalanobis", "bayes")
 # The notes that are repeated below the latest epoch, by how their codes begin.
-_ABOUT_ROWS = (
-    "series_reset",
-    "series_lost",
-    "series_new",
-    "lost_points",
-    "new_points",
-    "reset_not",
-)
+_ABOUT_ROWS = ("series_reset", "series_lost", "series_new", "reset_", "lost_points", "new_points")
 
 
 def at_last_observation(field: DisplacementField, changes: pd.DataFrame) -> DisplacementField:
@@ -68,17 +61,12 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
     ]
     notes = [say.joined([say("latest_note"), say("verdict_note") * summary["tested"]])]
     notes += [n.in_language(say.lang) for n in result.notes if n.code.startswith(_ABOUT_ROWS)]
-    legend = [
-        say(
-            "series.legend" if summary["dates"] else "series.legend_undated",
-            days=summary["rate_days"],
-        ),
-        say("series.legend_length") * (len(axes) > 1),
-        say("series.legend_reset") * bool(points["reset"].any()),
-    ]
-    terminal = TerminalLayout(_ON_TERMINAL, say.joined(legend), _DISPENSABLE)
-    caption = say("latest_caption")
-    return ReportTable(say("latest_sheet"), caption, columns, notes, field.by_urgency(), terminal)
+    legend = ["series.legend" if summary["dates"] else "series.legend_undated"]
+    legend += ["series.legend_length"] * (len(axes) > 1)
+    legend += ["series.legend_reset"] * bool(points["reset"].any())
+    sentences = say.joined(say(key, days=summary["rate_days"]) for key in legend)
+    terminal = TerminalLayout(_ON_TERMINAL, sentences, _DISPENSABLE)
+    return make.table("latest", columns, *notes, urgency=field.by_urgency(), terminal=terminal)
 
 
 def trend_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
@@ -97,8 +85,8 @@ def trend_table(result: Series, field: DisplacementField, say: Wording) -> Repor
         make.state("verdict", detail=spatial),
     ]
     slopes = say("trend_note", days=summary["rate_days"])
-    notes = [say.joined([slopes, say("p_value_note") * (summary["tested"] and not spatial)])]
-    return ReportTable(say("trend_sheet"), say("trend_caption"), columns, notes, field.by_urgency())
+    note = say.joined([slopes, say("p_value_note") * (summary["tested"] and not spatial)])
+    return make.table("trend", columns, note, urgency=field.by_urgency())
 
 
 def history_table(
@@ -130,8 +118,8 @@ def history_table(
     ranks = np.argsort(field.by_urgency(reference_first=False))[rows[by_point]]
     ages = len(result.epochs) - changes["epoch"].to_numpy()
     urgency = np.lexsort((ages, ranks, ages // _RECENT_EPOCHS))
-    caption, notes = say("history_caption"), [say("history_note")] * result.summary["tested"]
-    return ReportTable(say("history_sheet"), caption, columns, notes, urgency)
+    note = say("history_note") * result.summary["tested"]
+    return make.table("history", columns, note, urgency=urgency)
 
 
 def reference_table(field: DisplacementField, say: Wording) -> ReportTable:
@@ -146,8 +134,7 @@ def reference_table(field: DisplacementField, say: Wording) -> ReportTable:
         make.yes_or_no("in_datum", chosen.points["in_datum"]),
         make.state("verdict"),
     ]
-    caption, urgency = say("reference_caption"), chosen.by_urgency()
-    return ReportTable(say("reference_points"), caption, columns, (), urgency, most=_MOST_LISTED)
+    return make.table("reference", columns, urgency=chosen.by_urgency(), most=_MOST_LISTED)
 
 
 def epoch_table(result: Series, say: Wording) -> ReportTable:
@@ -156,10 +143,8 @@ def epoch_table(result: Series, say: Wording) -> ReportTable:
     epochs = changes.groupby("epoch").agg(date=("date", "first"), observed=("point", "size"))
     sigmas = changes[[f"sd_{axis}_mm" for axis in result.axes]]
     epochs = epochs.join(sigmas[sigmas > 0].groupby(changes["epoch"]).median()).reset_index()
-    for fact in ("variance_factor", "dof"):
-        epochs[fact] = np.array(
-            [getattr(result.epochs[i - 1], fact) for i in epochs["epoch"]], float
-        )
+    facts = [(epoch.variance_factor, epoch.dof) for epoch in result.epochs]
+    epochs[["variance_factor", "dof"]] = np.array(facts, dtype=float)[epochs["epoch"] - 1]
     make = ColumnMaker(epochs, say)
     columns = [
         make.number("epoch", decimals=0),
@@ -171,4 +156,4 @@ def epoch_table(result: Series, say: Wording) -> ReportTable:
     ]
     latest_first = np.arange(len(epochs))[::-1]
     caption = say("epochs_caption" if result.summary["tested"] else "untested_epochs_caption")
-    return ReportTable(say("epochs"), caption, columns, (), latest_first, most=_MOST_LISTED)
+    return make.table("epochs", columns, caption=caption, urgency=latest_first, most=_MOST_LISTED)

@@ -62,11 +62,8 @@ def _features(
     ]
     lengths = abs(field.vectors)
     for i in np.flatnonzero(lengths):
-        yield (
-            "LineString",
-            degrees[i, :2],
-            {"layer": "vectors", **shared[i], "horizontal_mm": lengths[i]},
-        )
+        size = {"horizontal_mm": lengths[i]}
+        yield "LineString", degrees[i, :2], {"layer": "vectors", **shared[i], **size}
     for i in np.flatnonzero(ellipses.minor):
         sizes = {"semi_major_mm": ellipses.major[i], "semi_minor_mm": ellipses.minor[i]}
         yield "Polygon", [degrees[i, 2:]], {"layer": "ellipses", **shared[i], **sizes}

@@ -34,13 +34,8 @@ def _as_data(block: Block, lang: str) -> dict[str, Any]:
         return asdict(block)
     table = block.bounded(lang)
     columns = [
-        {
-            "title": column.title,
-            "unit": column.unit,
-            "numeric": column.numeric,
-            "indented": table.indented(position),
-        }
-        for position, column in enumerate(table.columns)
+        {"title": c.title, "unit": c.unit, "numeric": c.numeric, "indented": table.indented(i)}
+        for i, c in enumerate(table.columns)
     ]
     shown = ("label", "caption", "notes", "groups", "rows", "widths", "short")
     return {name: getattr(table, name) for name in shown} | {"columns": columns}

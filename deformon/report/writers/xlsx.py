@@ -160,9 +160,7 @@ def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
     known, values = column.values.notna().tolist(), column.values.tolist()
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
         if known[row]:
-            shown = (
-                printable(value) if isinstance(value, str) and not value.isprintable() else value
-            )
+            shown = printable(value) if isinstance(value, str) else value
             put(row + 1, position, shown, forms[tone])
 
 
