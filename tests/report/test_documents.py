@@ -23,6 +23,7 @@ from deformon.report.content.model import Bullets, Heading, Paragraph
 from deformon.report.data import write_json
 from deformon.report.tables.model import ReportTable
 from deformon.report.writers import html
+from deformon.report.writing import write_reports
 from tests.helpers.places import EXAMPLES
 from tests.helpers.report_reading import packed, require_chinese_font, rows_of, text_of
 
@@ -38,8 +39,7 @@ def example(name, **options):
 
 def written(result, folder, kinds, **options):
     files = {kind: folder / f"report.{kind}" for kind in kinds}
-    for path in files.values():
-        write_report(result, path, **options)
+    write_reports(result, files.values(), **options)
     return files
 
 
@@ -315,7 +315,7 @@ def test_several_files_share_one_drawing_and_keep_no_result_alive(tmp_path, monk
     calls, drawn = [], canvas.drawn
     monkeypatch.setattr(canvas, "drawn", lambda draw: calls.append(1) or drawn(draw))
     result = moved_by([[0], [-9], [0]])
-    written(result, tmp_path, ("html", "docx", "png", "svg"))
+    write_reports(result, [tmp_path / f"report.{kind}" for kind in ("html", "docx", "png", "svg")])
     assert len(calls) == 2  # the profile and the error curve
     alive = weakref.ref(result)
     del result

@@ -80,9 +80,9 @@ def test_dxf_has_layers_true_coordinates_and_the_stated_scale(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "facts", "remedy"),
     [
-        ("geojson", {"crs": None}, "--crs"),
-        ("geojson", {"crs": None, "axes": ["x", "y", "up"]}, "--axes"),
-        ("dxf", {"crs": None, "axes": ["x", "y", "up"]}, "--axes"),
+        ("geojson", {"crs": None}, 'crs="EPSG:4547"'),
+        ("geojson", {"crs": None, "axes": ["x", "y", "up"]}, 'axes="ne"'),
+        ("dxf", {"crs": None, "axes": ["x", "y", "up"]}, 'axes="ne"'),
         ("dxf", {"crs": None, "columns": slice(2, 3)}, "no plan coordinates"),
     ],
 )
