@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.movements import OTHER_PATTERNS, PATTERNS, observe, simulate
-from deformon import compare
-from deformon.analysis.hannover import hannover
-from deformon.analysis.iwst import iwst
-from deformon.analysis.pair import Pair
-from deformon.analysis.settings import Settings
+from deformon import Epoch, compare
+from deformon.congruence.difference import Difference
+from deformon.congruence.hannover import hannover
+from deformon.congruence.iwst import iwst
+from deformon.datum.definition import DatumDefinition
+from deformon.network.campaign import Campaign
+from deformon.options import AnalysisOptions
 from survey_examples.simulate.networks import error_source, random_network
 
 TUNING_SEED, REPORTING_SEED = 1, 2028
@@ -20,12 +22,18 @@ TUNING_SEED, REPORTING_SEED = 1, 2028
 METHODS = ["hannover", "iwst", "posterior"]
 
 
+def difference_of(earlier: Epoch, later: Epoch) -> Difference:
+    """What the searches work on, under the default options."""
+    campaign = Campaign.of([earlier, later], AnalysisOptions())
+    return DatumDefinition.of(campaign).pair(0, 1).difference
+
+
 def calls(seed: int, each: int, patterns: tuple[str, ...], per_point: bool = False) -> pd.DataFrame:
     """One row for each point of `each` networks per pattern: the truth, and each method's call."""
     tables = []
     for index in range(each * len(patterns)):
         case = simulate(seed, index, patterns, per_point)
-        difference = Pair.of(case.earlier, case.later, Settings()).difference()
+        difference = difference_of(case.earlier, case.later)
         p_moved = compare(case.earlier, case.later).points["p_moved"].to_numpy()
         found = [~hannover(difference, 0.05)[0], ~iwst(difference, 0.05)[0], p_moved >= 0.5]
         table = pd.DataFrame(np.column_stack(found) != case.moved[:, None], columns=METHODS)

@@ -7,9 +7,6 @@ from typing import TYPE_CHECKING, Any
 from deformon.survey.errors import DeformonError
 
 if TYPE_CHECKING:
-    from deformon.analysis.comparison import compare as compare
-    from deformon.analysis.series import analyse_series as analyse_series
-    from deformon.analysis.study import study as study
     from deformon.classify.discriminant import Discriminant as Discriminant
     from deformon.project import read_project as read_project
     from deformon.readers import read_epoch as read_epoch
@@ -20,6 +17,9 @@ if TYPE_CHECKING:
     from deformon.statistics.bayes import bayes_error as bayes_error
     from deformon.statistics.bayes import bayes_threshold as bayes_threshold
     from deformon.survey.epoch import Epoch as Epoch
+    from deformon.workflows.compare import compare as compare
+    from deformon.workflows.series import analyse_series as analyse_series
+    from deformon.workflows.study import study as study
 
 __version__ = "0.1.0"
 
@@ -33,14 +33,14 @@ _MODULES = {
     "Discriminant": "classify.discriminant",
     "Epoch": "survey.epoch",
     "Series": "results.series",
-    "analyse_series": "analysis.series",
+    "analyse_series": "workflows.series",
     "bayes_error": "statistics.bayes",
     "bayes_threshold": "statistics.bayes",
-    "compare": "analysis.comparison",
+    "compare": "workflows.compare",
     "read_epoch": "readers",
     "read_project": "project",
     "read_series": "readers.series",
-    "study": "analysis.study",
+    "study": "workflows.study",
     "write_report": "report.writing",
 }
 __all__ = ["DeformonError", *_MODULES]

@@ -19,6 +19,16 @@ def any_axis(mask: Mask) -> Mask:
     return np.array(reduce(np.logical_or, np.moveaxis(mask, -1, 0)))
 
 
+def ever(mask: Mask) -> Mask:
+    """Where a (T, ...) mask holds in some epoch."""
+    return np.asarray(mask.any(axis=0))
+
+
+def which(mask: Mask) -> list[int]:
+    """The indices at which a short mask holds, for a loop."""
+    return np.flatnonzero(mask).tolist()
+
+
 def sample_of(count: int, most: int) -> Mask:
     """All of `count` points, or about `most` of them, the same in every run.
 
@@ -30,3 +40,56 @@ def sample_of(count: int, most: int) -> Mask:
 def last_true(mask: Mask) -> Integers:
     """The last index along the first axis at which a mask holds."""
     return np.asarray(len(mask) - 1 - mask[::-1].argmax(axis=0))
+
+
+def diagonals(matrices: Floats) -> Floats:
+    """A view of the diagonals of (..., k, k) matrices: of covariances, their variances."""
+    return np.einsum("...ii->...i", matrices)  # type: ignore[no-any-return]
+
+
+def squared_lengths(vectors: Floats) -> Floats:
+    """Of (..., k) vectors."""
+    return np.asarray(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def both_axes(mask: Mask) -> Mask:
+    """From an (..., k) mask of coordinates, the (..., k, k) mask of their covariances."""
+    return mask[..., :, None] & mask[..., None, :]
+
+
+def at_epochs(vectors: Floats, epochs: Integers) -> Floats:
+    """From (T, m, k) vectors, each coordinate at an epoch of its own, given as (any, m, k)."""
+    if (first := epochs.flat[0]) == epochs.min() == epochs.max():
+        return np.broadcast_to(vectors[first], epochs.shape)
+    return np.take_along_axis(vectors, epochs, axis=0)
+
+
+def covariances_at_epochs(covariances: Floats, epochs: Integers) -> Floats:
+    """The covariance of `at_epochs`. Coordinates from different epochs are independent."""
+    _, m, k, _ = covariances.shape
+    if (first := epochs.flat[0]) == epochs.min() == epochs.max():
+        return np.broadcast_to(covariances[first], (*epochs.shape, k))
+    rows = covariances[epochs, np.arange(m)[:, None], np.arange(k)]
+    if (epochs == epochs[..., :1]).all():
+        return rows
+    return np.asarray(rows * (epochs[..., None] == epochs[..., None, :]))
+
+
+def first_epochs(observed: Mask) -> Integers:
+    """For (T, ...) observations, the first epoch that has one, (1, ...); 0 if none has."""
+    if (observed[0] | ~observed.any(axis=0)).all():  # far quicker, and the usual case
+        return np.broadcast_to(np.intp(0), observed[:1].shape)
+    return np.asarray(observed.argmax(axis=0, keepdims=True))
+
+
+def previous_epochs(observed: Mask) -> Integers:
+    """For (T, ...) observations, the last epoch before each that has one; -1 if none has."""
+    epochs = np.arange(len(observed)).reshape(-1, *[1] * (observed.ndim - 1))
+    previous = np.full(observed.shape, -1)
+    np.maximum.accumulate(np.where(observed, epochs, -1)[:-1], axis=0, out=previous[1:])
+    return previous
+
+
+def last_by_axis(present: Mask) -> Integers:
+    """For (T, m, k) observations, the last epoch of each coordinate, or else of its mark."""
+    return np.where(present.any(axis=0), last_true(present), last_true(any_axis(present))[:, None])

@@ -82,6 +82,17 @@ def text(key: str, lang: str = "en", /, **values: Any) -> str:
     return Phrase(key, values).worded(lang)
 
 
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that a user's text cannot steer the terminal.
+
+    >>> print(printable("A\x1b[31m"))
+    A\x1b[31m
+    """
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
+
+
 def _worded(value: Any, lang: str, interface: Interface) -> Any:
     if isinstance(value, Option):
         return _spelled(value.name.replace("_", "-"), None, interface)

@@ -21,12 +21,15 @@ def fields(entry):
 def keys_of(call):
     """What a call words, if it makes an error or a phrase of one. A computed code is None."""
     name = ast.unparse(call.func)
-    if name not in ("DeformonError", "Phrase", "Phrase.of"):
+    if (
+        name not in ("DeformonError", "UnknownKeywordError", "Phrase", "Phrase.of", "text")
+        or not call.args
+    ):
         return []
     first = call.args[0]
     choices = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
     texts = [choice.value if isinstance(choice, ast.Constant) else None for choice in choices]
-    if name == "DeformonError":
+    if name.endswith("Error"):
         return [text and f"error.{text}" for text in texts]
     return [text for text in texts if text and text.startswith("error.")]
 
@@ -34,15 +37,13 @@ def keys_of(call):
 @pytest.fixture(scope="module")
 def errors_in_source():
     """The place, key and keywords of every error and phrase of one in the package."""
-    found = [
+    return [
         (f"{file.relative_to(PACKAGE)}:{call.lineno}", key, {word.arg for word in call.keywords})
         for file in PACKAGE.rglob("*.py")
         for call in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(call, ast.Call)
         for key in keys_of(call)
     ]
-    found = [use for use in found if use[1] and " " not in use[1]]  # messages without a code yet
-    return found
 
 
 @each_language

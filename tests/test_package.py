@@ -1,10 +1,13 @@
 """The package as a whole: its layers, its start, its process and its examples."""
 
+import ast
 import os
 import re
 import signal
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -14,25 +17,49 @@ from survey_examples.simulate import EXAMPLES
 
 ROOT = Path(__file__).parents[1]
 DAM = [str(ROOT / "survey_examples" / "dam" / f"epoch{number}.csv") for number in (1, 2)]
-MAY_IMPORT = {
-    "statistics": set(),
-    "classify": {"readers", "statistics"},
-    "readers": set(),
-    "analysis": {"statistics"},
-    "report": {"analysis", "classify", "statistics"},
-    "cli": {"readers", "analysis", "statistics", "classify", "report"},
-}
+LAYERS = [
+    *("arrays", "language", "survey", "options", "statistics", "transformations"),
+    *("coordinate_systems", "project", "readers", "network", "congruence", "kinematics", "datum"),
+    *("results", "limits", "classify", "workflows", "plot", "report", "cli"),
+]
 
 
-def test_imports_flow_one_way():
-    against = []
-    for file in (ROOT / "deformon").rglob("*.py"):
-        layer = file.relative_to(ROOT / "deformon").parts[0]
-        imported = set(re.findall(r"(?:from|import) deformon\.(\w+)", file.read_text("utf-8")))
-        if layer != "results" and not layer.startswith("__"):
-            wrong = imported & MAY_IMPORT.keys() - MAY_IMPORT.get(layer, set()) - {layer}
-            against += [(file.name, name) for name in wrong]
-    assert against == []
+@pytest.fixture(scope="module")
+def imports():
+    """What each module imports from the package, inside functions and for types too."""
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in (ROOT / "deformon").rglob("*.py")
+    }
+    return {
+        module: {
+            full if (full := f"{node.module}.{name.name}") in files else node.module
+            for node in ast.walk(ast.parse(file.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("deformon.")
+            for name in node.names
+        }
+        for module, file in files.items()
+        if module not in ("deformon", "deformon.__main__")
+    }
+
+
+def test_imports_flow_one_way(imports):
+    def layer(module):
+        return LAYERS.index(module.split(".")[1])
+
+    assert [(a, b) for a in imports for b in imports[a] if layer(b) > layer(a)] == []
+
+
+def test_no_modules_import_each_other(imports):
+    assert len([*TopologicalSorter(imports).static_order()]) == len(imports)
+
+
+def test_a_class_name_means_one_thing():
+    files = (ROOT / "deformon").rglob("*.py")
+    names = [
+        name for f in files for name in re.findall(r"(?m)^class ([A-Z]\w*)", f.read_text("utf-8"))
+    ]
+    assert [name for name, count in Counter(names).items() if count > 1] == []
 
 
 def test_every_public_name_exists():

@@ -12,7 +12,8 @@ from typing import Any
 import click
 
 from deformon import __version__
-from deformon.report.plain_text import printable
+from deformon.cli.options import LANGUAGE
+from deformon.language import printable, text
 from deformon.survey.errors import DeformonError
 
 _COMMANDS = ["compare", "series", "classify", "study", "inspect", "example"]
@@ -30,13 +31,15 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except DeformonError as error:
-            message = error.worded("en", "command line")
+        except DeformonError as raised:
+            error = raised
         except MemoryError:
-            message = "Out of memory. Give per-point precision, or split the network."
+            error = DeformonError("out_of_memory")
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
-        click.echo(f"Error: {printable(message)}", err=True)
+        lang = ctx.meta.get(LANGUAGE, "en")
+        message = text("error.lead", lang, message=error.worded(lang, "command line"))
+        click.echo(printable(message), err=True)
         ctx.exit(_BAD_INPUT)
 
 

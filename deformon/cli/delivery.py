@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from deformon.cli.options import LANGUAGE
 from deformon.cli.progress import Progress
 from deformon.language import text
+from deformon.options import OutputOptions
 from deformon.project import Project, read_project
 from deformon.report.files import check_output
 from deformon.report.plain_text import paragraph
-from deformon.survey.errors import DeformonError, listed
 
 if TYPE_CHECKING:
     from deformon.report.writing import Reported
@@ -39,13 +40,9 @@ class Delivery:
         for key in own.keys() & project.options.keys():
             if source.get_parameter_source(key) is ParameterSource.DEFAULT:
                 own[key] = project.options[key]
-        own["fail_on"] = tuple(word for words in own["fail_on"] for word in words.split(","))
-        choices = ("unstable", *project.limits.levels)
-        if unknown := [word for word in own["fail_on"] if word not in choices]:
-            raise DeformonError(
-                f"--fail-on is {listed(unknown)}; choose one of {listed(choices, 20)}. The "
-                "levels are those of the limits in the --project file."
-            )
+        own["fail_on"] = OutputOptions.of({"fail_on": ",".join(own["fail_on"])}).fail_on
+        source.meta[LANGUAGE] = own["lang"]
+        project.limits.check_conditions(own["fail_on"])
         return cls(project, **own)
 
     def check_outputs(self, inputs: Iterable[Path]) -> None:

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from deformon.cli import options
-from deformon.language import Phrase
-from deformon.report.plain_text import printable
+from deformon.language import Phrase, printable
 from deformon.survey.errors import DeformonError, check_choice
 
 _PACKAGE = Path(__file__).parents[1]

@@ -8,16 +8,16 @@ import click
 
 from deformon.cli import options
 from deformon.cli.progress import Progress
-from deformon.language import text
+from deformon.language import printable, text
+from deformon.options import ReadOptions
 from deformon.report.files import check_output, whole_file
-from deformon.report.plain_text import printable
 
 _KINDS = ("csv", "json")
 
 
 @click.command("inspect", short_help="Show what was read from a file; with -o, convert it.")
 @click.argument("file", type=options.FILE)
-@options.reading
+@options.flags(ReadOptions)
 @options.output(".csv (deformon's epoch file, with any full covariance beside it) or .json")
 def command(file: Path, format: str, output: tuple[Path, ...], lang: str, **reading: Any) -> None:
     """Show how FILE was understood: format, columns, units, axes, precision and datum.
@@ -33,7 +33,7 @@ def command(file: Path, format: str, output: tuple[Path, ...], lang: str, **read
 
     written: list[Path] = []
     with Progress(text("inspect.reading", lang, file=file.name)) as progress:
-        epoch = read_epoch(file, **options.take(reading, options.READING_KEYWORDS))
+        epoch = read_epoch(file, **reading)
         for path, kind in zip(output, kinds, strict=True):
             progress.begin(text("inspect.writing", lang, file=path.name))
             if kind == "csv":

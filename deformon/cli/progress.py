@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 
-from deformon.report.plain_text import printable
+from deformon.language import printable
 
 _QUIET_SECONDS = 2.0
 _BAR = 24

@@ -9,23 +9,14 @@ from deformon.cli import options
 from deformon.cli.delivery import OUTPUT_KINDS, Delivery
 from deformon.cli.progress import Progress
 from deformon.language import text
-from deformon.project import DATE_ORDERS, DIRECTIONS
+from deformon.options import AnalysisOptions, SeriesOptions, SeriesReadOptions
 
 
 @click.command("series", short_help="Many epochs: changes, rates, trends and limits.")
 @click.argument("files", metavar="FILE...", type=options.FILE, nargs=-1)
-@click.option(
-    "--base", metavar="N|DATE|FILE", help="The zero epoch; earlier ones are left out.  [default: 1]"
-)
-@click.option(
-    "--rate-days", type=float, metavar="DAYS", help="Span of the recent rate.  [default: 100]"
-)
-@options.analysis
-@options.reading
-@click.option("--date-order", type=click.Choice(DATE_ORDERS), help="Of dates such as 03/04/2026.")
-@click.option(
-    "--positive", type=click.Choice(DIRECTIONS), help="What a settlement table counts as positive."
-)
+@options.flags(SeriesOptions)
+@options.flags(AnalysisOptions)
+@options.flags(SeriesReadOptions)
 @options.output(OUTPUT_KINDS)
 @options.project
 def command(files: tuple[Path, ...], **given: Any) -> None:
@@ -39,15 +30,15 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     paths = files or project.files()
     delivery.check_outputs(paths)
 
-    from deformon.analysis.series import analyse_series
     from deformon.readers.series import read_series
     from deformon.report.series_text import series_text
+    from deformon.workflows.series import analyse_series
 
     with Progress(text("series.reading", delivery.lang)) as progress:
-        reading = options.take(given, ("date_order", "positive", *options.READING_KEYWORDS))
+        reading = options.take(SeriesReadOptions, given)
         epochs = read_series(paths, project=project, progress=progress, **reading)
         progress.begin(text("series.analysing", delivery.lang))
-        settings = options.take(given, ("base", "rate_days", *options.ANALYSIS_KEYWORDS))
+        settings = options.take(SeriesOptions, given) | options.take(AnalysisOptions, given)
         result = analyse_series(epochs, project=project, progress=progress, **settings)
         delivery.write_files(result, progress)
     delivery.finish(result, series_text)

@@ -8,30 +8,30 @@ import click
 
 from deformon.cli import options
 from deformon.cli.progress import Progress
+from deformon.language import text
+from deformon.options import AnalysisOptions, ReadOptions, StudyOptions
 from deformon.report.files import check_output
 
 
 @click.command("study")
 @click.argument("epoch", type=options.FILE)
-@click.option("--sizes", metavar="LIST", help="Movements to try, such as 1mm,2mm,5mm.")
-@click.option("--moved", type=int, default=1, help="How many points move at once.  [default: 1]")
-@click.option("--trials", type=int, default=100, help="For each size.  [default: 100]")
-@click.option("--seed", type=int, default=0, help="Of the random numbers.  [default: 0]")
-@options.analysis
-@options.reading
+@options.flags(StudyOptions)
+@options.flags(AnalysisOptions)
+@options.flags(ReadOptions)
 @options.output(".csv, .json, or a figure as .png, .svg or .pdf")
 def command(epoch: Path, format: str, output: tuple[Path, ...], lang: str, **given: Any) -> None:
     """What each rule would find on this network, by simulation."""
-    from deformon.analysis.study import study
     from deformon.readers import read_epoch
     from deformon.report.study_text import study_text
     from deformon.report.writing import STUDY_KINDS, write_data, write_reports
+    from deformon.workflows.study import study
 
-    with Progress("Simulating") as progress:
-        network = read_epoch(epoch, **options.take(given, options.READING_KEYWORDS))
+    with Progress(text("study.simulating", lang)) as progress:
+        network = read_epoch(epoch, **options.take(ReadOptions, given))
         for path in output:
             check_output(path, STUDY_KINDS, network.source.files)
-        result = study(network, progress=progress, **options.take(given, tuple(given)))
+        settings = options.take(StudyOptions, given) | options.take(AnalysisOptions, given)
+        result = study(network, progress=progress, **settings)
         write_reports(result, output, lang=lang)
     if format == "table":
         click.echo(study_text(result, lang))

@@ -16,8 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from deformon.language import Phrase
-from deformon.plot.words import printable
+from deformon.language import Phrase, printable
 from deformon.survey.errors import DeformonError, check_choice, listed
 
 KINDS = ("png", "svg", "pdf")

@@ -13,9 +13,9 @@ from scipy import special
 from deformon.arrays import Floats
 from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
-from deformon.language import text
+from deformon.language import printable, text
 from deformon.plot.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
-from deformon.plot.words import printable, rule_words
+from deformon.plot.words import rule_words
 from deformon.survey.errors import DeformonError
 
 MOST_FEATURES = 40

@@ -194,7 +194,7 @@ def displacement_field(
     and covariances are in the order of `result.names`, and are looked up by name, for the user
     may have dropped or reordered rows of `points`.
     """
-    points, names = result.points.iloc[rows], getattr(result, "names", result.points.index)
+    points, names = result.points.iloc[rows], result.names
     if result.points.empty:
         raise DeformonError("report_no_points")
     if not result.points.index.equals(names):

@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from deformon.language import printable
 from deformon.plot.canvas import fonts_for
-from deformon.plot.words import printable
 
 SIZE = 7.0  # points
 _HEIGHT = 0.115

@@ -19,12 +19,11 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Transform
 
 from deformon.arrays import Integers, Mask
-from deformon.language import text
+from deformon.language import printable, text
 from deformon.plot import labels
 from deformon.plot.canvas import BLUE, GREY, INK, PAGE_WIDTH, YELLOW
 from deformon.plot.displacements import DisplacementField
 from deformon.plot.drawing import Spots
-from deformon.plot.words import printable
 
 LEFT, RIGHT = 0.62, 0.3  # the last tick's label may stand at the frame's very end
 WIDTH = PAGE_WIDTH - LEFT - RIGHT

@@ -22,7 +22,7 @@ _PAIR_COLUMNS = {
 }
 
 
-class TimeSeries(NamedTuple):
+class PlottedQuantity(NamedTuple):
     """One quantity of all points, or of all pairs, at every epoch."""
 
     quantity: str
@@ -69,7 +69,7 @@ def curves_by_quantity(result: Series, lang: str) -> Iterator[list[Curves]]:
         yield figures
 
 
-def _time_series(result: Series) -> Iterator[TimeSeries]:
+def _time_series(result: Series) -> Iterator[PlottedQuantity]:
     """The cumulative change on each axis, and each length, rate or pair's value that is limited.
 
     Components along and across a group's bearing take the place of east and north, unless a point
@@ -86,24 +86,26 @@ def _time_series(result: Series) -> Iterator[TimeSeries]:
     if not to_bearing or points["along_mm"][points["verdict"] == "unstable"].isna().any():
         components |= {axis: changes[f"cumulative_{axis}_mm"] for axis in plane}
     for key, column in components.items():
-        yield TimeSeries(key, values(column), names, {key: (-1, 1)})
+        yield PlottedQuantity(key, values(column), names, {key: (-1, 1)})
     for suffix, pattern in (("", "cumulative_{}_mm"), ("_rate", "rate_{}_mm_per_day")):
         if (key := f"horizontal{suffix}") in limited:
             squares = sum(changes[pattern.format(axis)] ** 2 for axis in plane)
-            yield TimeSeries(key, values(squares**0.5), names, {key: (1,)})
+            yield PlottedQuantity(key, values(squares**0.5), names, {key: (1,)})
         sides = {f"settlement{suffix}": (-1,), f"heave{suffix}": (1,)}
         if "up" in result.axes and (not suffix or limited & sides.keys()):
-            yield TimeSeries(f"up{suffix}", values(changes[pattern.format("up")]), names, sides)
+            yield PlottedQuantity(
+                f"up{suffix}", values(changes[pattern.format("up")]), names, sides
+            )
     for name, column in to_bearing.items():
         if (key := f"{name}_rate") in limited:
             rates = column.groupby(changes["point"]).diff() / changes["interval_days"]
-            yield TimeSeries(key, values(rates), names, {key: (-1, 1)})
+            yield PlottedQuantity(key, values(rates), names, {key: (-1, 1)})
     if result.limits and len(pairs := result.limits.pairs):
         codes, pair_names = pd.factorize(pairs["pair"])
         for key in (key for key in _PAIR_COLUMNS if key in limited):
             moves = _spread(pairs, codes, (epochs, len(pair_names)), pairs[_PAIR_COLUMNS[key]])
             signs = (-1, 1) if (moves < 0).any() else (1,)
-            yield TimeSeries(key, moves, pd.Index(pair_names), {key: signs})
+            yield PlottedQuantity(key, moves, pd.Index(pair_names), {key: signs})
 
 
 def _spread(rows: pd.DataFrame, codes: Integers, shape: tuple[int, int], column: Any) -> Floats:
@@ -117,7 +119,7 @@ def _spread(rows: pd.DataFrame, codes: Integers, shape: tuple[int, int], column:
 
 
 def _by_limits(
-    series: TimeSeries, check: LimitCheck | None, flagged: "pd.Index[str]", lang: str
+    series: PlottedQuantity, check: LimitCheck | None, flagged: "pd.Index[str]", lang: str
 ) -> Iterator[tuple[Integers, list[LimitLine]]]:
     """The positions of the curves that have the same limits, and those limits; the most first.
 

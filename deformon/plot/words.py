@@ -1,7 +1,4 @@
-"""Words that a figure shares with the text around it.
-
-The command line imports this module at its start, so it must load neither pandas nor matplotlib.
-"""
+"""Words that a figure shares with the text around it."""
 
 from typing import TYPE_CHECKING
 
@@ -12,17 +9,6 @@ if TYPE_CHECKING:
 
     from deformon.classify.discriminant import Discriminant
     from deformon.results.study import Study
-
-
-def printable(text: str) -> str:
-    r"""Spell out control characters, so that a user's text cannot steer the terminal.
-
-    >>> print(printable("A\x1b[31m"))
-    A\x1b[31m
-    """
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
 
 
 def level_name(level: str, lang: str) -> str:

@@ -5,44 +5,29 @@ import glob
 import os
 import re
 import tomllib
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from deformon.language import LANGUAGES
+from deformon.options import AnalysisOptions, OutputOptions, SeriesOptions, SeriesReadOptions, kinds
 from deformon.project.entries import Entry
 from deformon.project.limits import Limits, read_limits
 from deformon.survey.errors import DeformonError
 from deformon.survey.file_stamp import FileStamp
-from deformon.survey.units import METRES_PER_UNIT
 
 if TYPE_CHECKING:
     from deformon.survey.epoch import Epoch
 
 FORMAT_VERSION = 1
 TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-DIRECTIONS = ("up", "down")
 
 _LARGEST_FILE = 10_000_000
 _TABLES = ("report", "dates", "resets", "limits", "groups", "pairs")
-_OPTIONS: dict[str, Callable[[Entry], Any]] = {
-    **dict.fromkeys(("error_rate", "alpha", "miss_cost", "sigma_scale", "rate_days"), Entry.number),
-    **dict.fromkeys(("datum", "identify", "variance", "crs", "sheet", "encoding"), Entry.text),
-    **dict.fromkeys(("reference", "exclude", "fail_on"), Entry.texts),
-    **dict.fromkeys(("dof", "sigma", "extra_sigma"), Entry.numbers_or_texts),
-    "defect": lambda entry: ",".join(entry.texts()),
-    "columns": lambda entry: entry.value if isinstance(entry.value, str) else entry.texts(),
-    "base": lambda entry: str(entry.value) if isinstance(entry.value, dt.date) else entry.text(),
-    "axes": lambda entry: entry.choice(("ne", "en")),
-    "sigma_unit": lambda entry: entry.choice(METRES_PER_UNIT),
-    "date_order": lambda entry: entry.choice(DATE_ORDERS),
-    "positive": lambda entry: entry.choice(DIRECTIONS),
-    "format": lambda entry: entry.choice(("table", "csv", "json")),
-    "lang": lambda entry: entry.choice(LANGUAGES),
-    "output": Entry.paths,
-    "files": Entry.paths,
+_KINDS: dict[str, kinds.Kind] = {"files": kinds.paths} | {
+    name: declared.kind
+    for group in (AnalysisOptions, SeriesOptions, SeriesReadOptions, OutputOptions)
+    for name, declared in group.declarations().items()
 }
 
 
@@ -59,18 +44,13 @@ class Reset:
 class Project:
     path: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
-    """By the library's keywords."""
+    """Those that the file gives, by their Python keywords, checked and in their stored form."""
     title_block: Mapping[str, str] = field(default_factory=dict)
     dates: Mapping[str, dt.datetime] = field(default_factory=dict)
     """By the name of a file or a sheet."""
     resets: tuple[Reset, ...] = ()
     limits: Limits = field(default_factory=Limits)
     stamp: FileStamp | None = field(default=None, compare=False)
-
-    def merged(self, keywords: Collection[str], given: Mapping[str, Any]) -> dict[str, Any]:
-        """The project's values for these keywords, overruled by those that were `given`."""
-        own = {key: value for key, value in self.options.items() if key in keywords}
-        return own | {key: value for key, value in given.items() if value is not None}
 
     def date_of(self, epoch: "Epoch") -> dt.datetime | None:
         key = self._key_of(epoch)
@@ -95,19 +75,15 @@ class Project:
         """The epoch with the project's date for it, which overrules the file's."""
         return epoch.unchecked_copy(date=date) if (date := self.date_of(epoch)) else epoch
 
-    def under_any_name(self, names: Iterable[str], known: Container[str]) -> list[str]:
-        """The names, with a point that was reset under each of its names that is `known`."""
+    def under_every_name(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The names, with a point that was set again under each name that it has had."""
         chains: dict[str, list[str]] = {}
         for reset in sorted(self.resets, key=lambda reset: reset.date):
             chain = chains.setdefault(reset.point, [reset.point])
             if reset.new_name:
                 chain.append(reset.new_name)
                 chains[reset.new_name] = chain
-        return [
-            each
-            for name in names
-            for each in [own for own in chains.get(name, ()) if own in known] or [name]
-        ]
+        return tuple(each for name in names for each in chains.get(name, [name]))
 
     def files(self) -> list[Path]:
         """The epochs' files, with * and ? expanded and numbers in their natural order."""
@@ -117,10 +93,7 @@ class Project:
             pattern = str(path if not path.is_relative_to(folder) else path.relative_to(folder))
             found = [path] if path.exists() else glob.glob(pattern, root_dir=folder)  # noqa: PTH207
             if not found:
-                raise DeformonError(
-                    f"{self.path}: files has {pattern!r}, but there is no such file. "
-                    "Give its path from the project file's folder."
-                )
+                raise DeformonError("project_files", project=self.path, pattern=repr(pattern))
             paths = [path] if path.exists() else [folder / name for name in found]
             files += sorted(paths, key=lambda path: natural_order(str(path)))
         return list(dict.fromkeys(files))
@@ -138,15 +111,14 @@ def read_project(project: ProjectLike) -> Project:
     version = Entry(document.get("version", FORMAT_VERSION), path, "version")
     if version.number() != FORMAT_VERSION:
         raise DeformonError(
-            f"{path}: the file has version {version.value}, and this deformon reads version "
-            f"{FORMAT_VERSION}. Install a newer deformon."
+            "project_version", project=path, version=version.value, known=FORMAT_VERSION
         )
-    top = Entry(document, path).table(("version", *_OPTIONS, *_TABLES))
+    top = Entry(document, path).table(("version", *_KINDS, *_TABLES))
     report = top["report"].table(TITLE_BLOCK) if "report" in top else {}
     dates = top["dates"].table() if "dates" in top else {}
     return Project(
         path,
-        {key: _OPTIONS[key](entry) for key, entry in top.items() if key in _OPTIONS},
+        {key: entry.read(_KINDS[key]) for key, entry in top.items() if key in _KINDS},
         {key: entry.text() for key, entry in report.items() if entry.value != ""},
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
@@ -163,17 +135,14 @@ def natural_order(name: str) -> str:
 def _document(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
-            raise DeformonError(f"{path}: a project file has at most 10 MB. Name the TOML file.")
+            raise DeformonError("project_too_large", project=path)
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise DeformonError(f"{path}: {error.strerror}. Check the name and folder.") from None
+        raise DeformonError("project_unreadable", project=path, cause=error.strerror) from None
     except UnicodeError:
-        raise DeformonError(f"{path}: the text is not UTF-8. Save it as UTF-8.") from None
+        raise DeformonError("project_encoding", project=path) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DeformonError(
-            f"{path}: this is not TOML: {error}. Put text in straight quotes, as in "
-            'sigma = "0.5mm", also in a name beyond A to Z, and write / in paths.'
-        ) from None
+        raise DeformonError("project_not_toml", project=path, cause=str(error)) from None
 
 
 def _dates(name: str, entry: Entry) -> list[tuple[str, dt.datetime]]:

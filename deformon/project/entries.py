@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deformon.survey.errors import DeformonError, listed
+from deformon.language import Phrase
+from deformon.options import kinds
+from deformon.options.declaration import nearest
+from deformon.survey.errors import DeformonError
 
 
 @dataclass(frozen=True)
@@ -22,33 +25,29 @@ class Entry:
         """The start of a message."""
         return f"{self.path}: {self.key}"
 
-    def wrong(self, expected: str) -> DeformonError:
-        shown = "a table" if isinstance(self.value, dict) else repr(self.value)[:60]
-        return DeformonError(f"{self.place} is {shown}; give {expected}.")
+    def wrong(self, remedy: Phrase) -> DeformonError:
+        return kinds.wrong(self.place, self.value, remedy)
 
     def table(
         self, known: Collection[str] | None = None, required: Collection[str] = ()
     ) -> dict[str, "Entry"]:
         """A table's entries. `known` keys may be spelled with - for _, as options are."""
         if not isinstance(self.value, dict):
-            raise self.wrong(f"a table, such as [{self.key}]")
+            raise self.wrong(Phrase.of("error.give_table", key=self.key))
         entries: dict[str, Entry] = {}
         for written, value in self.value.items():
             entry = Entry(value, self.path, f"{self.key}.{written}".removeprefix("."))
             key = written if known is None else written.replace("-", "_")
             if known is not None and key not in known:
-                from difflib import get_close_matches
-
-                meant = get_close_matches(key, known, 1, cutoff=0.75)
-                remedy = f"Did you mean {meant[0]}?" if meant else f"Use {listed(known, 40)}."
-                if self.key and not meant:
-                    remedy += " Options belong above the first [table]."
-                raise DeformonError(f"{entry.place} is no known key. {remedy}")
+                remedy = nearest(key, list(known))
+                if self.key and "words" in remedy.values:
+                    remedy = Phrase.of("error.options_go_first", remedy=remedy)
+                raise DeformonError("project_unknown_key", place=entry.place, remedy=remedy)
             if key in entries:
-                raise DeformonError(f"{entry.place} is given twice. Keep one line.")
+                raise DeformonError("project_key_twice", place=entry.place)
             entries[key] = entry
         if missing := [key for key in required if key not in entries]:
-            raise DeformonError(f"{self.place} lacks `{missing[0]}`. Add that line.")
+            raise DeformonError("project_key_missing", place=self.place, key=missing[0])
         return entries
 
     def items(self) -> list["Entry"]:
@@ -57,42 +56,29 @@ class Entry:
             return [self]
         return [Entry(v, self.path, f"{self.key}[{i}]") for i, v in enumerate(self.value, 1)]
 
+    def read(self, kind: kinds.Kind) -> Any:
+        """The value as an option of that kind. Paths start from the project file's folder."""
+        try:
+            value = kind(self.value, self.key)
+        except DeformonError as error:
+            raise error.at(self.path) from None
+        return tuple(self.path.parent / path for path in value) if kind is kinds.paths else value
+
     def text(self) -> str:
-        """Text, or a whole number as text, for points and sheets are often numbered."""
-        if type(self.value) not in (str, int) or not str(self.value).strip():
-            raise self.wrong("text in quotes")
-        return str(self.value)
+        return kinds.text(self.value, self.place)
 
-    def texts(self) -> list[str]:
-        """A list, or one text with commas as on the command line."""
-        if isinstance(self.value, str):
-            return [word.strip() for word in self.text().split(",") if word.strip()]
-        return [item.text() for item in self.items()]
-
-    def choice(self, choices: Collection[str]) -> str:
-        if self.text() not in choices:
-            raise self.wrong(f"one of {listed(choices, 20)}")
-        return self.text()
+    def texts(self) -> tuple[str, ...]:
+        return kinds.names(self.value, self.place)
 
     def number(self) -> float:
         if type(self.value) not in (int, float) or not math.isfinite(self.value):
-            raise self.wrong("a number, without quotes")
+            raise self.wrong(Phrase("error.give_bare_number"))
         return float(self.value)
-
-    def numbers_or_texts(self) -> Any:
-        """What may differ by epoch or axis: a value, or a list of them."""
-        if any(type(item.value) not in (str, int, float) for item in self.items()):
-            raise self.wrong("a number, text in quotes, or a list of them")
-        return self.value
 
     def date(self) -> dt.datetime:
         """A time with a zone becomes UTC, as in the epochs."""
         try:
             moment = dt.datetime.fromisoformat(str(self.value))
         except ValueError:
-            raise self.wrong("a date such as 2026-03-14 or 2026-03-14 08:30:00") from None
+            raise self.wrong(Phrase("error.give_date")) from None
         return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
-
-    def paths(self) -> tuple[Path, ...]:
-        """Relative to the project file."""
-        return tuple(self.path.parent / item.text() for item in self.items())

@@ -7,6 +7,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import TypeAlias
 
+from deformon.language import Phrase
 from deformon.project.entries import Entry
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
@@ -56,6 +57,14 @@ class Limits:
         own = [group.thresholds for group in self.groups] + [pair.thresholds for pair in self.pairs]
         return [self.general, *own]
 
+    def check_conditions(self, conditions: Iterable[str]) -> None:
+        """Refuse a condition to fail on that is neither "unstable" nor one of the levels."""
+        choices = ("unstable", *self.levels)
+        if unknown := [word for word in conditions if word not in choices]:
+            raise DeformonError(
+                "fail_condition", value=listed(unknown), choices=listed(choices, 20)
+            )
+
     def __bool__(self) -> bool:
         return bool(self.general or self.groups or self.pairs)
 
@@ -83,15 +92,12 @@ def read_limits(top: Mapping[str, Entry], path: Path) -> Limits:
 def _group(name: str, entry: Entry) -> Group:
     entries = entry.table(("points", "bearing", *POINT_QUANTITIES), required=["points"])
     if not (points := entries["points"].texts()):
-        raise entries["points"].wrong('the names of its points, such as ["A1", "B*"]')
+        raise entries["points"].wrong(Phrase("error.give_points"))
     bearing = entries["bearing"].number() if "bearing" in entries else None
     if bearing is not None and not 0 <= bearing <= 360:
-        raise entries["bearing"].wrong("degrees clockwise from north, from 0 to 360")
+        raise entries["bearing"].wrong(Phrase("error.give_bearing"))
     if bearing is None and any(key.startswith(("along", "across")) for key in entries):
-        raise DeformonError(
-            f"{entry.place} limits a component along or across, but has no direction. "
-            "Add `bearing`, in degrees clockwise from north."
-        )
+        raise DeformonError("project_no_bearing", place=entry.place)
     return Group(name, tuple(points), bearing, _thresholds(entries))
 
 
@@ -99,7 +105,7 @@ def _pair(name: str, entry: Entry) -> PointPair:
     entries = entry.table(("points", "distance", *PAIR_QUANTITIES), required=["points"])
     points = entries["points"].texts()
     if len(points) != 2 or points[0] == points[1]:
-        raise entries["points"].wrong('two different points, such as ["A1", "A2"]')
+        raise entries["points"].wrong(Phrase("error.give_two_points"))
     distance = _value(entries["distance"], "mm") / MM_PER_METRE if "distance" in entries else None
     return PointPair(name, (points[0], points[1]), distance, _thresholds(entries))
 
@@ -112,10 +118,10 @@ def _thresholds(entries: Mapping[str, Entry]) -> Thresholds:
             continue
         entry, unit = entries[key], unit_of(key)
         if not isinstance(entry.value, dict) or not entry.value:
-            raise entry.wrong(f'a value for each level, such as {{ warning = "2{unit}" }}')
+            raise entry.wrong(Phrase.of("error.give_levels", unit=unit))
         ladder = {level: _value(value, unit) for level, value in entry.table().items()}
         if reserved := ladder.keys() & {WITHIN, "unstable", ""}:
-            raise DeformonError(f"{entry.place}: a level cannot be called {listed(reserved)}.")
+            raise DeformonError("project_level_name", place=entry.place, names=listed(reserved))
         for quantity in dict.fromkeys(key.replace("vertical", w) for w in ("settlement", "heave")):
             thresholds.setdefault(quantity, {}).update(ladder)
     return thresholds
@@ -136,8 +142,8 @@ def _value(entry: Entry, unit: str) -> float:
             value = float(match[1]) * (METRES_PER_UNIT[match[2]] * MM_PER_METRE)
             value /= _DAYS.get(match[3], 1)
     if not value:
-        examples = {"mm": '"20mm"', "mm/d": '"2mm/d"', "mm/m": '"1/500" or "2mm/m"'}
-        raise entry.wrong(f"a size above zero with its unit, in quotes, such as {examples[unit]}")
+        examples = {"mm": ['"20mm"'], "mm/d": ['"2mm/d"'], "mm/m": ['"1/500"', '"2mm/m"']}
+        raise entry.wrong(Phrase.of("error.give_limit", examples=examples[unit]))
     return value
 
 
@@ -153,9 +159,6 @@ def _ordered_levels(ladders: Iterable[Mapping[str, float]], path: Path) -> tuple
     levels: list[str] = []
     while left := [level for level in lower if level not in levels]:
         if not (ready := [level for level in left if lower[level] <= {*levels}]):
-            raise DeformonError(
-                f"{path}: the levels {listed(left)} rise in one limit and fall in another. "
-                "Give the lower level the smaller value throughout."
-            )
+            raise DeformonError("project_level_order", project=path, levels=listed(left))
         levels.append(ready[0])
     return tuple(levels)

@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from deformon.options import ReadOptions
+from deformon.options import Names, ReadOptions
+from deformon.options.declaration import takes
+from deformon.project import Project, ProjectLike, read_project
 from deformon.readers.input_file import read_bytes
-from deformon.survey.errors import DeformonError, check_choice
-
-if TYPE_CHECKING:
-    from deformon.survey.epoch import Epoch
+from deformon.readers.reading import Reading
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
 
 # What marks a program's file near its start, by the module whose `read` takes it.
 _SIGNATURES = {
@@ -37,31 +39,33 @@ def program_of(data: bytes) -> str | None:
     return next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
 
 
+@takes(ReadOptions)
 def read_epoch(
     path: str | os.PathLike[str],
     *,
+    project: ProjectLike = None,
     axes: str | None = None,
     crs: str | None = None,
-    columns: str | Sequence[str] | None = None,
+    columns: Names | None = None,
     sigma_unit: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> "Epoch":
+) -> Epoch:
     """Read one epoch from a table, or from the output of an adjustment program.
 
-    The keywords fill in what the file leaves open.
-
-    axes: "ne" if x is north, "en" if x is east.
-    crs: the coordinate system, as text that pyproj accepts, such as "EPSG:4547".
-    columns: what each column of a table without a header holds, such as "point,east,north,up".
-    sigma_unit: the unit of standard deviations whose header states none, such as "mm".
-    sheet: the worksheet to read.
-    encoding: of the text, where it is detected wrongly.
+    project: a project file, for the epoch's date and for the options below.
     """
-    if axes is not None:
-        check_choice("--axes", axes, ("ne", "en"))
-    options = ReadOptions(axes, crs, columns, sigma_unit, sheet, encoding)
-    path = Path(path)
+    keywords, project = locals(), read_project(project)
+    options = ReadOptions.of(keywords, project.options)
+    return Reading(partial(_read_dated, Path(path)), options).epochs(project)[0]
+
+
+def _read_dated(path: Path, options: ReadOptions, project: Project) -> list[Epoch]:
+    return [project.dated(read_file(path, options))]
+
+
+def read_file(path: Path, options: ReadOptions) -> Epoch:
+    """The epoch in a file of any format."""
     data = read_bytes(path)
     module = program_of(data)
     if module is None:
@@ -73,21 +77,20 @@ def read_epoch(
     except DeformonError as error:
         if str(error).startswith(str(path)):
             raise
-        raise DeformonError(f"{path}: {error}") from None
+        raise error.at(path) from None
     return epoch
 
 
-def read_epochs(paths: Iterable[str | os.PathLike[str]], **options: Any) -> list["Epoch"]:
+def read_epochs(files: Sequence[Path], **keywords: Any) -> list[Epoch]:
     """Read several epochs, in the order given, with the keywords of `read_epoch`."""
-    files = [Path(path) for path in paths]
     try:
         side_by_side = all(file.stat().st_size in _SIDE_BY_SIDE for file in files)
     except OSError:  # reading it will say what is wrong
         side_by_side = False
     if not side_by_side:
-        return [read_epoch(file, **options) for file in files]
+        return [read_epoch(file, **keywords) for file in files]
     with ThreadPoolExecutor(2) as pool:
-        epochs = list(pool.map(lambda file: read_epoch(file, **options), files))
+        epochs = list(pool.map(lambda file: read_epoch(file, **keywords), files))
     # Arrow keeps what large tables needed for reading, which the analysis can use better.
     import_module("pyarrow").default_memory_pool().release_unused()
     return epochs

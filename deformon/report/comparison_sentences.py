@@ -63,7 +63,7 @@ def _conclusion(result: Comparison, say: Wording) -> list[str]:
 def _datum(result: Comparison, say: Wording) -> list[str]:
     """The datum, the global test and the precision behind them."""
     summary, test = result.summary, result.summary["global_test"]
-    method = summary["identify"] and say(f"datum.{summary['identify']}")
+    method = say(f"datum.{result.options.identify}")
     sentences = [datum_sentence(result, "datum.stable", say, method=method)]
     if test["rank"]:
         outcome = "rejected" if test["rejected"] else "passed"

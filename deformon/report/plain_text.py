@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Container, Sequence
 
-from deformon.plot.words import printable
+from deformon.language import printable
 
 __all__ = ["WIDTH", "paragraph", "printable", "table", "table_width", "text_width"]
 

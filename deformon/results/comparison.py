@@ -1,38 +1,24 @@
 """What a comparison of two epochs returns."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-import pandas as pd
-
-from deformon.analysis.settings import Settings
-from deformon.arrays import Floats
-from deformon.project import Project
-from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
-from deformon.survey.epoch import Epoch
-from deformon.survey.notes import Note
+from deformon.results.summary import ComparisonSummary
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Result):
-    points: pd.DataFrame
-    """One row for each compared point, indexed by name."""
-    summary: dict[str, Any]
-    notes: tuple[Note, ...]
-    epochs: tuple[Epoch, Epoch]
-    settings: Settings
-    axes: tuple[str, ...]
-    positions: Floats = field(repr=False)
-    """Where the points were in the earlier epoch, (n, k), in metres on `axes`."""
-    crs: str | None
-    """The coordinate system of `positions`, if known."""
-    blocks: Floats = field(repr=False)
-    """The covariance of each displacement in the chosen datum, (n, k, k), in m²."""
-    limits: LimitCheck | None = None
-    """The check against a project file's limits, groups and pairs, if it has any."""
-    project: Project = field(default_factory=Project)
-    """What the analysis was made with, from which a report takes its title block."""
+    """Which points moved. `points` has a row for each point that both epochs observed:
+
+    d_<axis>_mm, sd_<axis>_mm, displacement_mm, azimuth_deg: its displacement in the datum.
+    raw_<axis>_mm: the plain difference of the two files.
+    mahalanobis, bayes_error, bayes: D, P(e) and the Bayes rule; each also with _<axis>.
+    t_<axis>, t_test, f_statistic, f_p_value, f_test: the classical tests.
+    mdd_mm: the minimal detectable displacement.
+    in_datum, p_moved, verdict: whether it carries the datum, and whether it moved.
+    """
+
+    summary: ComparisonSummary
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.points)} points: {self._verdict_counts()}>"

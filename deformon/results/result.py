@@ -1,39 +1,96 @@
-"""What a comparison of two epochs returns."""
+"""What a comparison and a series have in common."""
 
-import datetime as dt
-from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 import pandas as pd
 
+from deformon.arrays import Floats, Integers
+from deformon.congruence.verdict import SERIES_STATES
+from deformon.datum.changes import Changes
+from deformon.datum.joint_covariance import joint_covariance
+from deformon.datum.placement import Placement
+from deformon.language import Option, Phrase
+from deformon.options import AnalysisOptions, Names, kinds
 from deformon.project import Project
 from deformon.results.limit_check import LimitCheck
+from deformon.results.summary import Summary
 from deformon.survey.epoch import Epoch
-from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.errors import DeformonError, check_choice, listed
 from deformon.survey.notes import Note
 
 AMBIGUITIES = ("no_redundancy", "references_disagree", "two_readings", "plate_motion")
-"""Codes of the notes that leave verdicts undetermined. A summary starts with these."""
+"""The codes of the notes on a datum ambiguity, which leaves verdicts undetermined."""
 
 
-def iso_dates(epochs: Sequence[Epoch]) -> list[str | None]:
-    """The epochs' dates as text, with the time of day if any of them has one."""
-    timed = any(epoch.date and epoch.date.time() != dt.time() for epoch in epochs)
-    return [(e.date if timed else e.date.date()).isoformat() if e.date else None for e in epochs]
-
-
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """What a comparison and a series have in common."""
+    """The analysis of n points on k axes. Its arrays are in the order of `names`."""
 
     points: pd.DataFrame
-    summary: dict[str, Any]
+    """One row for each point, indexed by name."""
+    summary: Summary
     notes: tuple[Note, ...]
-    limits: LimitCheck | None
+    options: AnalysisOptions
     project: Project
+    """What the analysis was made with, from which a report takes its title block."""
+    limits: LimitCheck | None = None
+    """The check against the project's limits, groups and pairs, if it has any."""
+    names: pd.Index
+    positions: Floats
+    """Where each point was first observed, (n, k), in metres on `axes`."""
+    blocks: Floats
+    """The covariance of each point's displacement, (n, k, k), in m²; zero without precision."""
+    placement: Placement
+    """The campaign's epochs in the chosen datum, with their full covariance."""
+    selected: Integers
+    """Which of the campaign's points are those of the result, (n,)."""
+    cumulative: Changes
+    """The changes of all the campaign's points since their first observation, up to the last
+    epoch. A comparison has only that epoch's."""
+    current: Changes
+    """The same since each one's previous observation."""
+
+    @property
+    def epochs(self) -> tuple[Epoch, ...]:
+        """In order of time, from the base on."""
+        return self.placement.definition.campaign.epochs
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        """Of the epochs; NaT where there is none."""
+        return self.placement.definition.campaign.dates
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return self.placement.definition.campaign.axes
+
+    @property
+    def crs(self) -> str | None:
+        """The coordinate system of `positions`, if known."""
+        return self.placement.definition.campaign.frame.crs
+
+    def covariance(
+        self, points: Names | None = None, *, earlier: int = 1, later: int | None = None
+    ) -> Floats:
+        """The covariance of these points' displacements in the datum, with their correlations.
+
+        It has k rows and columns for each point, in m². `earlier` and `later` are epochs by their
+        numbers: by default the base and the last. A point that missed one of them counts from its
+        first observation between them to its last.
+        """
+        names = self.names if points is None else pd.Index(kinds.names(points, Option("points")))
+        if ((rows := self.names.get_indexer(names)) < 0).any():
+            unknown, known = listed(names[rows < 0]), listed(self.names, 10)
+            raise DeformonError("covariance_unknown_point", names=unknown, known=known)
+        count = len(self.epochs)
+        if not 1 <= earlier < (later := count if later is None else later) <= count:
+            raise DeformonError("covariance_epochs", earlier=earlier, later=later, epochs=count)
+        return joint_covariance(self.placement, self.selected[rows], earlier - 1, later - 1)
 
     def with_verdict(self, verdict: str) -> list[str]:
         """The names of the points that are, for example, "unstable"."""
+        check_choice(Phrase("error.verdict"), verdict, SERIES_STATES.categories)
         return self.points.index[self.points["verdict"] == verdict].tolist()
 
     def fails(self, *conditions: str) -> bool:
@@ -41,22 +98,18 @@ class Result:
 
         An undetermined point fails every condition; a marginal one fails none.
         """
-        counts, failed = self.summary["verdicts"], False
-        for condition in conditions:
-            check_choice("--fail-on", condition, ("unstable", *getattr(self.limits, "levels", ())))
-            if condition == "unstable" and not self.summary.get("tested", True):
-                raise DeformonError(
-                    "--fail-on unstable cannot be judged, for the epochs have no precision. "
-                    "Give --sigma 0.5mm, or fail on the level of a limit."
-                )
-            if self.limits and condition != "unstable":
-                failed |= not self.limits.reached(condition).empty
-            else:
-                failed |= bool(counts["unstable"])
-        return failed or bool(conditions and counts["undetermined"])
+        self.project.limits.check_conditions(conditions)
+        if "unstable" in conditions and not self.placement.definition.model.tested:
+            raise DeformonError("fail_untested")
+        levels = [level for level in conditions if level != "unstable"]
+        if self.limits and any(len(self.limits.reached(level)) for level in levels):
+            return True
+        failing = {"unstable"} & {*conditions} | {"undetermined"}
+        return bool(conditions and self.points["verdict"].isin(failing).any())
 
     def _verdict_counts(self) -> str:
-        return ", ".join(f"{n} {word}" for word, n in self.summary["verdicts"].items() if n)
+        counts = self.points["verdict"].value_counts(sort=False)
+        return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
 
     def _shown_columns(self) -> list[str]:
         raise NotImplementedError

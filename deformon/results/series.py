@@ -1,27 +1,21 @@
 """What the analysis of many epochs returns."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import pandas as pd
 
-from deformon.analysis.settings import Settings
-from deformon.arrays import Floats
-from deformon.project import Project
-from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
-from deformon.survey.epoch import Epoch
-from deformon.survey.notes import Note
+from deformon.results.summary import SeriesSummary
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Series(Result):
     """Changes, rates and trends of all points in one datum.
 
     `changes` has one row for each observation of a point, epoch by epoch:
 
-    point, epoch, date: the epoch counts from 1, the base. The date is ISO text, with the time of
-        day if any epoch has one, and is empty in a series without dates.
+    point, epoch, date: the epoch counts from 1, the base. The date is NaT in a series without
+        dates.
     days, interval_days: since the base epoch, and since the point's previous observation.
     initial_<axis>_m, previous_<axis>_m, value_<axis>_m: coordinates in the series' datum.
     cumulative_<axis>_mm, sd_<axis>_mm, displacement_mm, azimuth_deg, raw_<axis>_mm: since the
@@ -50,26 +44,7 @@ class Series(Result):
     """
 
     changes: pd.DataFrame
-    points: pd.DataFrame
-    summary: dict[str, Any]
-    """epochs, points, dates, files, axes, tested, rate_days; error_rate, d0, alpha, miss_cost;
-    datum, datum_parameters, datum_points, reference_points; moving, lost_points, new_points;
-    false_alarm_rate; and verdicts, the count of each in `points`."""
-    notes: tuple[Note, ...]
-    epochs: tuple[Epoch, ...]
-    """In order of time from the base on, so that `epoch` 1 is `epochs[0]`."""
-    settings: Settings
-    axes: tuple[str, ...]
-    positions: Floats = field(repr=False)
-    """Where each of `points` was first observed, (n, k), in metres on `axes`."""
-    crs: str | None
-    """The coordinate system of `positions`, if known."""
-    blocks: Floats = field(repr=False)
-    """The covariance of each point's last cumulative change, (n, k, k), in m²; 0 if untested."""
-    rate_blocks: Floats = field(repr=False)
-    """The same for its last rate, in (m/d)²."""
-    limits: LimitCheck | None = None
-    project: Project = field(default_factory=Project)
+    summary: SeriesSummary
 
     def __repr__(self) -> str:
         size = f"{len(self.epochs)} epochs and {len(self.points)} points"

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from deformon.language import Option, Phrase
+from deformon.options.kinds import wrong
 from deformon.survey.errors import DeformonError
 
 
@@ -17,7 +19,7 @@ def bayes_error(distance: ArrayLike) -> Any:
     """
     distance = np.asarray(distance, dtype=float)
     if (distance < 0).any():
-        raise DeformonError("A Mahalanobis distance cannot be negative.")
+        raise DeformonError("negative_distance")
     return special.ndtr(-distance / 2)
 
 
@@ -28,7 +30,5 @@ def bayes_threshold(error_rate: float) -> float:
     3.2897
     """
     if not 0 < error_rate < 0.5:
-        raise DeformonError(
-            f"--error-rate is {error_rate}; it must lie between 0 and 0.5. For 5 % give 0.05."
-        )
+        raise wrong(Option("error_rate"), error_rate, Phrase("error.give_risk"))
     return float(-2 * special.ndtri(error_rate))

@@ -23,12 +23,17 @@ def f_critical(alpha: float, rank: ArrayLike, dof: float) -> Any:
     return special.fdtri(rank, dof, 1 - alpha)
 
 
-def f_survival(statistic: ArrayLike, rank: ArrayLike, dof: float) -> Any:
-    """P(F(rank, dof) >= statistic)."""
+def f_survival(statistic: ArrayLike, rank: ArrayLike, dof: ArrayLike) -> Any:
+    """P(F(rank, dof) >= statistic), for arguments that broadcast."""
     rank, statistic = np.asarray(rank, dtype=float), np.asarray(statistic, dtype=float)
-    if math.isinf(dof):
+    if (known := np.isinf(dof)).all():
         return special.chdtrc(rank, statistic * rank)
-    return special.fdtrc(rank, dof, statistic)
+    estimated = special.fdtrc(rank, np.asarray(dof, dtype=float), statistic)
+    return (
+        np.where(known, f_survival(statistic, rank, math.inf), estimated)
+        if known.any()
+        else estimated
+    )
 
 
 def t_critical(alpha: float, dof: float) -> float:

@@ -1,7 +1,12 @@
-"""The three rules that judge a point, as array functions over any leading batch axes."""
+"""The three rules that judge a point, as array functions over any leading batch axes.
+
+They hold at any rank, so they also test a velocity, or any other model's parameters.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -19,8 +24,6 @@ from deformon.statistics.mahalanobis import RANK_TOLERANCE, Whitening
 POWER = 0.8
 """With which the minimal detectable displacement is found."""
 
-_RANKS = np.array([np.nan, 1, 2, 3])  # tables by rank: a point of rank 0 has no test
-
 
 @dataclass(frozen=True)
 class PointTests:
@@ -34,11 +37,16 @@ class PointTests:
     """dᵀ C⁻¹ d, (...)."""
     rank: Integers
     """m, the number of axes on which each point is tested."""
-    dof: float
+    dof: Floats | float
+    """f, for all points or for each."""
 
     @classmethod
     def of(
-        cls, displacements: Floats, blocks: Floats, dof: float, tolerance: float = RANK_TOLERANCE
+        cls,
+        displacements: Floats,
+        blocks: Floats,
+        dof: Floats | float,
+        tolerance: float = RANK_TOLERANCE,
     ) -> "PointTests":
         """Test (..., k) displacements against (..., k, k) blocks, which may be broadcast."""
         whitening = Whitening.of(blocks, tolerance)
@@ -65,11 +73,11 @@ class PointTests:
     @property
     def f_statistic(self) -> Floats:
         """T = dᵀ C⁻¹ d / m."""
-        return np.asarray(self.quadratic_form / _RANKS[self.rank])
+        return np.asarray(self.quadratic_form / np.maximum(self.rank, 1))
 
     @property
     def f_p_value(self) -> Floats:
-        return np.asarray(f_survival(self.f_statistic, _RANKS[self.rank], self.dof))
+        return np.asarray(f_survival(self.f_statistic, self.rank, self.dof))
 
     def bayes_rule(self, error_rate: float) -> Mask:
         """Unstable where D >= D0."""
@@ -77,22 +85,30 @@ class PointTests:
 
     def t_test(self, alpha: float) -> Mask:
         """Unstable where any axis has |t| > t(1 - alpha/2, f)."""
-        return any_axis(np.abs(self.t) > t_critical(alpha, self.dof))
+        critical = _tabulated(partial(f_critical, alpha), np.ones(1, dtype=np.intp), self.dof)
+        return any_axis(self.t**2 > critical[..., None])
 
     def f_test(self, alpha: float) -> Mask:
         """Unstable where T > F(1 - alpha; m, f)."""
-        return np.asarray(self.f_statistic > f_critical(alpha, _RANKS, self.dof)[self.rank])
+        critical = _tabulated(partial(f_critical, alpha), self.rank, self.dof)
+        return np.asarray(self.f_statistic > critical)
 
 
-def minimal_detectable(blocks: Floats, rank: Integers, alpha: float, dof: float) -> Floats:
-    """What the point F-test finds with 80 % power in each point's weakest direction."""
-    noncentrality = detectable_noncentrality(alpha, POWER, _RANKS, dof)
-    return np.asarray(np.sqrt(noncentrality[rank] * largest_variance(blocks)))
+def minimal_detectable(blocks: Floats, rank: Integers, alpha: float, dof: Floats | float) -> Floats:
+    """What the point F-test finds with 80 % power in each point's weakest direction.
+
+    It is √(λ c), with λ the test's non-centrality at that power and c the largest eigenvalue of
+    the point's covariance (Baarda's internal reliability).
+    """
+    noncentrality = _tabulated(partial(detectable_noncentrality, alpha, POWER), rank, dof)
+    return np.asarray(np.sqrt(noncentrality * largest_variance(blocks)))
 
 
 def largest_variance(blocks: Floats) -> Floats:
-    """The largest eigenvalue of (..., k, k) blocks with k <= 3, in closed form for speed."""
+    """The largest eigenvalue of (..., k, k) blocks; up to k = 3 in closed form, for speed."""
     k = blocks.shape[-1]
+    if k > 3:
+        return np.asarray(np.linalg.eigvalsh(blocks)[..., -1])
     mean = np.einsum("...ii->...", blocks) / k
     if k == 1:
         return np.asarray(mean)
@@ -113,9 +129,8 @@ def bayes_false_alarm_rate(error_rate: float, rank: Integers, dof: float) -> Flo
     >>> bayes_false_alarm_rate(0.05, np.array([1, 2, 3]), math.inf).round(4)
     array([0.02  , 0.0668, 0.1441])
     """
-    return np.asarray(
-        f_survival(bayes_threshold(error_rate) ** 2 / (2 * _RANKS), _RANKS, dof)[rank]
-    )
+    limit = bayes_threshold(error_rate) ** 2 / 2
+    return _tabulated(lambda ranks, dof: f_survival(limit / ranks, ranks, dof), rank, dof)
 
 
 def t_false_alarm_rate(alpha: float, axes: Integers, dof: float) -> Floats:
@@ -129,4 +144,17 @@ def t_false_alarm_rate(alpha: float, axes: Integers, dof: float) -> Floats:
     v = (nodes + 1) / 2
     spread = np.sqrt(special.chdtri(dof, 1 - v**4) / dof) if dof < math.inf else np.ones(len(v))
     passes = special.erf(t_critical(alpha, dof) * spread / math.sqrt(2))
-    return np.asarray(((1 - passes ** _RANKS[:, None]) @ (2 * weights * v**3))[axes])
+    return _tabulated(lambda m, _: (1 - passes ** m[:, None]) @ (2 * weights * v**3), axes, dof)
+
+
+def _tabulated(
+    function: Callable[[Floats, float], Floats], rank: Integers, dof: Floats | float
+) -> Floats:
+    """A function of rank and degrees of freedom, worked out once for each case that occurs.
+
+    A million points have few cases, and a quantile is slow. At rank 0 the value is NaN.
+    """
+    ranks = np.array([np.nan, *range(1, rank.max(initial=0) + 1)])
+    dofs, case = np.unique(dof, return_inverse=True)
+    table = np.array([function(ranks, each) for each in dofs.tolist()])
+    return np.asarray(table[case.reshape(np.shape(dof)), rank])

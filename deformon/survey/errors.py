@@ -25,8 +25,6 @@ class DeformonError(ValueError):
 
     def worded(self, lang: str = "en", interface: Interface = "python") -> str:
         """The message in a language, with options spelled for an interface."""
-        if " " in self.code:  # a message that has no code yet
-            return self.code
         return Phrase(f"error.{self.code}", self.values).worded(lang, interface)
 
     def at(self, place: object) -> "DeformonError":

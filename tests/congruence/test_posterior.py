@@ -6,17 +6,16 @@ import pytest
 from scipy import special, stats
 from scipy.linalg import block_diag
 
-from benchmarks.accuracy import calls
+from benchmarks.accuracy import calls, difference_of
 from benchmarks.movements import PATTERNS
 from deformon import Epoch, compare
-from deformon.analysis.pair import Pair
-from deformon.analysis.posterior.evidence import Likelihood
-from deformon.analysis.posterior.places import places, regions
-from deformon.analysis.posterior.prior import SetPrior
-from deformon.analysis.posterior.search import sum_over_sets
-from deformon.analysis.posterior.sizes import LOG_SITES, Measurement, SizePrior
-from deformon.analysis.settings import Settings
-from deformon.analysis.verdict import as_states, verdicts
+from deformon.congruence.posterior.evidence import Likelihood
+from deformon.congruence.posterior.places import places, regions
+from deformon.congruence.posterior.prior import SetPrior
+from deformon.congruence.posterior.search import sum_over_sets
+from deformon.congruence.posterior.sizes import LOG_SITES, Measurement, SizePrior
+from deformon.congruence.verdict import SETTLED, STATES, verdicts
+from deformon.options import AnalysisOptions
 from deformon.survey.covariance import FullCovariance
 from tests.helpers.simulated import free_pair, independent_pair, transformed
 
@@ -41,7 +40,7 @@ def test_bayes_factors_are_ratios_of_normal_densities(k):
 
 
 def test_evidence_of_a_set_against_numerical_integration():
-    difference = Pair.of(*free_pair(1, 6, 1, {0: [6], 1: [-4]}), Settings()).difference()
+    difference = difference_of(*free_pair(1, 6, 1, {0: [6], 1: [-4]}))
     weight, d, unit = difference.weight.matrix, difference.values, difference.typical_sigma
     sizes = SizePrior.of(unit, 1)
     likelihood = Likelihood(d, difference.weight, np.inf, sizes, places(difference))
@@ -57,7 +56,7 @@ def test_evidence_of_a_set_against_numerical_integration():
 
 
 def test_low_rank_weights_give_the_evidence_of_their_dense_matrix():
-    difference = Pair.of(*free_pair(1, 6, 2, {0: [6, 2]}, per_point=True), Settings()).difference()
+    difference = difference_of(*free_pair(1, 6, 2, {0: [6, 2]}, per_point=True))
     shared = np.random.default_rng(0).normal(0, difference.typical_sigma, (6, 2, 3))
     rows = shared.reshape(12, 3)
     dense = FullCovariance(block_diag(*difference.covariance.blocks) + rows @ rows.T, 2)
@@ -194,7 +193,10 @@ def test_equal_correlations_give_no_arbitrary_neighbours():
 )
 def test_verdict_table(bayes_rule, p_moved, miss_cost, expected):
     arrays = np.array([bayes_rule]), np.array([True]), np.array([p_moved])
-    assert as_states(verdicts(*arrays, Settings(miss_cost=miss_cost)))[0] == expected
+    assert (
+        STATES.categories[verdicts(*arrays, AnalysisOptions(miss_cost=miss_cost), SETTLED)[0]]
+        == expected
+    )
 
 
 @pytest.mark.parametrize("n", [250, 1500, 2500])

@@ -1,5 +1,7 @@
 """Engineering limits, against hand calculations."""
 
+import datetime as dt
+
 import numpy as np
 import pytest
 
@@ -90,7 +92,7 @@ def test_a_series_without_precision_has_its_levels_by_epoch(project):
     result = analyse_series(levelled(heights, None), project=project(SETTLEMENT + pair))
     levels = result.changes.query("point == 'P0'")["limit"].tolist()
     assert levels == ["within", "warning", "within", "warning", "warning"]
-    assert result.limits.reached()["since"].tolist() == ["2026-01-31"]
+    assert result.limits.reached()["since"].tolist() == [dt.datetime(2026, 1, 31)]
     assert result.limits.pairs["differential_mm"].tolist() == pytest.approx(
         [0, -3, -1, 0], abs=1e-9
     )

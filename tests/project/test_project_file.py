@@ -68,7 +68,7 @@ def test_title_block_and_units(tmp_path):
         ('[report]\nlang = "zh"', "Options belong above"),
         ("version = 2", "Install a newer deformon"),
         ("sigma = 0.5mm", "not TOML"),
-        ("alpha = 5", "alpha is 5.0; it must lie between"),
+        ("alpha = 5", "alpha is 5; it must lie between"),
         ('datum = "free"', "datum is 'free'; choose one of"),
         ('sigma = "0.5"', "sigma is '0.5'; give a length"),
         ('lang = "fr"', "one of 'en', 'zh'"),

@@ -41,10 +41,7 @@ def epochs(dates=DAYS):
 
 def analysed(kind):
     surveys = epochs()
-    result = compare(*surveys[:2]) if kind == "compare" else analyse_series(surveys)
-    if not hasattr(result, "names"):
-        object.__setattr__(result, "names", result.points.index)
-    return result
+    return compare(*surveys[:2]) if kind == "compare" else analyse_series(surveys)
 
 
 def limited_series(folder, dates):

@@ -90,7 +90,7 @@ def test_changes_and_rates_by_hand():
     # One epoch's sigma is 0.3 mm, so D = |d| / 0.3.
     assert curve(result, "P0", "mahalanobis")[1:] == pytest.approx(np.array([2, 5, 5.5]) / 0.3)
     assert curve(result, "P0", "current_verdict")[1:] == ["unstable", "unstable", "stable"]
-    assert result.changes["date"].iloc[-1] == "2026-01-11T12:00:00"
+    assert result.changes["date"].iloc[-1] == dt.datetime(2026, 1, 11, 12)
     assert (result.summary["lost_points"], result.summary["new_points"]) == (["P1"], ["P2"])
 
 
@@ -163,7 +163,7 @@ def test_without_precision_nothing_is_called_stable():
     assert result.points["verdict"].tolist() == ["untested"] * 2
     assert curve(result, "P0", "bayes")[1:] == ["untested"] * 2
     assert result.changes["mahalanobis"].isna().all()
-    with pytest.raises(DeformonError, match="--sigma"):
+    with pytest.raises(DeformonError, match='sigma="0'):
         result.fails("unstable")
 
 
@@ -255,18 +255,18 @@ def test_a_fixed_point_and_a_point_seen_once():
         (levelled([[0]]), {}, "two or more"),
         (levelled([[0], [0]], days=[0, 0]), {}, "same date"),
         ([*levelled([[0], [0]]), Epoch(["P0"], [10], sigmas=1e-3)], {}, "no date"),
-        (levelled([[0], [0]]) + levelled([[0]], None, [30]), {}, "--sigma"),
+        (levelled([[0], [0]]) + levelled([[0]], None, [30]), {}, 'sigma="0.5mm"'),
         (levelled([[0, 0], [9e3, 9e3], [0, 0]]), {}, "metres from"),
         (levelled([[0], [0], [0]]), {"base": 3}, "last epoch"),
         (levelled([[0], [0], [0]]), {"base": "spring"}, "no such epoch"),
-        (levelled([[0], [0]]), {"rate_days": 0}, "--rate-days"),
+        (levelled([[0], [0]]), {"rate_days": 0}, "`rate_days`"),
         (levelled([[0], [0]]), {"exclude": "Q"}, "no such point"),
         (levelled([[0], [0]]), {"project": Project(resets=(Reset("Q", START),))}, "no such point"),
-        (levelled([[0, NAN], [NAN, 0]]), {}, "no later epoch"),
+        (levelled([[0, NAN], [NAN, 0], [NAN, 0]]), {}, "no later epoch"),
         (
             levelled([[0, NAN, 0], [0, 0, 0], [NAN, 0, 0]], datum="free"),
             {"reference": "P0,P1"},
-            "later --base",
+            "later `base`",
         ),
         (["a.csv", "b.csv"], {}, "read_series"),
     ],
@@ -282,7 +282,7 @@ def test_the_example_recovers_its_truth(tmp_path):
     assert all(new.read_bytes() == (folder / new.name).read_bytes() for new in tmp_path.iterdir())
     result = analyse_series(read_series(project=folder / "site.toml"), project=folder / "site.toml")
     rows = result.changes.set_index(["date", "point"]).drop(index="S3", level="point")
-    truth = pd.read_csv(folder / "truth.csv", index_col=[0, 1])["cumulative_up_mm"]
+    truth = pd.read_csv(folder / "truth.csv", index_col=[0, 1], parse_dates=[0])["cumulative_up_mm"]
     assert ((rows["cumulative_up_mm"] - truth) / rows["sd_up_mm"]).abs().max() < 3.5
     assert result.with_verdict("stable") == ["BM1", "BM2", "BM4", "A1", "A3"]
     assert result.points.loc["BM3", "moving_since_epoch"] == 6

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
-from deformon.language import text
+from deformon.language import printable, text
 from deformon.plot.drawing import Drawing
-from deformon.report.plain_text import printable
 from deformon.report.tables.model import ReportTable
 
 

@@ -6,8 +6,8 @@ from dataclasses import fields
 from typing import Any
 
 from deformon import __version__
-from deformon.analysis.settings import Settings
-from deformon.language import Phrase
+from deformon.language import Phrase, printable
+from deformon.options import AnalysisOptions
 from deformon.project import TITLE_BLOCK
 from deformon.report.content.model import (
     Block,
@@ -20,7 +20,6 @@ from deformon.report.content.model import (
     finished,
     formula,
 )
-from deformon.report.plain_text import printable
 from deformon.report.wording import Wording
 from deformon.results.comparison import Comparison
 from deformon.results.series import Series
@@ -103,11 +102,11 @@ def provenance(
     result: Comparison | Series, say: Wording, more: Mapping[str, str] = {}
 ) -> list[Block]:
     """The settings, each input's name and SHA-256, and the program's version."""
-    settings, project = result.settings, result.project
+    settings, project = result.options, result.project
     sources = [epoch.source for epoch in result.epochs]
     rows = {
         say(f"setting.{setting.name}"): _setting(value, setting.name, say)
-        for setting in fields(Settings)
+        for setting in fields(AnalysisOptions)
         if repr(value := getattr(settings, setting.name)) != repr(setting.default)
         or setting.name in _ALWAYS_STATED
     }

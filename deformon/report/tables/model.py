@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import Integers
-from deformon.language import text
+from deformon.language import printable, text
 from deformon.report.dates import dates_as_text
-from deformon.report.plain_text import printable, text_width
+from deformon.report.plain_text import text_width
 
 SHORT = 21
 """Rows that are not broken across pages."""

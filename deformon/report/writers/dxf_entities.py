@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from deformon.report.plain_text import printable
+from deformon.language import printable
 
 APPLICATION = "DEFORMON"
 """Under which a point's extended data is registered."""

@@ -9,10 +9,9 @@ import pandas as pd
 import xlsxwriter
 from wcwidth import wcswidth, wrap
 
-from deformon.language import text
+from deformon.language import printable, text
 from deformon.report.content import model
 from deformon.report.dates import dates_as_text
-from deformon.report.plain_text import printable
 from deformon.report.tables.model import Column, ReportTable
 
 _MOST_ROWS = 20_000

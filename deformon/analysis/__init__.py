@@ -1,1 +1,0 @@
-"""From epochs to results: the difference, the datum, and which points moved."""

@@ -1,0 +1,129 @@
+"""Which points are neighbours, and which could lie on one slide, block or bowl."""
+
+import numpy as np
+
+from deformon.arrays import Floats, Integers, Mask
+from deformon.congruence.difference import Difference
+from deformon.survey.covariance import FullCovariance
+
+_MOST_CENTRES, _MOST_SIZES = 24, 24
+_DIMENSIONS = 3
+
+
+def places(difference: Difference) -> Floats:
+    """Where the points lie, (n, dimensions), in any unit; no dimensions if nothing tells.
+
+    A levelling network has no plan, but the variance of a height difference grows with the
+    length of the lines between two points. So the covariance's leading eigenvectors are a map.
+    """
+    n, k = difference.values.shape
+    if k > 1:
+        return np.asarray(difference.positions - difference.positions.mean(axis=0))
+    if not isinstance(difference.covariance, FullCovariance) or n < 4:
+        return np.zeros((n, 0))
+    matrix = difference.covariance.matrix
+    basis = np.random.default_rng(0).standard_normal((n, min(n - 1, 4 * _DIMENSIONS)))
+    for _ in range(8):  # subspace iteration: only a few eigenvectors are needed
+        basis = matrix @ (basis - basis.mean(axis=0))
+        basis = np.linalg.qr(basis - basis.mean(axis=0))[0]
+    variances, directions = np.linalg.eigh(basis.T @ matrix @ basis)
+    # Only what stands out from the next eigenvalue is a direction, rather than an arbitrary choice.
+    excess = (variances - variances[-min(_DIMENSIONS + 1, len(variances))])[-_DIMENSIONS:]
+    real = excess > 0.02 * variances[-1]
+    return np.asarray(basis @ directions[:, -_DIMENSIONS:][:, real] * np.sqrt(excess[real]))
+
+
+def regions(places: Floats, misfit: Floats) -> Mask:
+    """Discs and their outsides, the parts of the site beyond straight lines, and all; (R, n)."""
+    n = len(places)
+    places = places - places.mean(axis=0)
+    if n < 4 or not places.any():
+        return np.ones((1, n), dtype=bool)
+    centres, ties = spread_out(places, misfit)
+    along = places[centres] @ places.T
+    radii = (places**2).sum(axis=1)
+    distances = radii - 2 * along
+    # Both ends of a line, or the rim of a site, lie outside a disc round a point near the middle.
+    middle = np.argsort(radii[centres] + ties[centres])[: 1 + len(centres) // 4]
+    rankings = np.vstack([distances, -along, -distances[middle]]) - ties
+    ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
+    sizes = np.arange(2, n)
+    if len(sizes) > _MOST_SIZES:
+        sizes = np.unique(np.round(np.linspace(2**0.5, (n - 1) ** 0.5, _MOST_SIZES) ** 2))
+    return np.vstack([(ranks[:, None] < sizes[:, None]).reshape(-1, n), np.ones(n, dtype=bool)])
+
+
+def shapes(places: Floats, moved: Mask) -> Floats:
+    """A constant, a tilt along each dimension and a bowl, over each set's extent; (S, terms, n)."""
+    if not places.size:
+        return np.ones((len(moved), 1, moved.shape[1]))
+    shares = (moved + 1e-12) / (moved + 1e-12).sum(axis=1, keepdims=True)
+    offsets = places.T - (shares @ places)[..., None]
+    radii = (offsets**2).sum(axis=1, keepdims=True)
+    extent = np.maximum(radii @ shares[..., None], 1e-3 * places.var(axis=0).sum() + 1e-300)
+    return np.hstack([np.ones_like(radii), offsets / np.sqrt(extent), radii / extent - 1])
+
+
+def shared_errors(difference: Difference, places: Floats, misfit: Floats) -> Floats:
+    """Z, (n, k, q): a smooth field of errors with half of each point's own variance.
+
+    Per-point precision hides that neighbours share much of their error, which would look like
+    common motion. The field's covariance is Gaussian in the distance, in a few leading modes.
+    """
+    n, k = difference.values.shape
+    centres, reach = places[spread_out(places, misfit)[0]], places.var(axis=0).sum()
+
+    def kernel(points: Floats) -> Floats:
+        return np.asarray(np.exp(-((points[:, None] - centres) ** 2).sum(axis=2) / reach))
+
+    strengths, modes = np.linalg.eigh(kernel(centres))
+    # Weak modes fade out rather than drop, so that the result does not jump.
+    faded = np.sqrt(np.maximum(strengths - 0.02 * strengths[-1], 0))
+    field = kernel(places) @ (modes[:, faded > 0] * faded[faded > 0] / strengths[faded > 0])
+    variances, directions = np.linalg.eigh(difference.covariance.blocks)
+    roots = directions * np.sqrt(np.maximum(variances, 0) / 2)[:, None] @ directions.mT
+    return np.asarray((roots[..., None] * field[:, None, None]).reshape(n, k, -1))
+
+
+def spread_out(places: Floats, misfit: Floats) -> tuple[Integers, Floats]:
+    """Some points, each the farthest from those before; and small amounts that break ties.
+
+    Ties, as on a grid, go by the points' misfit, so that the files' order is of no account.
+    """
+    radii = ((places - places.mean(axis=0)) ** 2).sum(axis=1)
+    ties = 1e-4 * radii.mean() * misfit / (1 + misfit.max())
+    nearest, centres = 5 * radii.max() + radii + ties, []
+    for _ in range(min(len(places), _MOST_CENTRES)):
+        centres.append(nearest.argmax())
+        distances = ((places - places[centres[-1]]) ** 2).sum(axis=1)
+        nearest = np.minimum(nearest, np.where(distances > 0, distances + ties, 0))
+    return np.array(centres), ties
+
+
+def patches(places: Floats, moved: Mask, sizes: Floats) -> Floats:
+    """A constant, and a bell-shaped patch for every three points of each set; (S, terms, n).
+
+    `sizes`, (S, n), break ties between places, as in `spread_out`.
+    """
+    counts = np.clip(moved.sum(axis=1) // 3, 2, _MOST_CENTRES)
+    ties = 1e-4 * places.var(axis=0).sum() * sizes / (1e-300 + sizes.max(axis=1, keepdims=True))
+    centre = moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1)
+    nearest = ((places - centre[:, None]) ** 2).sum(axis=2)
+    distances, widths = [], np.zeros(len(moved))
+    for step in range(counts.max()):
+        centre = places[np.where(moved, nearest + ties, -1).argmax(axis=1)]
+        distances.append(((places - centre[:, None]) ** 2).sum(axis=2))
+        nearest = np.minimum(nearest, distances[-1]) if step else distances[-1]
+        widths = np.where(step < counts, (nearest * moved).max(axis=1), widths)
+    widths = np.maximum(widths, 1e-6 * places.var(axis=0).sum())[:, None]
+    bells = np.exp(-np.array(distances) / (2 * widths))
+    bells[np.arange(len(bells))[:, None] >= counts] = 0
+    return np.concatenate([np.ones((1, *moved.shape)), bells]).swapaxes(0, 1)
+
+
+def halves(places: Floats, moved: Mask) -> Floats:
+    """1 and -1 for the two sides of each set's centre, along its longest extent; (S, n)."""
+    offsets = places - (moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1))[:, None]
+    longest = np.linalg.eigh((offsets * moved[..., None]).mT @ offsets)[1][..., -1:]
+    along = (offsets @ longest)[..., 0]
+    return np.asarray(np.tanh(along / (0.01 * np.sqrt(places.var(axis=0).sum()))))

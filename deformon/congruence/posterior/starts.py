@@ -1,0 +1,73 @@
+"""Where the search begins. The posterior has several modes, so each idea gives some sets."""
+
+import numpy as np
+
+from deformon.arrays import Floats, Mask
+from deformon.congruence.difference import Difference
+from deformon.congruence.hannover import hannover
+from deformon.congruence.iwst import least_absolute_datum
+from deformon.congruence.posterior.consensus import consensus
+from deformon.network.weight import FullWeight
+from deformon.survey.covariance import FullCovariance
+
+_SMALL = 100
+
+
+def starting_sets(difference: Difference, regions: Mask, unit: float, each: int) -> Mask:
+    """None moved; what Hannover and IWST find; and `each` from regions and from small datums."""
+    n = len(difference)
+    robust = least_absolute_datum(difference, 10, by_axis=False)
+    sets = [np.zeros(n, dtype=bool), difference.tests_in(robust).f_test(0.01)]
+    if n <= _SMALL or isinstance(difference.weight, FullWeight):
+        sets.append(~hannover(difference, 0.05)[0])
+    if n <= _SMALL and not difference.design.size:
+        sets.append(np.ones(n, dtype=bool))
+    sets += list(_shifted_regions(difference, regions, each))
+    if difference.design.size:
+        sets += list(_best_distinct(*consensus(difference, unit)[1:], each))
+    if (
+        isinstance(difference.covariance, FullCovariance)
+        and n > 40
+        and difference.values.shape[1] == 1
+    ):
+        sets += _between_steps(difference, difference.covariance.matrix)
+    return np.array(sets)
+
+
+def _between_steps(difference: Difference, covariance: Floats) -> list[Mask]:
+    """Cut a levelling network at the lines whose height difference changed. What moved, if the
+    largest piece stayed, or the two largest."""
+    from scipy.sparse import csgraph, csr_array
+
+    n, values, variances = len(difference), difference.values[:, 0], covariance.diagonal()
+    assert isinstance(difference.weight, FullWeight)
+    # The weight matrix of a levelling network is negative where a line was observed.
+    weight = difference.weight.matrix
+    a, b = np.nonzero(weight < -0.02 * weight.diagonal())
+    kept = (values[a] - values[b]) ** 2 < 16 * (variances[a] + variances[b] - 2 * covariance[a, b])
+    lines = csr_array((np.ones(kept.sum()), (a[kept], b[kept])), shape=(n, n))
+    pieces = csgraph.connected_components(lines, directed=False)[1]
+    sizes = np.bincount(pieces)
+    return [sizes[pieces] < size for size in np.sort(sizes)[-2:]]
+
+
+def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:
+    """The regions whose shift as one block lowers dᵀ W d most."""
+    n, k = difference.values.shape
+    regions = regions[:: -1 - len(regions) * n // 70_000]  # the last is the whole site
+    drops = difference.fit(regions[:, :, None, None] * np.eye(k)).quadratic_form
+    if n > _SMALL:  # a large set is costly to score, so it has to explain much of the misfit
+        test = difference.global_test(0.05)
+        worth = drops > max(0.2 * ((test["statistic"] or 0) - 1) * test["rank"], 10)
+        regions, drops = regions[worth], drops[worth]
+    return _best_distinct(regions, drops, count)
+
+
+def _best_distinct(sets: Mask, merits: Floats, count: int) -> Mask:
+    """The best sets, passing over those within one point of a better one."""
+    left = sets[np.argsort(-merits)]
+    chosen: list[Mask] = []
+    while len(left) and len(chosen) < count:
+        chosen.append(left[0])
+        left = left[(left != left[0]).sum(axis=1) > 1]
+    return np.array(chosen)

@@ -1,0 +1,143 @@
+"""Choose the one datum of a campaign: the marks that are stable from first to last."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.arrays import Floats, Mask, squared_lengths
+from deformon.datum.ambiguity import SHAKY_DATUM, Ambiguity, ambiguities
+from deformon.datum.definition import DatumDefinition
+from deformon.datum.placement import Placement
+from deformon.datum.solution import Solution, Solutions
+from deformon.network.campaign import Campaign
+from deformon.network.timeline import both
+from deformon.survey.errors import DeformonError
+
+_WITNESSES = 2  # epochs
+_ONE_AT_A_TIME = 12  # marks; in a larger datum, one that moved hardly shows in the others
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenDatum:
+    placement: Placement
+    stable: Mask
+    """The marks in the datum, and those that are only too imprecise for it, (m,)."""
+    ambiguities: tuple[Ambiguity, ...]
+    """Those that concern the campaign as a whole."""
+    latest: Solution | None
+    """The base against the latest epoch, as far as the datum needs. None without precision."""
+    solutions: Solutions
+
+    @property
+    def definition(self) -> DatumDefinition:
+        return self.placement.definition
+
+    @property
+    def campaign(self) -> Campaign:
+        return self.placement.definition.campaign
+
+
+def choose_datum(campaign: Campaign) -> ChosenDatum:
+    """Begin with the marks that are stable from the base to the latest epoch.
+
+    Among more than two epochs, those that move in between are then taken out. Without precision
+    nothing can be searched, and the datum rests on all its candidates.
+    """
+    definition = DatumDefinition.of(campaign)
+    solutions = Solutions(definition)
+    stable = in_datum = definition.candidates & (definition.kind != "given")
+    latest, found = None, tuple[Ambiguity, ...]()
+    if campaign.model.tested:
+        latest = solutions(0, campaign.latest, whole=len(campaign) == 2)
+        # Those that the latest epoch lacks are left to the test of their whole series.
+        unjudged = (
+            in_datum & ~latest.compared & (campaign.reference | (definition.kind != "stable"))
+        )
+        stable, in_datum = latest.stable | unjudged, latest.in_datum | unjudged
+        found = latest.ambiguities
+    placement = Placement.of(definition, in_datum)
+    _refuse_unplaced(placement)
+    if latest and len(campaign) > 2:
+        more: list[Ambiguity] = []
+        if definition.kind == "stable":
+            placement, stable, more = _stable_throughout(placement, stable, solutions)
+        # Where the whole series shows no movement, there are no two groups to choose between.
+        moving = _moving(placement).any()
+        kinds = {each.note.code: each for each in (*found, *more)}
+        kinds.pop("no_redundancy" if "references_disagree" in kinds else "", None)
+        found = tuple(each for code, each in kinds.items() if moving or code != "two_readings")
+    return ChosenDatum(placement, stable, found, latest, solutions)
+
+
+def _stable_throughout(
+    placement: Placement, stable: Mask, solutions: Solutions
+) -> tuple[Placement, Mask, list[Ambiguity]]:
+    """Take out the datum marks whose series shows movement, and judge whether that was a guess.
+
+    A moved datum mark shows in all the others. So the epoch in which the plainest suspects are
+    farthest off is compared with the base in full, which tells who moved if one epoch can.
+    """
+    definition, start, witnesses, stuck = (
+        placement.definition,
+        placement.in_datum,
+        list[int](),
+        False,
+    )
+    owner = definition.campaign.marks.owner
+    while (suspects := placement.in_datum & _moving(placement)[owner]).any():
+        leaving = _plainest(suspects, placement.motion.strength[owner], placement.in_datum)
+        witnesses += (epochs := _farthest_off(placement, leaving))
+        solution = solutions(0, epochs[0], whole=False)
+        moved = suspects & solution.compared & ~solution.stable
+        leaving = moved if moved.any() and not solution.ambiguities else leaving
+        rest = Placement.of(definition, placement.in_datum & ~leaving)
+        if stuck := not rest.placed[[0, -1]].all():
+            break
+        placement = rest
+
+    left, found = start & ~placement.in_datum, list[Ambiguity]()
+    stable = stable & ~left
+    for epoch in dict.fromkeys(witnesses):
+        solution, pair = solutions(0, epoch, whole=False), definition.pair(0, epoch, stable)
+        kept = ((stable | solution.stable) & ~left)[pair.marks]
+        # The whole series has confirmed the marks that are kept, as far as one epoch could not.
+        p_moved = solution.p_moved[pair.marks].clip(max=0.99 * SHAKY_DATUM)
+        found += ambiguities(pair, kept, p_moved, confirmed=not stuck) if kept.any() else ()
+    return placement, stable, found
+
+
+def _moving(placement: Placement) -> Mask:
+    return placement.motion.p_value < placement.definition.campaign.options.alpha
+
+
+def _plainest(suspects: Mask, strength: Floats, in_datum: Mask) -> Mask:
+    """The strongest suspect; and of a large datum, up to a quarter that are nearly as strong."""
+    order = np.flatnonzero(suspects)[np.argsort(-strength[suspects], kind="stable")]
+    order = order[: max(1, in_datum.sum() // 4 if in_datum.sum() > _ONE_AT_A_TIME else 1)]
+    plainest = np.zeros(len(suspects), dtype=bool)
+    plainest[order[strength[order] >= strength[order[0]] / 9]] = True
+    return plainest
+
+
+def _farthest_off(placement: Placement, marks: Mask) -> list[int]:
+    """The epoch in which these marks are farthest from the base, and the next that nearly are.
+
+    In one epoch, chance can hide that two marks moved alike.
+    """
+    both = placement.present[:, marks] & placement.present[0, marks]
+    changes = np.where(both, placement.coordinates[:, marks] - placement.initial[marks], 0)
+    sizes = squared_lengths(changes).sum(axis=1)
+    order = 1 + np.argsort(-sizes[1:], kind="stable")[:_WITNESSES]
+    return [int(epoch) for epoch in order if sizes[epoch] > sizes[order[0]] / 2] or [int(order[0])]
+
+
+def _refuse_unplaced(placement: Placement) -> None:
+    """An epoch that cannot be placed is left out; but the first and the last are needed."""
+    campaign, parameters = placement.definition.campaign, list(placement.definition.parameters)
+    if not parameters or placement.placed[[0, -1]].all():
+        return
+    if len(campaign) == 2 or not placement.placed[0]:
+        files = both(campaign.epochs[0], campaign.epochs[campaign.latest])
+        raise DeformonError("too_few_references", files=files, parameters=parameters)
+    file = campaign.epochs[-1].source.name
+    raise DeformonError("too_few_datum_points", file=file, parameters=parameters)

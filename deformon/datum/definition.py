@@ -1,0 +1,154 @@
+"""The kind of datum that a campaign is judged in, and the difference of any two of its epochs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Integers, Mask, any_axis
+from deformon.congruence.difference import Difference
+from deformon.datum.defect import Defect
+from deformon.network.campaign import Campaign
+from deformon.network.stochastic_model import StochasticModel
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
+from deformon.transformations.similarity import (
+    SHIFT_OF_AXIS,
+    centred,
+    datum_design,
+    helmert_fit,
+    usable_parameters,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class EpochPair:
+    """Two epochs of a campaign, on the marks and axes that both observed."""
+
+    campaign: Campaign
+    marks: Integers
+    axes: tuple[str, ...]
+    difference: Difference
+
+    @property
+    def names(self) -> pd.Index:
+        names = self.campaign.marks.names
+        return names if len(self.marks) == len(names) else names[self.marks]
+
+    @property
+    def reference(self) -> Mask:
+        return self.campaign.reference[self.marks]
+
+    def spread(self, values: Any, absent: Any = False) -> Any:
+        """Values of the pair's marks, as an array over all m marks of the campaign."""
+        spread = np.full(len(self.campaign.marks), absent)
+        spread[self.marks] = values
+        return spread
+
+
+@dataclass(frozen=True, eq=False)
+class DatumDefinition:
+    """What is open, and which marks may carry the datum. Which of them do is chosen later."""
+
+    campaign: Campaign
+    kind: str
+    """given, centroid or stable."""
+    parameters: tuple[str, ...]
+    """The open datum parameters; none under a given datum."""
+    model: StochasticModel
+    """The campaign's, with free epochs' point covariances made ready for another datum."""
+    as_adjusted: bool
+    """Whether the point covariances of all epochs are in the wanted datum as their files stand."""
+    notes: tuple[Note, ...]
+
+    @classmethod
+    def of(cls, campaign: Campaign) -> "DatumDefinition":
+        """`auto` is `stable` if an epoch is free or a reference point was not held fixed."""
+        options, model, defect = campaign.options, campaign.model, Defect.of(campaign)
+        free, references = any(defect.free), campaign.repeated[campaign.reference]
+        to_check = (references & ~model.fixed[campaign.reference]).any() and model.tested
+        kind, notes = options.datum, list[Note]()
+        if kind == "auto":
+            kind = "stable" if free or to_check else "given"
+        if kind == "stable" and not (model.tested or references.any()):
+            if options.datum == "stable":
+                raise DeformonError("stable_needs_precision")
+            kind = "given"
+        if kind == "given" and free and not model.tested:
+            notes.append(Note("series_free_as_given"))
+
+        parameters = () if kind == "given" else defect.parameters
+        if kind == "stable" and to_check and options.defect is None:
+            # A fixed coordinate can only be checked against the others if its shift is open.
+            shifts = map(SHIFT_OF_AXIS.__getitem__, np.array(campaign.axes)[references.any(axis=0)])
+            parameters = usable_parameters([*parameters, *shifts], campaign.axes)
+        _refuse_incomplete_points(campaign, parameters)
+
+        # Epochs that are not free matter only to `auto`, and those that are only to an open datum.
+        if kind != "given" if free else (options.datum, kind) == ("auto", "given"):
+            notes += defect.notes
+        own = np.array([epoch.covariance is not None for epoch in campaign.epochs]) & defect.free
+        own[list(model.adjustments.matrices)] = False
+        model = model.restored(own, campaign.coordinates, campaign.axes, parameters)
+        return cls(campaign, kind, parameters, model, kind == "centroid" and own.all(), (*notes,))
+
+    @property
+    def candidates(self) -> Mask:
+        """The marks among which the stable ones are sought, (m,): the reference marks, or all."""
+        reference = self.campaign.reference
+        return reference if self.kind == "stable" and reference.any() else np.ones_like(reference)
+
+    def pair(self, earlier: int, later: int, on: Mask | None = None) -> EpochPair:
+        """d = x₂ - x₁ and C = s² (a C₁ + b C₂) + 2 Z, in the terms of the stochastic model.
+
+        The later epoch is first fitted to the earlier one on the marks `on`, or on all, and its
+        covariance is rotated with it.
+        """
+        campaign, model = self.campaign, self.model
+        present = campaign.present[earlier] & campaign.present[later]
+        marks, columns = np.flatnonzero(any_axis(present)), np.flatnonzero(present.T.any(axis=1))
+        first, second = campaign.coordinates[earlier], campaign.coordinates[later]
+        if not present.all():
+            present = present[np.ix_(marks, columns)]
+            first, second = (
+                np.where(present, x[np.ix_(marks, columns)], np.nan) for x in (first, second)
+            )
+        axes = tuple(campaign.axes[column] for column in columns)
+        parameters = usable_parameters(self.parameters, axes)
+        on = np.ones(len(marks), dtype=bool) if on is None else on[marks]
+        second, rotation = helmert_fit(first, second, axes, parameters, on)
+        # About the midpoints, what is left of a rotation lies in the span of G exactly.
+        midpoints = (first + second) / 2
+
+        before, after = (
+            model.adjustments.of_epoch(epoch, marks, columns, model.rounding[epoch]).only(present)
+            for epoch in (earlier, later)
+        )
+        pooling = model.variance_factors.of_pair(earlier, later)
+        a, b = (factor * model.scale for factor in pooling.factors)
+        covariance = before.plus(after if rotation is None else after.turned(rotation), (a, b))
+        if model.centring.any():  # which a coordinate that is held fixed does not have
+            exposed = present & ((covariance.variances > 0) | (self.kind != "given"))
+            centring = PointCovariance.from_sigmas(np.sqrt(model.centring[columns]) * exposed)
+            covariance = covariance.plus(centring, (1, 2))
+        difference = Difference(
+            np.where(present, second - first, 0),
+            present,
+            centred(midpoints),
+            covariance,
+            datum_design(midpoints, axes, parameters),
+            pooling.dof,
+        )
+        return EpochPair(campaign, marks, axes, difference)
+
+
+def _refuse_incomplete_points(campaign: Campaign, parameters: tuple[str, ...]) -> None:
+    """A rotation mixes axes, so it cannot be applied to a point that has only some of them."""
+    if size := 3 if "tilts" in parameters else 2 if "rotation" in parameters else 0:
+        mixed = (campaign.present & campaign.repeated)[..., :size]
+        partial = any_axis(mixed) & any_axis(~mixed)
+        for epoch in np.flatnonzero(partial.any(axis=1))[::-1]:
+            file, points = campaign.epochs[epoch].source.name, campaign.marks.names[partial[epoch]]
+            raise DeformonError("incomplete_point", file=file, points=listed(points))

@@ -1,0 +1,190 @@
+"""Every epoch of a campaign in one datum.
+
+Epoch t is fitted to the base on the datum marks that both have. So its coordinates do not depend
+on any later epoch, and its change since the base is that of a comparison of the two. To first
+order the placed coordinates are
+
+    yₜ = Sₜ xₜ + G Kₜᵀ x₀,    Sₜ = I - G Kₜᵀ,
+
+with the S-transformation onto that epoch's datum marks. The second term cancels in the change
+between two epochs that have the same datum marks.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Integers, Mask, at_epochs, both_axes, diagonals, first_epochs
+from deformon.datum.definition import DatumDefinition
+from deformon.kinematics.motion import MotionTest
+from deformon.kinematics.time_series import TimeSeries
+from deformon.network.epoch_covariances import EpochCovariances
+from deformon.statistics.mahalanobis import Whitening
+from deformon.transformations.s_transformation import STransformation, without_rounding_variances
+from deformon.transformations.similarity import datum_design, helmert_fit, normal_rank
+
+_SETTLED = 1e-8  # metres by which the marks' mean positions may still change
+_MOST_ROUNDS = 100
+_AS_GOOD_AS_FIXED = 1e-6  # of a coordinate's usual variance
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    definition: DatumDefinition
+    in_datum: Mask
+    """The marks that carry the datum, (m,)."""
+    base: Integers
+    """The first epoch that has each axis, (k,). The plan may begin later than the heights."""
+    coordinates: Floats
+    """y, (T, m, k), in the frame of the base."""
+    present: Mask
+    """(T, m, k). It is empty in an epoch whose datum marks are too few to place it."""
+    rotations: Floats | None
+    """By which each epoch was rotated onto the base, (T, k, k)."""
+    transformation: STransformation
+    """With a datum for each epoch, or a single one where all have the same datum marks."""
+    datum_sets: Integers
+    """A number for each epoch, (T,), which those with the same datum marks share."""
+    needed: Integers
+    """How many datum parameters each epoch has on its axes, (T,)."""
+    unconfirmed: Mask
+    """The epochs that have only just enough datum marks, (T,)."""
+
+    @classmethod
+    def of(cls, definition: DatumDefinition, marks: Mask) -> "Placement":
+        """Place the epochs by these marks. One that the base lacks cannot carry the datum."""
+        campaign, parameters = definition.campaign, definition.parameters
+        axes, coordinates, present = campaign.axes, campaign.coordinates, campaign.present
+        has_axis = np.stack([present[..., axis].any(axis=1) for axis in range(len(axes))], axis=1)
+        base = has_axis.argmax(axis=0)
+        target = at_epochs(coordinates, np.broadcast_to(base, present[:1].shape))[0]
+        carrying = marks[:, None] & campaign.repeated & ~np.isnan(target)
+        marks, rotations = carrying @ np.ones(len(axes), dtype=bool), None
+        if parameters:
+            later, rotations = helmert_fit(target, coordinates[1:], axes, parameters, marks)
+            coordinates = np.concatenate([coordinates[:1], later])
+        if rotations is not None:
+            rotations = np.concatenate([np.eye(len(axes))[None], rotations])
+
+        first = at_epochs(coordinates, first_epochs(present))[0]
+        design = datum_design(np.where(campaign.repeated, first, np.nan), axes, parameters)
+        chosen = present & carrying & bool(parameters)
+        sets = pd.factorize(np.array([row.tobytes() for row in np.packbits(chosen, 1)], object))[0]
+        transformation = STransformation.onto(design, chosen if sets.any() else chosen[:1])
+        by_axis = np.stack([design[:, axis].T @ design[:, axis] for axis in range(len(axes))])
+        needed = normal_rank(np.tensordot(has_axis, by_axis, 1))
+        placed = normal_rank(transformation.normal) >= needed
+        if not placed.all():
+            present = present & placed[:, None, None]
+        spare = np.count_nonzero(chosen & design.any(axis=2), axis=(1, 2)) - needed
+        unconfirmed = placed & (needed > 0) & (spare == 0)
+        return cls(
+            definition,
+            marks,
+            base,
+            coordinates,
+            present,
+            rotations,
+            transformation,
+            sets,
+            needed,
+            unconfirmed,
+        )
+
+    @cached_property
+    def placed(self) -> Mask:
+        """The epochs that are in the datum, (T,)."""
+        return np.asarray(self.present.any(axis=(1, 2)))
+
+    @cached_property
+    def initial(self) -> Floats:
+        """Each coordinate as it was first observed, in the datum, (m, k)."""
+        return np.asarray(at_epochs(self.coordinates, first_epochs(self.present))[0])
+
+    @cached_property
+    def components(self) -> list[EpochCovariances]:
+        """The adjustments' covariances, rotated onto the base, and any centring error."""
+        model = self.definition.model
+        centring = np.broadcast_to(np.diag(model.centring), model.adjustments.blocks.shape)
+        adjustments = model.adjustments.rotated(self.rotations)
+        return [adjustments, EpochCovariances(centring)] if centring[0, 0].any() else [adjustments]
+
+    @cached_property
+    def point_covariances(self) -> list[Floats]:
+        """For each of the `components`, the diagonal blocks of Sₜ Cₜ Sₜᵀ, (T, m, k, k)."""
+        if not self.definition.as_adjusted:
+            return [self.transformation.point_covariances(each) for each in self.components]
+        stated = self.definition.campaign.model.adjustments.rotated(self.rotations)
+        return [each.blocks for each in (stated, *self.components[1:])]
+
+    @cached_property
+    def to_local(self) -> Floats | None:
+        """For GNSS and geographic input, the rotation to each mark's east, north, up, (m, k, k)."""
+        return self.definition.campaign.frame.to_local(self.initial)
+
+    def local_vectors(self, vectors: Floats) -> Floats:
+        """(..., m, k) vectors along each mark's own east, north and up."""
+        rotation = self.to_local
+        return vectors if rotation is None else np.einsum("mij,...mj->...mi", rotation, vectors)
+
+    def local_covariances(self, covariances: Floats) -> Floats:
+        """The same for their (..., m, k, k) covariances."""
+        if (rotation := self.to_local) is None:
+            return covariances
+        return without_rounding_variances(rotation @ covariances @ rotation.mT, covariances)
+
+    @cached_property
+    def time_series(self) -> TimeSeries:
+        """The placed epochs for a model in time, which needs them independent of each other.
+
+        Without precision every observation has the same weight.
+        """
+        campaign, model = self.definition.campaign, self.definition.model
+        weights = self.present[..., None] * np.eye(len(campaign.axes))
+        if model.tested:
+            factors = model.scale * model.variance_factors.of_all()[0]
+            covariances = self.point_covariances[0] * factors[:, None, None, None]
+            for centring in self.point_covariances[1:]:
+                covariances += centring * both_axes(
+                    ~model.fixed | (self.definition.kind != "given")
+                )
+            covariances = self.local_covariances(covariances) * both_axes(self.present)
+            variances = diagonals(covariances)
+            if self.definition.kind == "given" and (exact := self.present & (variances == 0)).any():
+                # A coordinate that only some epochs held fixed is known best in just those.
+                variances += exact * variances.max(axis=0) * _AS_GOOD_AS_FIXED
+            weights = np.ascontiguousarray(Whitening.of(covariances).inverse)
+        offsets = self.local_vectors(self._free_of_the_base())
+        return TimeSeries(campaign.days, offsets, weights, campaign.marks.owner)
+
+    @cached_property
+    def motion(self) -> MotionTest:
+        """The test of each point's whole series."""
+        model = self.definition.model
+        approximate = model.per_point and bool(self.definition.parameters)
+        dof = model.variance_factors.of_all()[1]
+        return MotionTest.of(self.time_series, dof, approximate=approximate)
+
+    def _free_of_the_base(self) -> Floats:
+        """The marks' offsets, with each epoch fitted to their mean positions, not to the base.
+
+        When a datum mark is lost, its error in the base epoch leaves the fit, which makes a small
+        step in every curve. Over many epochs that would pass for movement. Each epoch's datum
+        parameters and each datum mark's mean are adjusted in turn.
+        """
+        offsets = np.where(self.present, self.coordinates - self.initial, 0)
+        if not self.datum_sets.any():
+            return offsets
+        fit, marks = self.transformation, self.in_datum
+        among = STransformation(fit.design[marks], fit.estimator.compress(marks, 1), fit.normal)
+        own, seen = offsets.compress(marks, 1), self.present.compress(marks, 1)
+        mean = parameters = np.zeros(())
+        for _ in range(_MOST_ROUNDS):
+            parameters = among.parameters(own - mean)
+            left = (own - np.tensordot(parameters, among.design, (-1, -1))) * seen
+            mean, before = left.sum(axis=0) / seen.sum(axis=0).clip(1), mean
+            if np.abs(mean - before).max() < _SETTLED:
+                break
+        return (offsets - np.tensordot(parameters, fit.design, (-1, -1))) * self.present

@@ -1,0 +1,1 @@
+"""Check a result against the engineering limits of a project file."""

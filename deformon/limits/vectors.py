@@ -1,0 +1,70 @@
+"""A result's changes and rates as limits see them: millimetres by epoch, point and axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deformon.arrays import (
+    Floats,
+    Integers,
+    at_epochs,
+    covariances_at_epochs,
+    last_by_axis,
+    last_true,
+)
+from deformon.datum.changes import Changes
+from deformon.results.result import Result
+from deformon.statistics.mahalanobis import Whitening
+from deformon.statistics.point_tests import minimal_detectable
+from deformon.survey.units import MM_PER_METRE
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Changes or rates, (T, n, k), NaN where not observed; and the last ones' covariance."""
+
+    values: Floats
+    blocks: Floats
+
+    def along(self, directions: Floats) -> "Vectors":
+        """The components in directions (j, k), or (n, j, k); NaN where an axis is lacking."""
+        directions = np.broadcast_to(directions, (len(self.blocks), *directions.shape[-2:]))
+        terms = np.where(directions != 0, self.values[:, :, None] * directions, 0)
+        own = np.nan_to_num(directions)
+        return Vectors(terms.sum(axis=-1), own @ self.blocks @ own.mT)
+
+    def detectable(self, alpha: float, dof: float) -> Floats:
+        """What the survey finds with 80 % power; NaN without precision."""
+        return minimal_detectable(self.blocks, Whitening.of(self.blocks).rank, alpha, dof)
+
+
+def cumulative_changes(result: Result) -> Vectors:
+    """In mm."""
+    changes = result.cumulative
+    return _in_millimetres(result, changes, np.where(changes.present, 1.0, np.nan), 0)
+
+
+def rates(result: Result) -> Vectors | None:
+    """The current changes over their intervals, in mm/d. None without dates that differ."""
+    campaign = result.placement.definition.campaign
+    if not (campaign.dated and campaign.days[-1]):
+        return None
+    return _in_millimetres(result, result.current, result.current.intervals(campaign.days), np.nan)
+
+
+def _in_millimetres(result: Result, changes: Changes, spans: Floats, at_base: float) -> Vectors:
+    """The changes over their (L, n, k) `spans`. A comparison's base epoch gets `at_base`."""
+    scale = MM_PER_METRE / spans
+    last = last_by_axis(changes.present)[None]
+    own = np.nan_to_num(at_epochs(scale, last)[0, result.selected])
+    blocks = covariances_at_epochs(changes.covariances, last)[0, result.selected]
+    values = (changes.values * scale)[:, result.selected]
+    if len(values) < len(result.epochs):
+        values = np.where(changes.compared[:, result.selected], values, np.nan)
+        values = np.concatenate([values * at_base, values])
+    return Vectors(values, blocks * own[:, None] * own[..., None])
+
+
+def last_known(values: Floats) -> Integers:
+    """The last epoch at which each column of (T, n) values is not NaN."""
+    return last_true(~np.isnan(values))

@@ -1,0 +1,157 @@
+"""The campaign: every epoch of a network in one frame and one array, with one stochastic model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Mask, any_axis
+from deformon.coordinate_systems import Frame, common_frame
+from deformon.language import Option, Phrase
+from deformon.network.marks import Marks, named_points
+from deformon.network.matching import matched_coordinates
+from deformon.network.stochastic_model import StochasticModel, one_each
+from deformon.network.timeline import both, iso_dates
+from deformon.options import AnalysisOptions
+from deformon.project import Project
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.survey.memory import check_memory
+
+LARGEST_SERIES = 10_000_000
+"""Epochs times points, for more than two epochs."""
+
+_BYTES_PER_COORDINATE = 500
+_ENOUGH_REFERENCES = 3  # to check each other
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    """T epochs in order of time. The first is the base, and a comparison is the case T = 2."""
+
+    epochs: tuple[Epoch, ...]
+    options: AnalysisOptions
+    frame: Frame
+    marks: Marks
+    axes: tuple[str, ...]
+    coordinates: Floats
+    """(T, m, k), in metres in the `frame`; NaN where a coordinate was not observed."""
+    model: StochasticModel
+
+    @classmethod
+    def of(
+        cls,
+        given: Sequence[Epoch],
+        options: AnalysisOptions,
+        project: Project = Project(),  # noqa: B008  (it is frozen)
+        order: Sequence[int] = (0, 1),
+    ) -> "Campaign":
+        """Match the `given` epochs, of which those in `order` are used, in that order.
+
+        The project gives the marks that were set again.
+        """
+        epochs, used = tuple(given[index] for index in order), set(order)
+        base = epochs[0]
+        work = Phrase.of("error.comparing_points", file=base.source.name, points=len(base))
+        needed = _BYTES_PER_COORDINATE * base.coordinates.size
+        check_memory(needed, work, Phrase("error.split_network"))
+
+        unused = [epoch for index, epoch in enumerate(given) if index not in used]
+        marks = Marks.of(epochs, project.resets, project.under_every_name(options.exclude), unused)
+        if len(epochs) > 2 and len(epochs) * len(marks) > LARGEST_SERIES:
+            raise DeformonError(
+                "series_too_large", epochs=len(epochs), points=len(marks), limit=LARGEST_SERIES
+            )
+        named = bool(options.reference) or any(epoch.reference for epoch in epochs)
+        frame = common_frame(epochs, tied=named and options.datum != "given")
+        axes, coordinates = matched_coordinates(frame.epochs, marks)
+        sigma, dof = (
+            tuple(map(one_each(options, name, len(given)).__getitem__, order))
+            for name in ("sigma", "dof")
+        )
+        reference = project.under_every_name(options.reference)
+        options = replace(options, sigma=sigma, dof=dof, reference=reference)
+        model = StochasticModel.of(frame.epochs, marks, axes, coordinates, options)
+        return cls(epochs, options, frame, marks, axes, coordinates, model)
+
+    def __len__(self) -> int:
+        return len(self.epochs)
+
+    @cached_property
+    def present(self) -> Mask:
+        """The coordinates that were observed, (T, m, k)."""
+        return ~np.isnan(self.coordinates)
+
+    @cached_property
+    def repeated(self) -> Mask:
+        """The coordinates that were observed more than once, (m, k)."""
+        return np.asarray(self.present.sum(axis=0, dtype=np.int32) > 1)
+
+    @cached_property
+    def dates(self) -> pd.DatetimeIndex:
+        """Of the epochs, (T,); NaT where there is none."""
+        return pd.DatetimeIndex([epoch.date for epoch in self.epochs]).as_unit("us")
+
+    @property
+    def gnss(self) -> bool:
+        return any(epoch.gnss for epoch in self.epochs)
+
+    def require_precision(self) -> None:
+        """For an analysis that is nothing without its tests."""
+        if not self.model.tested:
+            raise DeformonError("no_precision", file=self.epochs[0].source.name)
+
+    @property
+    def dated(self) -> bool:
+        return not self.dates.hasnans
+
+    @cached_property
+    def days(self) -> Floats:
+        """Since the base, (T,). Epochs without dates count as one day apart."""
+        if not self.dated:
+            return np.arange(len(self), dtype=float)
+        return np.asarray((self.dates - self.dates[0]) / pd.Timedelta(days=1))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What a note calls each epoch: its date, or else its name."""
+        dates = iso_dates(self.epochs)
+        return [date or epoch.source.name for date, epoch in zip(dates, self.epochs, strict=True)]
+
+    @cached_property
+    def reference(self) -> Mask:
+        """The marks that were built to be stable, (m,). One that is set again keeps its role.
+
+        They are those of the option; else those with that role in any epoch; else those on which
+        the first and the last adjustment were both based, unless that is all.
+        """
+        marks, compared = self.marks, any_axis(self.repeated)
+        first, last = (set(self.epochs[end].datum_points) for end in (0, -1))
+        if patterns := self.options.reference:
+            named = named_points(marks.names, patterns, Option("reference"), marks.known)
+            if not (named & compared).any():
+                files = both(self.epochs[0], self.epochs[-1])
+                raise DeformonError("no_reference_compared", files=files)
+        elif roles := {name for epoch in self.epochs for name in epoch.reference}:
+            named = marks.names.isin(roles)
+        else:
+            named = marks.names.isin(first if first == last else ())
+            named &= not named[compared].all()
+        return marks.of_points(named)[marks.owner] & compared
+
+    @cached_property
+    def latest(self) -> int:
+        """The last epoch that is complete enough to be compared with the base in full.
+
+        On every axis it shares with the base at least half as many marks as any epoch does, and
+        three reference marks if any epoch does.
+        """
+        if len(self) == 2:
+            return 1
+        common = self.present[1:] & self.present[0]
+        shared, references = common.sum(axis=1), common[:, self.reference].sum(axis=1)
+        enough = (2 * shared >= shared.max(axis=0)).all(axis=1)
+        enough &= (references >= references.max(axis=0).clip(max=_ENOUGH_REFERENCES)).all(axis=1)
+        return 1 + int(np.flatnonzero(enough)[-1] if enough.any() else shared.sum(axis=1).argmax())

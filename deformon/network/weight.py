@@ -1,0 +1,132 @@
+"""The weight matrix W of a difference, with the datum taken out (W G = 0).
+
+Searches for the moved points work on W alone, so no datum enters them.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from deformon.arrays import Floats, Integers, Mask
+from deformon.network.factorisation import weight_matrix
+from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import Covariance, FullCovariance, diagonal_blocks
+from deformon.transformations.similarity import design_rank
+
+# With an open datum, a fixed coordinate is one with this share of the typical variance.
+_AS_GOOD_AS_FIXED = 1e-6
+
+
+class Weight(ABC):
+    """W = C⁻¹ - C⁻¹G (GᵀC⁻¹G)⁻¹ GᵀC⁻¹, in 1/m², for n points on k axes."""
+
+    rank: int
+    """The number of coordinates that have variance, less the datum parameters."""
+    blocks: Floats
+    """W's own blocks, (n, k, k): the weight of each point's displacement relative to the rest."""
+
+    @staticmethod
+    def of(covariance: Covariance, design: Floats, present: Mask) -> "Weight":
+        """From C, the datum's G, (n, k, p), and the (n, k) coordinates that were observed."""
+        if isinstance(covariance, FullCovariance):
+            matrix, rank = weight_matrix(covariance, design)
+            return FullWeight(matrix, rank, diagonal_blocks(matrix, present.shape[1]).copy())
+        blocks, fixed = covariance.blocks, present & (covariance.variances == 0)
+        whitening = Whitening.of(blocks)
+        ranks = whitening.rank
+        if design.size and (singular := ranks < present.sum(axis=1)).any():
+            variances = covariance.variances
+            floor = _AS_GOOD_AS_FIXED * (np.median(variances[variances > 0]) if ranks.any() else 1)
+            blocks = blocks + floor * (singular[:, None] & present)[..., None] * np.eye(
+                len(blocks[0])
+            )
+            whitening, ranks = Whitening.of(blocks, 0), (present & ~fixed).sum(axis=1)
+        return PointWeight(whitening.inverse, ranks, design, fixed)
+
+    @abstractmethod
+    def times(self, differences: Floats) -> Floats:
+        """W d, for d of shape (..., n, k)."""
+
+    @abstractmethod
+    def without(
+        self, points: Integers, values: Floats, right_hand_side: Floats
+    ) -> tuple["Weight", Floats]:
+        """What is left of W, and of the right-hand side W d, once these points move freely."""
+
+
+@dataclass(eq=False)
+class FullWeight(Weight):
+    """W = matrix - Σ FᵀF, with one F of low rank for the points taken out at each step."""
+
+    matrix: Floats
+    rank: int
+    blocks: Floats
+    updates: tuple[Floats, ...] = ()
+
+    def times(self, differences: Floats) -> Floats:
+        flat = differences.reshape(-1, len(self.matrix))
+        product = flat @ self.matrix
+        for update in self.updates:
+            product -= flat @ update.T @ update
+        return product.reshape(differences.shape)
+
+    def without(
+        self, points: Integers, values: Floats, right_hand_side: Floats
+    ) -> tuple[Weight, Floats]:
+        n, k, _ = self.blocks.shape
+        own = (points[:, None] * k + np.arange(k)).ravel()
+        rows = self.matrix[own]
+        for update in self.updates:
+            rows -= update[:, own].T @ update
+        weights, vectors = np.linalg.eigh(rows[:, own])
+        real = weights > 1e-9 * self.matrix[own, own].sum()
+        update = (vectors[:, real] / np.sqrt(weights[real])).T @ rows
+        by_point = update.reshape(len(update), n, k).transpose(1, 2, 0)
+        updates = [*self.updates, update]
+        while len(updates) > 1 and len(updates[-2]) <= len(updates[-1]) < 16:  # fewer products
+            updates[-2:] = [np.vstack(updates[-2:])]
+        blocks = self.blocks - by_point @ by_point.mT
+        rest = FullWeight(self.matrix, self.rank - len(update), blocks, tuple(updates))
+        return rest, right_hand_side - by_point @ (update @ values.ravel())
+
+
+class PointWeight(Weight):
+    """W = B - U Uᵀ: independent points with weights B, less the datum's few directions U."""
+
+    def __init__(self, own: Floats, point_ranks: Integers, design: Floats, fixed: Mask) -> None:
+        self.own, self.point_ranks, self.design, self.fixed = own, point_ranks, design, fixed
+        self.datum, self.rank = design, int(point_ranks.sum())
+        if design.size:
+            weighted = own @ design
+            normal = Whitening.of(np.tensordot(design, weighted, ((0, 1), (0, 1))), 1e-12)
+            self.datum = np.tensordot(weighted, normal.matrix.T, 1)
+            self.rank += design_rank(design[fixed][:, None]) - int(normal.rank)
+
+    @cached_property
+    def blocks(self) -> Floats:  # type: ignore[override]
+        return self.own - self.datum @ self.datum.mT if self.datum.size else self.own
+
+    def times(self, differences: Floats) -> Floats:
+        along_datum = np.tensordot(differences, self.datum, 2)
+        own = np.einsum("nij,...nj->...ni", self.own, differences)
+        return np.asarray(own - np.tensordot(along_datum, self.datum, (-1, -1)))
+
+    def sharing(self, errors: Floats) -> "PointWeight":
+        """W for the covariance C + Z Zᵀ, with errors Z, (n, k, q), that the points share."""
+        q = errors.shape[2]
+        weighted = self.times(np.moveaxis(errors, 2, 0)).reshape(q, -1)
+        factor = np.linalg.cholesky(np.eye(q) + weighted @ errors.reshape(-1, q))
+        directions = np.linalg.solve(factor, weighted).T.reshape(errors.shape)
+        wider = PointWeight(self.own, self.point_ranks, self.design, self.fixed)
+        wider.datum = np.concatenate([self.datum, directions], axis=2)
+        return wider
+
+    def without(
+        self, points: Integers, values: Floats, right_hand_side: Floats
+    ) -> tuple[Weight, Floats]:
+        own, point_ranks, fixed = self.own.copy(), self.point_ranks.copy(), self.fixed.copy()
+        own[points], point_ranks[points], fixed[points] = 0, 0, False
+        rest = PointWeight(own, point_ranks, self.design, fixed)
+        return rest, rest.times(values)

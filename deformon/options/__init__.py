@@ -1,0 +1,192 @@
+"""Every option, declared once with its kind, default and help.
+
+The command line's flags, the project file's keys, the documentation of Python's keywords and the
+manual's tables all come from here. Lengths are stored in metres. This package loads no numerical
+library, so that `--help` stays quick.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from deformon.language import LANGUAGES, Phrase
+from deformon.options import kinds
+from deformon.options.declaration import Options, option
+from deformon.options.kinds import Choice, Number
+from deformon.survey.units import METRES_PER_UNIT
+
+Names: TypeAlias = str | Iterable[str]
+"""A list, or one text with commas."""
+Lengths: TypeAlias = str | float | Iterable[str | float]
+"""One length or several, each as text with its unit ("0.5mm") or as a number of metres."""
+Numbers: TypeAlias = str | float | Iterable[float]
+EpochName: TypeAlias = int | str | dt.date
+
+_RISK = Number(math.nextafter(0, 1), math.nextafter(0.5, 0), Phrase("error.give_risk"))
+_FACTOR = Number(1e-9, 1e9, Phrase("error.give_factor"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    """What a user can tell the readers. Each fills in what a file leaves open."""
+
+    axes: str | None = option(
+        Choice(("ne", "en")), "What bare x and y mean: ne if x is north, en if x is east."
+    )
+    crs: str | None = option(
+        kinds.text,
+        "The coordinate system of files that state none, such as EPSG:4547.",
+        None,
+        "CRS",
+    )
+    columns: str | tuple[str, ...] | None = option(
+        kinds.text_or_names, "What each column holds, such as point,east,north,up.", None, "LIST"
+    )
+    sigma_unit: str | None = option(
+        Choice(tuple(METRES_PER_UNIT)), "The unit of standard deviations whose title has none."
+    )
+    sheet: str | None = option(kinds.text, "The sheet of a workbook.", None, "NAME")
+    encoding: str | None = option(
+        kinds.text, "The encoding of a text file, such as gbk or cp1252.", None, "NAME"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesReadOptions(ReadOptions):
+    """The same for tables of many epochs."""
+
+    date_order: str | None = option(
+        Choice(("dmy", "mdy", "ymd")), "For dates such as 03/04/2026, which are otherwise refused."
+    )
+    positive: str | None = option(
+        Choice(("up", "down")), "What a wide table of cumulative changes counts as positive."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(Options):
+    """The rules, the datum and the precision, for any number of epochs."""
+
+    error_rate: float = option(_RISK, "The acceptable Bayes error P0, which sets D0.", 0.05, "P0")
+    alpha: float = option(_RISK, "The significance level of the t- and F-tests.", 0.05, "LEVEL")
+    miss_cost: float = option(
+        _FACTOR, "How many false alarms a missed movement costs.", 1.0, "FACTOR"
+    )
+    datum: str = option(
+        Choice(("auto", "given", "centroid", "stable")),
+        "What displacements refer to: the coordinates as given, all points, or the stable ones.",
+        "auto",
+    )
+    reference: tuple[str, ...] = option(
+        kinds.names, "The points that were built to be stable; * matches anything.", (), "A,B,R*"
+    )
+    exclude: tuple[str, ...] = option(kinds.names, "Points to leave out.", (), "A,B,T*")
+    defect: int | tuple[str, ...] | None = option(
+        kinds.defect,
+        "The open datum parameters, in place of the files': 3, or shifts,rotation.",
+        None,
+        "N|NAMES",
+    )
+    identify: str = option(
+        Choice(("posterior", "hannover", "iwst")), "The search for the stable points.", "posterior"
+    )
+    variance: str = option(
+        Choice(("auto", "pooled", "separate", "apriori")),
+        "How the epochs' variance factors are used.",
+        "auto",
+    )
+    dof: tuple[float, ...] | None = option(
+        kinds.degrees_of_freedom,
+        "The degrees of freedom, in place of the files': 30, or for each epoch 30,42.",
+        None,
+        "F[,F]",
+    )
+    sigma: tuple[float, ...] | None = option(
+        kinds.positive_sigmas,
+        "One coordinate's standard deviation in one epoch, for files without any: 0.5mm, or for "
+        "each epoch 0.5mm,0.8mm.",
+        None,
+        "LENGTH[,LENGTH]",
+    )
+    sigma_scale: float = option(_FACTOR, "Multiplies all standard deviations.", 1.0, "FACTOR")
+    extra_sigma: tuple[float, ...] | None = option(
+        kinds.sigmas,
+        "Centring error in each epoch: 1mm, or horizontal and vertical 1mm,0.5mm.",
+        None,
+        "H[,V]",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesOptions(Options):
+    """What only a series needs."""
+
+    base: str | None = option(
+        kinds.epoch,
+        "The zero epoch, if not the first. Earlier epochs are left out; epoch numbers, changes "
+        "and limits count from it.",
+        None,
+        "N|DATE|FILE",
+    )
+    rate_days: float = option(
+        Number(1e-9, 1e9, Phrase("error.give_days")),
+        "The span of the recent rate, in days.",
+        100.0,
+        "DAYS",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Options):
+    """The simulation of a study."""
+
+    sizes: tuple[float, ...] | None = option(
+        kinds.lengths,
+        "The movements to try, such as 1mm,2mm,5mm; otherwise six round steps, to about 7 "
+        "standard deviations.",
+        None,
+        "LIST",
+    )
+    moved: int = option(
+        Number(1, math.inf, Phrase("error.give_count"), whole=True),
+        "How many points move at once.",
+        1,
+        "N",
+    )
+    trials: int = option(
+        Number(1, 100_000, Phrase("error.give_trials"), whole=True),
+        "Pairs of epochs for each size.",
+        100,
+        "N",
+    )
+    seed: int = option(
+        Number(0, math.inf, Phrase("error.give_seed"), whole=True),
+        "The same seed gives the same table.",
+        0,
+        "N",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    """What a command does with its result."""
+
+    format: str = option(Choice(("table", "csv", "json")), "The form of standard output.", "table")
+    output: tuple[Path, ...] = option(
+        kinds.paths,
+        "Also write this file; its ending names the format.",
+        (),
+        "FILE",
+        repeatable=True,
+    )
+    lang: str = option(Choice(LANGUAGES), "The language of results and of errors.", "en")
+    fail_on: tuple[str, ...] = option(
+        kinds.names,
+        "Exit with status 3 if a point moved, or reaches this level of a limit.",
+        (),
+        "unstable|LEVEL",
+        repeatable=True,
+    )

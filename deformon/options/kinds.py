@@ -1,0 +1,133 @@
+"""The kinds of value that options have.
+
+Each is a function `(value, what)`. It takes the text of a command line, a value from TOML or a
+Python object, and returns the one form in which the option is stored. `what` leads the message
+if the value is refused.
+"""
+
+import datetime as dt
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from deformon.language import Phrase
+from deformon.survey.axes import checked_defect
+from deformon.survey.errors import DeformonError, check_choice
+from deformon.survey.units import LARGEST_BARE_SIGMA, length_in_metres
+
+Kind: TypeAlias = Callable[[Any, object], Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few words."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, value: Any, what: object) -> str:
+        check_choice(what, text(value, what), self.words)
+        return str(value)
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number from `least` to `most`."""
+
+    least: float
+    most: float
+    remedy: Phrase
+    whole: bool = False
+
+    def __call__(self, value: Any, what: object) -> float:
+        number = _number(value, what)
+        if not self.least <= number <= self.most or (self.whole and number % 1):
+            raise wrong(what, value, self.remedy)
+        return int(value if isinstance(value, int) else number) if self.whole else number
+
+
+def text(value: Any, what: object) -> str:
+    """Text, or a whole number as text, for points and sheets are often numbered."""
+    if isinstance(value, bool | float | Mapping) or not str(value).strip() or _several(value):
+        raise wrong(what, value, Phrase("error.give_text"))
+    return str(value)
+
+
+def names(value: Any, what: object) -> tuple[str, ...]:
+    """A list of words, or one text with commas between them."""
+    return tuple(text(item, what).strip() for item in _items(value) if item != "")
+
+
+def text_or_names(value: Any, what: object) -> str | tuple[str, ...]:
+    """Text that its reader takes apart itself, or a list."""
+    return tuple(map(str, value)) if _several(value) else text(value, what)
+
+
+def epoch(value: Any, what: object) -> str:
+    """An epoch's number, file name or date, as text."""
+    return value.isoformat() if isinstance(value, dt.date) else text(value, what).strip()
+
+
+def paths(value: Any, what: object) -> tuple[Path, ...]:
+    items = value if _several(value) else [value]
+    return tuple(
+        Path(item if isinstance(item, os.PathLike) else text(item, what)) for item in items
+    )
+
+
+def lengths(value: Any, what: object) -> tuple[float, ...]:
+    """In metres, from texts with their unit or from numbers of metres."""
+    return tuple(
+        length_in_metres(item if isinstance(item, str) else _number(item, what), what)
+        for item in _items(value)
+    )
+
+
+def sigmas(value: Any, what: object) -> tuple[float, ...]:
+    """Standard deviations in metres. A bare 0.5 is refused, for millimetres were surely meant."""
+    metres = lengths(value, what)
+    for item, length in zip(_items(value), metres, strict=True):
+        if not isinstance(item, str) and length > LARGEST_BARE_SIGMA:
+            raise DeformonError("sigma_in_metres", what=what, value=item)
+    return metres
+
+
+def positive_sigmas(value: Any, what: object) -> tuple[float, ...]:
+    if 0 in (metres := sigmas(value, what)):
+        raise wrong(what, 0, Phrase("error.give_precision"))
+    return metres
+
+
+def degrees_of_freedom(value: Any, what: object) -> tuple[float, ...]:
+    return tuple(
+        Number(1, math.inf, Phrase("error.give_dof"))(item, what) for item in _items(value)
+    )
+
+
+def defect(value: Any, what: object) -> int | tuple[str, ...] | None:
+    return checked_defect(names(value, what))
+
+
+def wrong(what: object, value: Any, remedy: Phrase) -> DeformonError:
+    """The refusal of a value, with what to give instead."""
+    shown = Phrase("error.a_table") if isinstance(value, Mapping) else repr(value)[:60]
+    return DeformonError("wrong_value", what=what, value=shown, remedy=remedy)
+
+
+def _number(value: Any, what: object) -> float:
+    try:
+        return float(str(value))  # by way of text, which True does not pass
+    except ValueError:
+        raise wrong(what, value, Phrase("error.give_number")) from None
+
+
+def _several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",")]
+    return list(value) if _several(value) else [value]

@@ -1,0 +1,54 @@
+"""The figures that hold for a result as a whole. They are plain values, as its JSON has them."""
+
+from typing import Any, NotRequired, TypedDict
+
+from deformon.congruence.difference import CongruenceTest
+from deformon.network.pooling import VarianceTest
+
+
+class Summary(TypedDict):
+    """What a comparison and a series both state. The manual's conventions explain each key."""
+
+    dates: list[Any]
+    """As ISO text. A comparison has None for an epoch without a date, a series an empty list."""
+    axes: list[str]
+    points: int
+    lost_points: list[str]
+    new_points: list[str]
+    error_rate: float
+    d0: float
+    alpha: float
+    miss_cost: float
+    dof: float | None
+    datum: str
+    datum_parameters: list[str]
+    datum_points: list[str]
+    reference_points: list[str]
+    false_alarm_rate: float | None
+    verdicts: dict[str, int]
+    limits: NotRequired[dict[str, Any]]
+
+
+class ComparisonSummary(Summary):
+    earlier: str
+    later: str
+    t_critical: float
+    variance: str
+    variance_factor: float | None
+    variance_test: VarianceTest | None
+    identify: str | None
+    hannover_steps: list[dict[str, Any]]
+    global_test: CongruenceTest
+    reference_test: CongruenceTest | None
+    false_alarm_rates: dict[str, float]
+    expected_false_alarms: dict[str, float]
+    flagged: dict[str, int]
+    agreement: dict[str, int]
+
+
+class SeriesSummary(Summary):
+    epochs: int
+    files: list[str]
+    tested: bool
+    moving: list[str]
+    rate_days: float

@@ -1,0 +1,1 @@
+"""The public analyses: `compare`, `analyse_series` and `study`."""

@@ -1,0 +1,158 @@
+"""Compare two epochs: which points moved. It is the analysis of a campaign with T = 2."""
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import any_axis
+from deformon.congruence.verdict import STATES
+from deformon.datum.changes import Changes
+from deformon.datum.choice import ChosenDatum, choose_datum
+from deformon.limits.check import with_limits
+from deformon.network.campaign import Campaign
+from deformon.network.timeline import both
+from deformon.options import AnalysisOptions, Lengths, Names, Numbers
+from deformon.options.declaration import takes
+from deformon.project import ProjectLike, read_project
+from deformon.readers.reading import as_the_project_reads
+from deformon.results.columns import Rows, in_words
+from deformon.results.comparison import Comparison
+from deformon.results.summary import ComparisonSummary
+from deformon.statistics.distributions import t_critical
+from deformon.statistics.point_tests import PointTests, bayes_false_alarm_rate, t_false_alarm_rate
+from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
+from deformon.workflows.findings import common_notes, common_summary, refuse_gross_differences
+from deformon.workflows.judgement import Judgement
+
+_LATER = slice(1, 2)
+
+
+@takes(AnalysisOptions)
+def compare(
+    earlier: Epoch,
+    later: Epoch,
+    *,
+    project: ProjectLike = None,
+    error_rate: float | None = None,
+    alpha: float | None = None,
+    miss_cost: float | None = None,
+    datum: str | None = None,
+    reference: Names | None = None,
+    exclude: Names | None = None,
+    defect: int | Names | None = None,
+    identify: str | None = None,
+    variance: str | None = None,
+    dof: Numbers | None = None,
+    sigma: Lengths | None = None,
+    sigma_scale: float | None = None,
+    extra_sigma: Lengths | None = None,
+) -> Comparison:
+    """Judge each point of two epochs by the Bayes error-rate rule, beside the t- and F-test.
+
+    With a point's displacement d and its covariance C, the class-probability distance is
+    D = √(2 dᵀC⁻¹d), and the point is flagged if P(e) = Φ(-D/2) is at most `error_rate` (Chen Chao
+    and Zhang Xianzhou). The verdict joins that rule with the probability that the point moved.
+
+    project: a project file, for options, dates, reset marks and limits.
+
+    >>> before = Epoch(["A", "B", "C"], [10.0, 12.5, 11.2], sigmas=0.0003)
+    >>> after = Epoch(["A", "B", "C"], [10.0002, 12.4951, 11.1999], sigmas=0.0003)
+    >>> compare(before, after).with_verdict("unstable")
+    ['B']
+    """
+    keywords, project = locals(), read_project(project)
+    options = AnalysisOptions.of(keywords, project.options)
+    if not (isinstance(earlier, Epoch) and isinstance(later, Epoch)):
+        raise DeformonError("not_epochs")
+    earlier, later = as_the_project_reads([earlier, later], project)
+    if earlier.date and later.date and earlier.date > later.date:
+        files = both(earlier, later)
+        raise DeformonError("wrong_order", files=files, first=earlier.date, second=later.date)
+
+    # 1. The common marks with their precision, and the datum in which they are to be judged.
+    campaign = Campaign.of([earlier, later], options, project)
+    campaign.require_precision()
+    chosen = choose_datum(campaign)
+    placement = chosen.placement
+
+    # 2. Each displacement in that datum, with its covariance.
+    by_mark, marks = Changes.since_first(placement, _LATER), campaign.marks
+    changes = by_mark.of_points(marks.owner, cumulative=False)
+    refuse_gross_differences(campaign, changes)
+
+    # 3. The three rules, and the verdict from the Bayes rule and the probability of movement.
+    judgement = Judgement.of(chosen, changes, np.array([0]), np.array([1]))
+
+    known, compared = changes.compared, any_axis(changes.compared)
+    raw = by_mark.raw(placement, _LATER).of_points(marks.owner, cumulative=False)
+    rows = Rows.of(compared, campaign.axes)
+    tests = {
+        name: in_words(rows(column()), STATES)
+        for name, column in judgement.columns(campaign.axes).items()
+    }
+    conclusion = {name: tests.pop(name) for name in ("p_moved", "verdict")}
+    columns = {
+        **rows.lengths("d_{}_mm", changes.values, known),
+        **rows.lengths("sd_{}_mm", judgement.tests.sigmas, known),
+        **rows.vector(changes.values),
+        **rows.lengths("raw_{}_mm", raw.values, known),
+        **tests,
+        "in_datum": rows(marks.of_points(placement.in_datum)[None]),
+        **conclusion,
+    }
+    points = pd.DataFrame(columns, index=marks.points[rows.cells], copy=False)
+    initial = placement.initial[: len(marks.points)][rows.cells]
+    result = Comparison(
+        points=points,
+        summary=_summary(chosen, judgement.tests, points),
+        notes=common_notes(chosen, changes),
+        options=options,
+        project=project,
+        names=points.index,
+        positions=campaign.frame.map_positions(np.where(rows(known), initial, np.nan)),
+        blocks=rows(changes.covariances),
+        placement=placement,
+        selected=np.flatnonzero(compared),
+        cumulative=changes,
+        current=changes,
+    )
+    return with_limits(result)
+
+
+def _summary(datum: ChosenDatum, tests: PointTests, points: pd.DataFrame) -> ComparisonSummary:
+    campaign, options, solution = datum.campaign, datum.campaign.options, datum.latest
+    assert solution and solution.global_test
+    pooling, tested = campaign.model.variance_factors.of_pair(0, 1), tests.rank > 0
+    # Each rule's chance to flag a stable point, and so how many flags chance alone explains.
+    axes = sum(np.moveaxis(tests.sigmas > 0, -1, 0), np.zeros_like(tests.rank))[tested]
+    expected = {
+        "bayes": bayes_false_alarm_rate(options.error_rate, tests.rank[tested], pooling.dof).sum(),
+        "t_test": t_false_alarm_rate(options.alpha, axes, pooling.dof).sum(),
+        "f_test": options.alpha * len(axes),
+    }
+    flags = {rule: points[rule] == "unstable" for rule in expected}
+    bayes, t_test = flags["bayes"], flags["t_test"]
+    summary = common_summary(datum, points, tests.rank, pooling.dof)
+    summary["dates"] = [e.date.isoformat() if e.date else None for e in campaign.epochs]
+    return {
+        "earlier": campaign.epochs[0].source.name,
+        "later": campaign.epochs[1].source.name,
+        **summary,
+        "t_critical": t_critical(options.alpha, pooling.dof),
+        "variance": pooling.mode,
+        "variance_factor": pooling.variance_factor,
+        "variance_test": pooling.test,
+        "identify": options.identify if datum.definition.kind == "stable" else None,
+        "hannover_steps": solution.hannover_steps,
+        "global_test": solution.global_test,
+        "reference_test": solution.reference_test,
+        "false_alarm_rates": {rule: float(n / max(1, len(axes))) for rule, n in expected.items()},
+        "expected_false_alarms": {rule: float(count) for rule, count in expected.items()},
+        "flagged": {rule: int(flagged.sum()) for rule, flagged in flags.items()},
+        "agreement": {
+            "both": int((bayes & t_test).sum()),
+            "only_bayes": int((bayes & ~t_test).sum()),
+            "only_t_test": int((t_test & ~bayes).sum()),
+            "neither": len(axes) - int((bayes | t_test).sum()),
+        },
+    }

@@ -1,0 +1,98 @@
+"""The three rules, the probability of movement and the verdict, for every change of a campaign."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from deformon.arrays import Floats, Integers
+from deformon.congruence.difference import point_tolerance
+from deformon.congruence.posterior.mixture import independent_probabilities
+from deformon.congruence.verdict import Codes, rule_codes, verdicts
+from deformon.datum.changes import Changes
+from deformon.datum.choice import ChosenDatum
+from deformon.datum.epochwise import compare_in_full
+from deformon.options import AnalysisOptions
+from deformon.statistics.bayes import bayes_error, bayes_threshold
+from deformon.statistics.point_tests import PointTests, minimal_detectable
+from deformon.survey.units import MM_PER_METRE
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Of the changes of n points at L epochs. All arrays are (L, n)."""
+
+    changes: Changes
+    options: AnalysisOptions
+    tests: PointTests
+    p_moved: Floats
+    datum_states: Codes
+    """How far the data settle the datum of each change."""
+
+    @classmethod
+    def of(
+        cls,
+        datum: ChosenDatum,
+        changes: Changes,
+        earlier: Integers,
+        later: Integers,
+        since_base: "Judgement | None" = None,
+    ) -> "Judgement":
+        """`earlier` and `later`, (L,), are the epochs between which most of the changes lie.
+
+        A pair that is compared in full has the posterior of its whole network. The others have its
+        form for independent points, which in a settled datum they nearly are. A change between two
+        other epochs is in doubt if either of them is against the base, as `since_base` has it.
+        """
+        model = datum.definition.model
+        tolerance = point_tolerance(model.rounding.max())
+        tests = PointTests.of(changes.values, changes.covariances, changes.dof, tolerance)
+        p_moved, states = np.full(tests.rank.shape, np.nan), np.zeros(tests.rank.shape, np.int8)
+        if model.tested:
+            p_moved, states = compare_in_full(datum, tests, earlier, later)
+        tested, unknown = tests.rank > 0, np.isnan(p_moved)
+        if (tested & unknown).any():
+            alone = independent_probabilities(
+                changes.values, changes.covariances, changes.dof, tolerance
+            )
+            p_moved = np.where(tested & unknown, alone, p_moved)
+        if datum.definition.parameters:  # a point without variance then defines the datum alone
+            p_moved[unknown & ~tested] = 0.5
+        if len(later) > 1 and states.any() | (since_base is not None):
+            partner, of_base = changes.partner, since_base.datum_states if since_base else states
+            either = np.maximum(of_base, np.take_along_axis(of_base, partner, axis=0))
+            states = np.where(partner == earlier[:, None], states, either)
+        return cls(changes, datum.campaign.options, tests, p_moved, states)
+
+    @property
+    def verdicts(self) -> Codes:
+        rule, tested = self.tests.bayes_rule(self.options.error_rate), self.tests.rank > 0
+        return verdicts(rule, tested, self.p_moved, self.options, self.datum_states)
+
+    def columns(self, axes: tuple[str, ...]) -> dict[str, Callable[[], np.ndarray]]:
+        """The columns of the tests, each worked out when called: numbers, or codes of words."""
+        tests, options, changes = self.tests, self.options, self.changes
+        tested, distance, by_axis = tests.rank > 0, tests.mahalanobis, tests.axis_mahalanobis
+        columns: dict[str, Callable[[], np.ndarray]] = {
+            "mahalanobis": lambda: distance,
+            "bayes_error": lambda: bayes_error(distance),
+            "bayes": lambda: rule_codes(tests.bayes_rule(options.error_rate), tested),
+        }
+        for index, axis in enumerate(axes):
+            own, has_axis = by_axis[..., index], changes.compared[..., index]
+            unstable = own >= bayes_threshold(options.error_rate)
+            columns[f"mahalanobis_{axis}"] = own.copy
+            columns[f"bayes_error_{axis}"] = partial(bayes_error, own)
+            columns[f"bayes_{axis}"] = partial(rule_codes, unstable, ~np.isnan(own), has_axis)
+        detectable = partial(minimal_detectable, changes.covariances, tests.rank, options.alpha)
+        return columns | {
+            **{f"t_{axis}": tests.t[..., index].copy for index, axis in enumerate(axes)},
+            "t_test": lambda: rule_codes(tests.t_test(options.alpha), tested),
+            "f_statistic": lambda: tests.f_statistic,
+            "f_p_value": lambda: tests.f_p_value,
+            "f_test": lambda: rule_codes(tests.f_test(options.alpha), tested),
+            "mdd_mm": lambda: detectable(tests.dof) * MM_PER_METRE,
+            "p_moved": lambda: self.p_moved,
+            "verdict": lambda: self.verdicts,
+        }

@@ -1,0 +1,218 @@
+"""The two tables of a series: a row for each observation, and a row for each point."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import (
+    Floats,
+    Integers,
+    Mask,
+    any_axis,
+    at_epochs,
+    diagonals,
+    last_by_axis,
+    last_true,
+    previous_epochs,
+)
+from deformon.congruence.verdict import (
+    ABSENT,
+    MARGINAL,
+    SERIES_STATES,
+    SETTLED,
+    STABLE,
+    UNCONFIRMED,
+    UNDETERMINED,
+    UNSTABLE,
+    UNTESTED,
+    Codes,
+    rule_codes,
+    verdicts,
+)
+from deformon.datum.changes import Changes
+from deformon.datum.choice import ChosenDatum
+from deformon.datum.epochwise import Misfit
+from deformon.datum.solution import datum_states
+from deformon.kinematics.motion import onsets, recent_start, velocity
+from deformon.results.columns import Rows, in_words
+from deformon.statistics.linear_model import ModelFit
+from deformon.statistics.point_tests import PointTests
+from deformon.workflows.judgement import Judgement
+
+_LAST_BY_AXIS = ("cumulative_{}_mm", "sd_{}_mm", "current_{}_mm", "rate_{}_mm_per_day")
+_LAST_TESTS = ("mahalanobis", "bayes_error", "bayes", "t_test")
+_CURRENT_TESTS = (*_LAST_TESTS, "f_test", "p_moved", "verdict")
+
+
+def change_table(
+    datum: ChosenDatum, by_mark: Changes, since_base: Judgement, since_previous: Judgement
+) -> pd.DataFrame:
+    """`by_mark` are the cumulative changes before those of reset marks are joined."""
+    campaign, placement, marks = datum.campaign, datum.placement, datum.campaign.marks
+    cumulative, current, tested = since_base.changes, since_previous.changes, campaign.model.tested
+    present, seen = cumulative.present, any_axis(cumulative.present)
+    rows, (epochs, points) = Rows.of(seen, campaign.axes), np.nonzero(seen)
+    days = campaign.days if campaign.dated else campaign.days * np.nan
+
+    def test_columns(judgement: Judgement, names: tuple[str, ...] | None = None) -> dict[str, Any]:
+        """Nothing is judged at a first observation, nor without precision."""
+        judged, columns = rows(any_axis(judgement.changes.compared)), {}
+        for name, column in judgement.columns(campaign.axes).items():
+            if names is None or name in names:
+                values = rows(column())
+                if values.dtype.kind == "f":
+                    columns[name] = np.where(judged & tested, values, np.nan)
+                else:
+                    values = values if tested else np.where(values < 0, ABSENT, UNTESTED)
+                    columns[name] = in_words(np.where(judged, values, ABSENT), SERIES_STATES)
+        return columns
+
+    # The coordinates of the mark that stands for the point, and its plain difference in the files.
+    positions = campaign.frame.map_positions(placement.initial) + by_mark.values
+    value = by_mark.with_values(positions).of_points(marks.owner, cumulative=False).values
+    raw = by_mark.raw(placement).of_points(marks.owner, cumulative=True).values
+    previous = previous_epochs(seen)
+    followed = present & (previous_epochs(present) >= 0)
+    return pd.DataFrame(
+        {
+            "point": marks.names.array.take(points),
+            "epoch": epochs + 1,
+            "date": campaign.dates.take(epochs),
+            "days": days[epochs],
+            "interval_days": rows(np.where(previous >= 0, days[:, None] - days[previous], np.nan)),
+            **rows.lengths("initial_{}_m", value - cumulative.values, present, 1),
+            **rows.lengths("previous_{}_m", value - current.values, followed, 1),
+            **rows.lengths("value_{}_m", value, present, 1),
+            **rows.lengths("current_{}_mm", current.values, present),
+            **rows.lengths("cumulative_{}_mm", cumulative.values, present),
+            **rows.lengths("rate_{}_mm_per_day", current.values / current.intervals(days), present),
+            **rows.lengths("sd_{}_mm", since_base.tests.sigmas, cumulative.compared & tested),
+            **rows.vector(cumulative.values),
+            **rows.lengths("raw_{}_mm", raw, present),
+            **test_columns(since_base),
+            **rows.lengths(
+                "sd_current_{}_mm", since_previous.tests.sigmas, current.compared & tested
+            ),
+            **{f"current_{k}": v for k, v in test_columns(since_previous, _CURRENT_TESTS).items()},
+            "in_datum": marks.of_points(placement.in_datum)[points],
+            "reset": rows(marks.first_after_reset(any_axis(by_mark.present))),
+        },
+        copy=False,
+    )
+
+
+def point_table(
+    datum: ChosenDatum, changes: pd.DataFrame, since_base: Judgement, rate_days: float
+) -> pd.DataFrame:
+    """Each point's last state in the table of `changes`, its trend and its verdict."""
+    campaign, placement, marks = datum.campaign, datum.placement, datum.campaign.marks
+    present, axes = since_base.changes.present, campaign.axes
+    seen = any_axis(present)
+    row = np.where(seen, np.cumsum(seen).reshape(seen.shape) - 1, -1)
+    last, latest = last_true(seen), changes.iloc[row.max(axis=0)]
+    # Heights are often measured more often than the plan, so each axis has its own last epoch.
+    by_axis = last_by_axis(present)
+    rows_by_axis = np.take_along_axis(row.T, by_axis, axis=1).T
+
+    codes = _verdicts(datum, since_base, last, latest["verdict"].cat.codes.to_numpy())
+    moving, onset = codes == UNSTABLE, np.full(len(codes), -1)
+    if moving.any():
+        plain = _beyond_doubt(changes, seen, campaign.options.alpha)
+        onset[moving] = np.minimum(onsets(placement.time_series.select(moving)), plain[moving])
+    columns = {
+        "observations": seen.sum(axis=0),
+        "first_date": campaign.dates.take(seen.argmax(axis=0)),
+        "last_date": campaign.dates.take(last),
+        "last_epoch": last + 1,
+        **{
+            name.format(axis): changes[name.format(axis)].to_numpy()[own]
+            for name in _LAST_BY_AXIS
+            for axis, own in zip(axes, rows_by_axis, strict=True)
+        },
+        **Rows(slice(None), axes).vector(at_epochs(since_base.changes.values, by_axis[None])),
+        **{name: latest[name].array for name in _LAST_TESTS},
+        **_velocities(datum, seen, rate_days),
+        "in_datum": marks.of_points(placement.in_datum),
+        "reset": np.bincount(marks.owner) > 1,
+        "moving": moving,
+        "moving_p_value": placement.motion.p_value if campaign.model.tested else np.nan,
+        "moving_since": campaign.dates.take(onset).where(moving),
+        "moving_since_epoch": pd.arrays.IntegerArray(onset + 1, ~moving),
+        "verdict": in_words(codes, SERIES_STATES),
+    }
+    return pd.DataFrame(columns, index=marks.points)
+
+
+def _verdicts(datum: ChosenDatum, since_base: Judgement, last: Integers, of_rows: Codes) -> Codes:
+    """From each point's whole series. What only its `last` epoch shows is marginal.
+
+    `of_rows` are the verdicts of its last row. With two epochs, they are the points' too.
+    """
+    campaign, options, codes = datum.campaign, datum.campaign.options, of_rows
+    if datum.latest and len(campaign) > 2:
+        by_point, p_value = campaign.marks.largest_by_point, datum.placement.motion.p_value
+        states = by_point(datum_states(datum.ambiguities, len(campaign.marks)))
+        states = np.maximum(states, np.int8(UNCONFIRMED) * datum.placement.unconfirmed[last])
+        moving, tested = p_value < options.alpha, ~np.isnan(p_value)
+        certain = np.where(tested | (of_rows == UNDETERMINED), moving, np.nan)
+        codes = verdicts(moving, tested, certain, options, states)
+
+        stable = codes == STABLE
+        suspects = _suspects(datum, since_base.tests, stable & (last == campaign.latest))
+        codes[suspects | (stable & (of_rows == UNSTABLE))] = MARGINAL
+    return np.where((of_rows == ABSENT) & (codes != UNSTABLE), np.int8(UNTESTED), codes)
+
+
+def _suspects(datum: ChosenDatum, tests: PointTests, points: Mask) -> Mask:
+    """Those of the points that a full comparison of the base and the latest epoch calls unstable.
+
+    Its posterior sees a small movement that many points share, which no one series shows.
+    """
+    campaign, present = datum.campaign, datum.placement.present
+    each = np.arange(len(campaign))
+    among = present & present[0] & points[campaign.marks.owner, None]
+    among &= (each == campaign.latest)[:, None, None]
+    if not Misfit.of(datum, tests, 0 * each, each, among).changed.any():
+        return np.zeros_like(points)
+    p_moved = campaign.marks.largest_by_point(datum.solutions(0, campaign.latest).p_moved)
+    rule = tests.bayes_rule(campaign.options.error_rate)[campaign.latest]
+    codes = verdicts(rule, ~np.isnan(p_moved), p_moved, campaign.options, np.array(SETTLED))
+    return np.asarray(points & (codes == UNSTABLE))
+
+
+def _beyond_doubt(changes: pd.DataFrame, seen: Mask, alpha: float) -> Integers:
+    """The first epoch whose change proves itself, which a fitted model may put too late."""
+    plain = np.zeros(seen.shape, dtype=bool)
+    plain[seen] = changes["f_p_value"].to_numpy() < alpha / max(len(changes), 1000)
+    plain[-1] = True
+    return np.asarray(plain.argmax(axis=0))
+
+
+def _velocities(datum: ChosenDatum, seen: Mask, rate_days: float) -> dict[str, Any]:
+    """The line through each point's whole series with its test, and that through its last days."""
+    campaign, series, model = datum.campaign, datum.placement.time_series, datum.campaign.model
+    line, days, rows = velocity(series), campaign.days, Rows(slice(None), campaign.axes)
+    tests = PointTests.of(line.parameters, line.covariance, model.variance_factors.of_all()[1])
+    start = recent_start(seen, days, rate_days)
+    recent = velocity(series.select(np.ones(len(start), dtype=bool), start))
+
+    repeated = campaign.marks.largest_by_point((datum.placement.present.sum(axis=0) > 1).T).T
+    judged = any_axis(repeated) & model.tested
+    codes = rule_codes(tests.f_test(campaign.options.alpha), tests.rank > 0)
+
+    def rates(name: str, fit: ModelFit) -> dict[str, Floats]:
+        sigmas = np.sqrt(diagonals(fit.covariance))[None]
+        known = repeated & campaign.dated & ((sigmas > 0) | model.fixed[: len(start)])
+        return {
+            **rows.lengths(name, fit.parameters[None], known),
+            **rows.lengths(f"sd_{name}", sigmas, known & model.tested),
+        }
+
+    return {
+        **rates("velocity_{}_mm_per_day", line),
+        "velocity_p_value": np.where(judged, tests.f_p_value, np.nan),
+        "velocity_test": in_words(np.where(judged, codes, UNTESTED), SERIES_STATES),
+        **rates("recent_rate_{}_mm_per_day", recent),
+        "recent_days": days[last_true(seen)] - days[start] if campaign.dated else np.nan,
+    }
