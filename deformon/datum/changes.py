@@ -159,7 +159,7 @@ def _of_earlier(
     takes it into t's datum. If not, it adds G (Kₜ - Kₑ)ᵀ C₀ (Kₜ - Kₑ) Gᵀ.
     """
     before, sets = covariances_at_epochs(own, earlier), placement.datum_sets
-    if placement.definition.as_adjusted or not sets.any():
+    if placement.untransformed or not sets.any():
         return before, 0.0
     earlier, count = np.broadcast_to(earlier, compared.shape), len(sets)
     differs = compared & (sets[earlier] != sets[epochs, None, None])

@@ -43,7 +43,8 @@ def compare_in_full(
     common &= (earlier < later)[:, None, None]
     whole = (later == 1) & common.any(axis=(1, 2))
     few = (earlier == 0) & ((later + 1) * any_axis(common).sum(axis=1) <= _AFFORDABLE) & ~whole
-    whole |= Misfit.of(datum, tests, earlier, later, common & few[:, None, None]).changed
+    if few.any():
+        whole |= Misfit.of(datum, tests, earlier, later, common & few[:, None, None]).changed
 
     p_moved = np.full((len(later), len(marks)), np.nan)
     states = np.zeros(p_moved.shape, dtype=np.int8)

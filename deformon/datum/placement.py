@@ -21,6 +21,7 @@ from deformon.datum.definition import DatumDefinition
 from deformon.kinematics.motion import MotionTest
 from deformon.kinematics.time_series import TimeSeries
 from deformon.network.epoch_covariances import EpochCovariances
+from deformon.network.stochastic_model import NEGLIGIBLE_SHARE
 from deformon.statistics.mahalanobis import Whitening
 from deformon.transformations.s_transformation import STransformation, without_rounding_variances
 from deformon.transformations.similarity import datum_design, helmert_fit, normal_rank
@@ -112,12 +113,26 @@ class Placement:
         return [adjustments, EpochCovariances(centring)] if centring[0, 0].any() else [adjustments]
 
     @cached_property
+    def untransformed(self) -> bool:
+        """Whether the point covariances hold in this datum as the files state them.
+
+        They do in the datum of their own adjustment. A datum on so many independent points that
+        it takes no printed digit of their variance leaves them as they are, too.
+        """
+        model, (_, k, p) = self.definition.model, self.transformation.design.shape
+        independent = not (model.adjustments.matrices or model.fixed.any())
+        vast = independent and p <= NEGLIGIBLE_SHARE * k * self.in_datum.sum()
+        return self.definition.as_adjusted or bool(vast)
+
+    @cached_property
     def point_covariances(self) -> list[Floats]:
         """For each of the `components`, the diagonal blocks of Sₜ Cₜ Sₜᵀ, (T, m, k, k)."""
-        if not self.definition.as_adjusted:
+        if not self.untransformed:
             return [self.transformation.point_covariances(each) for each in self.components]
-        stated = self.definition.campaign.model.adjustments.rotated(self.rotations)
-        return [each.blocks for each in (stated, *self.components[1:])]
+        stated, components = self.definition.campaign.model, self.components
+        if stated is not self.definition.model:
+            components = [stated.adjustments.rotated(self.rotations), *components[1:]]
+        return [each.blocks for each in components]
 
     @cached_property
     def to_local(self) -> Floats | None:

@@ -117,7 +117,7 @@ def datum_states(found: tuple[Ambiguity, ...], marks: int) -> Codes:
 def _remaining_rotation(pair: EpochPair, in_datum: Mask) -> float:
     """The angle by which the change to the chosen datum rotates the network, in radians."""
     difference = pair.difference
-    if not difference.design.size:
+    if not difference.design.size or len(pair.axes) == 1:
         return 0
     change = difference.design @ STransformation.onto(difference.design, in_datum).parameters(
         difference.values

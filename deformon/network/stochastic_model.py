@@ -23,8 +23,9 @@ from deformon.survey.units import MM_PER_METRE
 from deformon.transformations.s_transformation import variance_taken_by_datum
 from deformon.transformations.similarity import similarity_design
 
-# A datum of p parameters takes the share p / N of the variance of N coordinates.
-_NEGLIGIBLE_SHARE = 2e-5
+NEGLIGIBLE_SHARE = 2e-5
+"""Of a variance. A datum of p parameters takes the share p / N from N coordinates."""
+
 _AT_ONCE = 20_000  # point covariances whose working arrays stay in the processor's cache
 
 
@@ -122,7 +123,7 @@ class StochasticModel:
         Their point covariances are in the datum of their adjustment, and cannot be S-transformed
         as they stand. Each epoch is restored from its own points, whatever the others have.
         """
-        if not epochs.any() or len(parameters) <= _NEGLIGIBLE_SHARE * coordinates[0].size:
+        if not epochs.any() or len(parameters) <= NEGLIGIBLE_SHARE * coordinates[0].size:
             return self
         blocks, chosen = self.adjustments.blocks.copy(), np.flatnonzero(epochs)
         at_once = 1 + _AT_ONCE // coordinates.shape[1]

@@ -6,12 +6,12 @@ They hold at any rank, so they also test a velocity, or any other model's parame
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy import special
 
-from deformon.arrays import Floats, Integers, Mask, any_axis
+from deformon.arrays import Floats, Integers, Mask
 from deformon.statistics.bayes import bayes_threshold
 from deformon.statistics.distributions import (
     detectable_noncentrality,
@@ -23,6 +23,8 @@ from deformon.statistics.mahalanobis import RANK_TOLERANCE, Whitening
 
 POWER = 0.8
 """With which the minimal detectable displacement is found."""
+
+_AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,10 @@ class PointTests:
 
     def t_test(self, alpha: float) -> Mask:
         """Unstable where any axis has |t| > t(1 - alpha/2, f)."""
-        critical = _tabulated(partial(f_critical, alpha), np.ones(1, dtype=np.intp), self.dof)
-        return any_axis(self.t**2 > critical[..., None])
+        critical = _tabulated(
+            partial(f_critical, alpha), np.ones(np.shape(self.dof), dtype=np.intp), self.dof
+        )
+        return np.asarray(reduce(np.fmax, np.abs(np.moveaxis(self.t, -1, 0))) > np.sqrt(critical))
 
     def f_test(self, alpha: float) -> Mask:
         """Unstable where T > F(1 - alpha; m, f)."""
@@ -101,7 +105,10 @@ def minimal_detectable(blocks: Floats, rank: Integers, alpha: float, dof: Floats
     the point's covariance (Baarda's internal reliability).
     """
     noncentrality = _tabulated(partial(detectable_noncentrality, alpha, POWER), rank, dof)
-    return np.asarray(np.sqrt(noncentrality * largest_variance(blocks)))
+    each = blocks.reshape(-1, *blocks.shape[-2:])
+    parts = np.split(each, range(_AT_ONCE, len(each), _AT_ONCE))
+    largest = np.concatenate([*map(largest_variance, parts)]).reshape(blocks.shape[:-2])
+    return np.asarray(np.sqrt(noncentrality * largest))
 
 
 def largest_variance(blocks: Floats) -> Floats:
@@ -157,4 +164,6 @@ def _tabulated(
     ranks = np.array([np.nan, *range(1, rank.max(initial=0) + 1)])
     dofs, case = np.unique(dof, return_inverse=True)
     table = np.array([function(ranks, each) for each in dofs.tolist()])
-    return np.asarray(table[case.reshape(np.shape(dof)), rank])
+    return np.asarray(
+        table[0].take(rank) if len(dofs) == 1 else table[case.reshape(np.shape(dof)), rank]
+    )

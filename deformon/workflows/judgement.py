@@ -82,12 +82,12 @@ class Judgement:
         for index, axis in enumerate(axes):
             own, has_axis = by_axis[..., index], changes.compared[..., index]
             unstable = own >= bayes_threshold(options.error_rate)
-            columns[f"mahalanobis_{axis}"] = own.copy
+            columns[f"mahalanobis_{axis}"] = partial(np.asarray, own)
             columns[f"bayes_error_{axis}"] = partial(bayes_error, own)
             columns[f"bayes_{axis}"] = partial(rule_codes, unstable, ~np.isnan(own), has_axis)
         detectable = partial(minimal_detectable, changes.covariances, tests.rank, options.alpha)
         return columns | {
-            **{f"t_{axis}": tests.t[..., index].copy for index, axis in enumerate(axes)},
+            **{f"t_{axis}": partial(np.asarray, tests.t[..., i]) for i, axis in enumerate(axes)},
             "t_test": lambda: rule_codes(tests.t_test(options.alpha), tested),
             "f_statistic": lambda: tests.f_statistic,
             "f_p_value": lambda: tests.f_p_value,

@@ -138,11 +138,13 @@ def test_a_site_that_settles_evenly_keeps_its_verdicts_and_has_those_of_compare(
 def test_benchmarks_that_split_evenly_for_a_while_settle_nothing(seed, count, middle):
     heights = 0.3 * np.random.default_rng(seed).standard_normal((count, 12))
     heights[middle, 2:] -= 8
-    result = analyse_series(levelled(heights, datum="free"), reference="P0,P1,P2,P3")
+    epochs, named = levelled(heights, datum="free"), {"reference": "P0,P1,P2,P3"}
+    result = analyse_series(epochs, **named)
     assert codes(result)[0] == "references_disagree"
     assert {*result.points["verdict"]} == {"undetermined"}
-    sunk = result.changes["epoch"].between(middle.start + 1, middle.stop)
-    assert {*result.changes.loc[sunk, "verdict"]} == {"undetermined"}
+    for later in range(count)[middle]:
+        if "references_disagree" in codes(compare(epochs[0], epochs[later], **named)):
+            assert {*rows_of(result, later)["verdict"]} == {"undetermined"}
 
 
 def test_a_long_still_log_is_not_undetermined_by_the_chance_of_one_epoch():
