@@ -77,7 +77,14 @@ def read_new(
 
     The training table's features are found by title, in any order, and must have the same units.
     """
-    table, titles = _titled_table(path, options), training.features.columns
+    try:
+        table, titles = _titled_table(path, options), training.features.columns
+    except DeformonError as error:
+        if error.code not in ("workbook_several_tables", "workbook_sheet_unknown"):
+            raise
+        # The reader's advice names the option for the training table's sheet.
+        sheets = error.values["sheets"]
+        raise DeformonError("samples_sheet_needed", file=path, sheets=sheets) from None
     columns = [table.index(title) for title in titles]
     for title, column in zip(titles, columns, strict=True):
         if not _same_unit(training.table, title, table, table.header[column]):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -116,14 +117,29 @@ def test_point_numbers_under_an_unknown_title(classify):
         assert posteriors(classify("--format", "json", *remedy, **tables)) == PUBLISHED
 
 
-def test_one_workbook_may_hold_both_tables(run, tmp_path):
-    with pd.ExcelWriter(book := tmp_path / "midges.xlsx") as writer:
+@pytest.fixture
+def book(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "midges.xlsx") as writer:
         TRAINING.to_excel(writer, sheet_name="old", index=False, startrow=2)
         UNKNOWN.to_excel(writer, sheet_name="new", index=False)
+    return path
+
+
+def test_one_workbook_may_hold_both_tables(run, book):
     sheets = ["--sheet", "old", "--predict", book, "--predict-sheet", "new"]
     assert posteriors(run("classify", book, "--label", "species", *sheets, "--format", "json")) == (
         PUBLISHED
     )
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("sheet", [[], ["--predict-sheet", "absent"]])
+def test_the_advice_on_the_sheet_of_new_samples_works(classify, book, sheet, lang):
+    words = ["--predict", book, "--lang", lang, "--format", "json"]
+    refusal = classify(*words, *sheet, new=None).stderr
+    assert "'old', 'new'" in refusal
+    (advised,) = re.findall(r"--[a-z-]*sheet", refusal)
+    assert posteriors(classify(*words, advised, "new", new=None)) == PUBLISHED
 
 
 @pytest.mark.parametrize(
