@@ -171,6 +171,40 @@ class StudyOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClassifyOptions(Options):
+    """The features and the rule of a discriminant analysis."""
+
+    features: tuple[str, ...] = option(
+        kinds.names,
+        "Columns to use, such as rate,tilt; otherwise all numbers but names and dates.",
+        (),
+        "LIST",
+    )
+    rule: str = option(
+        Choice(("bayes", "distance", "euclidean")),
+        "Least expected cost, or the nearest class.",
+        "bayes",
+    )
+    covariance: str = option(
+        Choice(("pooled", "separate")), "One for all classes, or one each.", "pooled"
+    )
+    priors: str | None = option(
+        kinds.text,
+        "proportional (the default), equal, or as stable=0.9,failing=0.1.",
+        None,
+        "PRIORS",
+    )
+    cost: tuple[str, ...] = option(
+        kinds.text_or_names,
+        "Of one mistake, as failing:stable=20. The others cost 1.",
+        (),
+        "TRUE:CHOSEN=C",
+        repeatable=True,
+    )
+    alpha: float = option(_RISK, "Level of the checks.", 0.05, "LEVEL")
+
+
+@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     """What a command does with its result."""
 

@@ -1,8 +1,8 @@
-"""A discriminant analysis as text for the terminal."""
+"""A discriminant analysis as text for the terminal, and as a file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
 from deformon.language import text
 from deformon.plot.words import rule_words
+from deformon.report.data import notes_as_data, write_csv, write_json
 from deformon.report.plain_text import WIDTH, paragraph, table, table_width
 
 _MOST_ROWS = 60
@@ -26,6 +27,26 @@ def classification_text(result: Classification, lang: str) -> str:
         *_checks(result, lang),
     ]
     return "\n\n".join(parts)
+
+
+def write_classification(
+    result: Classification, kind: str, lang: str, stream: BinaryIO, *, mark_encoding: bool = False
+) -> None:
+    """Write "json"; "csv", with the new samples or else the training samples; or the figure.
+
+    `mark_encoding` is that of `write_csv`.
+    """
+    if kind == "csv":
+        rows = result.predictions if len(result.new) else result.training
+        write_csv(rows, stream, mark_encoding=mark_encoding)
+    elif kind == "json":
+        tables = {"training": result.training, "predictions": result.predictions}
+        notes = notes_as_data(result.notes, lang)
+        write_json({"summary": result.summary, **tables, "notes": notes}, stream)
+    else:
+        from deformon.plot.classes import classification_figure
+
+        stream.write(classification_figure(result, kind, lang))
 
 
 def _conclusion(result: Classification, lang: str) -> str:

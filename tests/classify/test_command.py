@@ -56,6 +56,23 @@ def test_the_terminal_shows_the_published_figures(classify, lang):
         assert str(figure) in shown
 
 
+@pytest.mark.parametrize(
+    ("flag", "value", "remedy"),
+    [
+        ("--rule", "near", "'distance'"),
+        ("--covariance", "own", "'separate'"),
+        ("--alpha", 5, "0.05"),
+    ],
+)
+def test_a_bad_option_is_refused_in_the_chosen_language(classify, flag, value, remedy):
+    result = classify(flag, value, "--lang", "zh")
+    assert result.exit_code == 2
+    assert flag in result.stderr
+    assert remedy in result.stderr
+    assert "Usage" not in result.stderr
+    assert not result.stderr.isascii()
+
+
 def test_json_has_the_rule_and_its_error_rates(classify):
     summary = document(classify("--format", "json"))["summary"]
     assert (summary["classes"], summary["priors"]) == (["Apf", "Af"], [0.4, 0.6])
