@@ -13,7 +13,7 @@ from deformon.cli.progress import Progress
 from deformon.language import Option, Phrase, text
 from deformon.options import ClassifyOptions, ReadOptions
 from deformon.report.files import check_output, whole_file
-from deformon.report.plain_text import paragraph
+from deformon.report.plain_text import note_lines
 from deformon.survey.errors import DeformonError, listed
 
 _KINDS = ("csv", "json", "png", "svg", "pdf")
@@ -70,9 +70,8 @@ def command(
         click.echo(classification_text(result, lang))
     else:
         write_classification(result, given["format"], lang, sys.stdout.buffer)
-    if given["format"] == "csv":  # it has no place for them
-        for note in result.notes:
-            click.echo(paragraph(note.in_language(lang), "- "), err=True)
+    if given["format"] == "csv" and result.notes:  # CSV has no place for them
+        click.echo(note_lines(result.notes, lang), err=True)
 
 
 def _rule_keywords(chosen: ClassifyOptions, classes: list[str]) -> dict[str, Any]:

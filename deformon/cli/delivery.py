@@ -15,7 +15,7 @@ from deformon.language import text
 from deformon.options import OutputOptions
 from deformon.project import Project, read_project
 from deformon.report.files import check_output
-from deformon.report.plain_text import paragraph
+from deformon.report.plain_text import note_lines
 
 if TYPE_CHECKING:
     from deformon.report.writing import Reported
@@ -69,8 +69,7 @@ class Delivery:
             click.echo(as_text(result, self.lang))
         else:
             write_data(result, self.format, self.lang, sys.stdout.buffer)
-        if self.format == "csv":  # which has no place for the notes
-            for note in result.notes:
-                click.echo(paragraph(note.in_language(self.lang), "- "), err=True)
+        if self.format == "csv" and result.notes:  # CSV has no place for them
+            click.echo(note_lines(result.notes, self.lang), err=True)
         if result.fails(*self.fail_on):
             sys.exit(_FAILED)

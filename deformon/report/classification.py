@@ -11,7 +11,7 @@ from deformon.classify.discriminant import Discriminant
 from deformon.language import text
 from deformon.plot.words import rule_words
 from deformon.report.data import notes_as_data, write_csv, write_json
-from deformon.report.plain_text import WIDTH, paragraph, table, table_width
+from deformon.report.plain_text import WIDTH, note_lines, paragraph, table, table_width
 
 _MOST_ROWS = 60
 _NONE = "-"
@@ -152,8 +152,7 @@ def _checks(result: Classification, lang: str) -> Iterator[str]:
     if checks.box_m is not None:
         yield paragraph(text("classify.box_m", lang, **asdict(checks.box_m)))
     if result.notes:
-        notes = [paragraph(note.in_language(lang), "- ") for note in result.notes]
-        yield "\n".join([text("classify.notes", lang), *notes])
+        yield text("classify.notes", lang) + "\n" + note_lines(result.notes, lang)
 
 
 def _section(title: str, columns: Sequence[Sequence[str]], words: int = 1) -> str:
@@ -161,17 +160,12 @@ def _section(title: str, columns: Sequence[Sequence[str]], words: int = 1) -> st
 
     Columns that do not fit the terminal go on below.
     """
-
-    def block(numbers: Sequence[Sequence[str]]) -> str:
-        header, *rows = zip(*columns[:words], *numbers, strict=True)
-        return table(header, rows, left=range(words))
-
-    parts: list[list[Sequence[str]]] = [[]]
+    parts = [list(columns[:words])]
     for column in columns[words:]:
-        if parts[-1] and table_width(block([*parts[-1], column])) > WIDTH:
-            parts.append([])
+        if len(parts[-1]) > words and table_width(table([*parts[-1], column])) > WIDTH:
+            parts.append(list(columns[:words]))
         parts[-1].append(column)
-    return paragraph(title) + "\n" + "\n\n".join(map(block, parts))
+    return paragraph(title) + "\n" + "\n\n".join(table(part, range(words)) for part in parts)
 
 
 def _columns(frame: pd.DataFrame, form: str) -> list[list[str]]:

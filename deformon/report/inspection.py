@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from deformon.language import catalogue, text
-from deformon.report import plain_text
+from deformon.language import catalogue, printable, text
 from deformon.report.data import notes_as_data
 from deformon.report.epoch_file import as_text, epoch_facts, epoch_frame
+from deformon.report.plain_text import note_lines, padded, paragraph, table, text_width
 from deformon.survey.covariance import FullCovariance
 from deformon.survey.epoch import Epoch
 from deformon.survey.units import MM_PER_METRE
@@ -37,17 +37,12 @@ def inspection_data(epoch: Epoch, lang: str) -> dict[str, Any]:
 
 def inspection_text(epoch: Epoch, lang: str) -> str:
     """What is known of the epoch, its first points, and the reader's notes."""
-    lines = _lines(epoch, lang)
-    labels = [_label(key, lang) for key, _ in lines]
-    # An empty last column pads the labels to one width on screen.
-    _, rule, *padded = plain_text.table(["", ""], [[label, "|"] for label in labels]).split("\n")
-    indent = len(rule) - 1
+    facts = [(printable(_label(key, lang)), value) for key, value in _lines(epoch, lang)]
+    indent = max(text_width(label) for label, _ in facts) + 2
     top = (
-        label.removesuffix("|") + plain_text.paragraph(value, " " * indent)[indent:]
-        for label, (_, value) in zip(padded, lines, strict=True)
+        padded(label, indent) + paragraph(value, " " * indent)[indent:] for label, value in facts
     )
-    parts = ["\n".join(top), _points(epoch, lang)]
-    parts += ["\n".join(plain_text.paragraph(n.in_language(lang), "- ") for n in epoch.notes)]
+    parts = ["\n".join(top), _points(epoch, lang), note_lines(epoch.notes, lang)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -83,9 +78,9 @@ def _lines(epoch: Epoch, lang: str) -> list[tuple[str, str]]:
     ]
 
 
-def _label(words: str, lang: str, table: str = "inspect_label") -> str:
+def _label(words: str, lang: str, section: str = "inspect_label") -> str:
     """The catalogue's wording, or else the reader's own words."""
-    key = f"{table}.{words.replace(' ', '_')}"
+    key = f"{section}.{words.replace(' ', '_')}"
     return text(key, lang) if key in catalogue(lang) else words
 
 
@@ -118,8 +113,7 @@ def _points(epoch: Epoch, lang: str) -> str:
     frame = epoch_frame(epoch)
     frame = frame if len(frame) <= _MOST_POINTS else frame.head(_FIRST_POINTS)
     sigmas = [column for column in frame.columns if column.startswith("sd_")]
-    header = [text("inspect.point", lang)]
-    columns = [list(frame.index)]
+    columns = [[text("inspect.point", lang), *frame.index]]
     for column in (*epoch.axes, *sigmas):
         axis = _axis(column.removeprefix("sd_").removesuffix("_mm"), lang)
         kind, decimals = "metres", 5
@@ -127,9 +121,8 @@ def _points(epoch: Epoch, lang: str) -> str:
             kind, decimals = "sigma", 2
         elif column in ("longitude", "latitude"):
             kind, decimals = "degrees", 10
-        header.append(text(f"inspect.{kind}", lang, axis=axis))
-        columns.append(["" if np.isnan(v) else f"{v:.{decimals}f}" for v in frame[column]])
-    table = plain_text.table(header, list(zip(*columns, strict=True)))
-    if len(frame) < len(epoch):
-        table += "\n" + text("inspect.more_points", lang, count=len(epoch) - len(frame))
-    return table
+        cells = ("" if np.isnan(value) else f"{value:.{decimals}f}" for value in frame[column])
+        columns.append([text(f"inspect.{kind}", lang, axis=axis), *cells])
+    if rest := len(epoch) - len(frame):
+        return table(columns) + "\n" + text("inspect.more_points", lang, count=rest)
+    return table(columns)

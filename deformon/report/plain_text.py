@@ -1,11 +1,10 @@
 """Tables and paragraphs for a terminal, where a Chinese character is two columns wide."""
 
 import textwrap
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from deformon.language import printable
-
-__all__ = ["WIDTH", "paragraph", "printable", "table", "table_width", "text_width"]
+from deformon.survey.notes import Note
 
 WIDTH = 100
 
@@ -22,32 +21,36 @@ def paragraph(text: str, bullet: str = "") -> str:
     return "\n".join(wcwidth.wrap(text, WIDTH, initial_indent=bullet, subsequent_indent=hanging))
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
-    """Align cells under a header whose titles may have several lines.
+def note_lines(notes: Iterable[Note], lang: str) -> str:
+    """The notes as a list with bullets; empty if there are none."""
+    return "\n".join(paragraph(note.in_language(lang), "- ") for note in notes)
 
-    Columns are set to the right, but for those in `left`.
 
-    >>> print(table(["point", "mm"], [["A", "-1.5"], ["B", "12.25"]]))
+def table(columns: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
+    """Align columns. Each begins with its title, which may have several lines.
+
+    Columns are set to the right, but for those whose positions are in `left`.
+
+    >>> print(table([["point", "A", "B"], ["mm", "-1.5", "12.25"]]))
     point     mm
     -----  -----
     A       -1.5
     B      12.25
     """
-    titles = [title.split("\n") for title in header]
-    depth = max(map(len, titles))
-    top = list(zip(*([""] * (depth - len(title)) + title for title in titles), strict=True))
-    cells = [[printable(cell) for cell in row] for row in (*top, *rows)]
-    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
-    cells.insert(depth, ["-" * width for width in widths])
+    depth, aligned = max(column[0].count("\n") + 1 for column in columns), []
+    for position, (title, *cells) in enumerate(columns):
+        heading = title.split("\n")
+        cells = [""] * (depth - len(heading)) + list(map(printable, heading + cells))
+        width = max(map(text_width, cells))
+        cells.insert(depth, "-" * width)
+        aligned.append([padded(cell, width, left=position in left) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*aligned, strict=True))
 
-    def aligned(cell: str, column: int) -> str:
-        padding = " " * (widths[column] - text_width(cell))
-        return cell + padding if column in left else padding + cell
 
-    return "\n".join(
-        "  ".join(aligned(cell, column) for column, cell in enumerate(row)).rstrip()
-        for row in cells
-    )
+def padded(text: str, width: int, *, left: bool = True) -> str:
+    """A text filled up with spaces to `width` columns, and set to the left or the right."""
+    padding = " " * (width - text_width(text))
+    return text + padding if left else padding + text
 
 
 def table_width(lines: str) -> int:

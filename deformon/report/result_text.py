@@ -77,17 +77,18 @@ def _table_lines(table: ReportTable, epochs: Sequence[Epoch], say: Wording) -> l
         return []
     layout = table.terminal
     columns = [c for key in layout.keys for c in table.columns if c.key == key and not c.empty]
-    cells = {column: _cells(column, epochs) for column in columns}
+    cells = {column: [_title(column, say), *_cells(column, epochs)] for column in columns}
     for dispensable in (*layout.dispensable, None):
-        titles = [
-            say(f"terminal_column.{c.key}", axis=c.axis and say(f"axis.{c.axis}")) for c in cells
-        ]
         left = {position for position, column in enumerate(cells) if not column.numeric}
-        lines = plain_text.table(titles, list(zip(*cells.values(), strict=True)), left)
+        lines = plain_text.table(list(cells.values()), left)
         if plain_text.table_width(lines) <= WIDTH:
             break
         cells = {column: cells[column] for column in cells if column.key != dispensable}
     return [lines, paragraph(layout.legend)]
+
+
+def _title(column: Column, say: Wording) -> str:
+    return say(f"terminal_column.{column.key}", axis=column.axis and say(f"axis.{column.axis}"))
 
 
 def _cells(column: Column, epochs: Sequence[Epoch]) -> list[str]:
