@@ -55,10 +55,10 @@ class DisplacementField:
     """Which are reference points, (n,)."""
     alpha: float
     """The significance level. Ellipses and intervals have the confidence 1 - alpha."""
-    dof: float = math.inf
+    dof: float
     """The degrees of freedom of the variance factor; infinite if that is taken as known."""
-    crs: str | None = None
-    true_north: bool = False
+    crs: str | None
+    true_north: bool
     """Whether each vector is along its own point's east and north, rather than the grid's."""
 
     def __len__(self) -> int:
@@ -209,7 +209,7 @@ def displacement_field(
         result.blocks[rows],
         points.index.isin(result.summary["reference_points"]),
         result.summary["alpha"],
-        result.summary.get("dof") or math.inf,
+        result.summary["dof"] or math.inf,
         result.crs,
         result.epochs[0].axes[0] in (GEOCENTRIC_AXES[0], GEOGRAPHIC_AXES[0]),
     )

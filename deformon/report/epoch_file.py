@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 from typing import BinaryIO
@@ -40,8 +39,7 @@ def write_epoch(epoch: Epoch, path: str | os.PathLike[str]) -> tuple[Path, ...]:
     matrix = epoch.covariance.matrix
     beside = beside or matrix_paths(file)[len(matrix) > _LARGEST_TEXT_MATRIX]
     check_output(beside, ["txt", "npy"], epoch.source.files)
-    with ExitStack() as files:
-        stream, matrix_stream = (files.enter_context(whole_file(name)) for name in (file, beside))
+    with whole_file(file) as stream, whole_file(beside) as matrix_stream:
         write_epoch_table(epoch, stream, mark_encoding=True, matrix_beside=True)
         if beside.suffix == ".npy":
             np.save(matrix_stream, matrix, allow_pickle=False)

@@ -13,8 +13,7 @@ from deformon.report.plain_text import WIDTH, paragraph
 from deformon.report.tables.limits import reached_table
 from deformon.report.tables.model import Column, ReportTable
 from deformon.report.wording import Wording
-from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 from deformon.survey.epoch import Epoch
 
 _MOST_ROWS = 60
@@ -42,7 +41,7 @@ def chosen_rows(
 
 
 def page(
-    result: Comparison | Series,
+    result: Result,
     statement: sentences.Statement,
     points: ReportTable,
     left_out: str,
@@ -64,7 +63,7 @@ def page(
     return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))
 
 
-def _limit_lines(result: Comparison | Series, say: Wording) -> list[str]:
+def _limit_lines(result: Result, say: Wording) -> list[str]:
     if not result.limits or not (count := len(result.limits.reached())):
         return []
     lines = _table_lines(reached_table(result.limits, say, _MOST_ROWS), result.epochs, say)

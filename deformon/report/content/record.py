@@ -21,8 +21,7 @@ from deformon.report.content.model import (
     formula,
 )
 from deformon.report.wording import Wording
-from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 from deformon.survey.errors import check_choice
 from deformon.survey.file_stamp import FileStamp
 from deformon.survey.units import MM_PER_METRE
@@ -44,7 +43,7 @@ _OF_SERIES = {"rate": "v = (x_{k} − x_{k−1}) / Δt"}
 
 def document(
     survey: Mapping[str, str],
-    result: Comparison | Series,
+    result: Result,
     body: Iterable[Block],
     title_block: Mapping[str, str],
     say: Wording,
@@ -78,7 +77,7 @@ def document(
     return Document(title, subtitle, given["site"] or title, say.lang, finished(blocks, say.lang))
 
 
-def _system_name(result: Comparison | Series) -> str:
+def _system_name(result: Result) -> str:
     """A code such as EPSG:4547 stands for itself; a definition is too long for a title block."""
     # For GNSS, the result's own system is a projection made up for the map.
     crs = next((epoch.crs for epoch in result.epochs if epoch.crs), "")
@@ -98,9 +97,7 @@ def method(say: Wording, *, series: bool = False, tested: bool = True) -> list[B
     return [Heading(say("method")), Formulas(formulas), *paragraphs]
 
 
-def provenance(
-    result: Comparison | Series, say: Wording, more: Mapping[str, str] = {}
-) -> list[Block]:
+def provenance(result: Result, say: Wording, more: Mapping[str, str] = {}) -> list[Block]:
     """The settings, each input's name and SHA-256, and the program's version."""
     settings, project = result.options, result.project
     sources = [epoch.source for epoch in result.epochs]

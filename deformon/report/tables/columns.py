@@ -64,7 +64,7 @@ class ColumnMaker:
         return self.number(key, source, **self._millimetres)
 
     def date(self, key: str) -> Column:
-        return self.text(key, pd.to_datetime(self.frame[key], format="ISO8601"), kind="date")
+        return self.text(key, kind="date")
 
     def names(self, **form: Any) -> Column:
         return self.text("point", self.frame.index.to_series(), **form)

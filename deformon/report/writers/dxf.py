@@ -14,8 +14,7 @@ from deformon.language import text
 from deformon.report.writers import dxf_entities as shapes
 from deformon.report.writers.dxf_entities import APPLICATION, BY_LAYER, Entity
 from deformon.report.writers.plan_export import PlanExport
-from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 
 _MOST_POINTS = 20_000
 _LAYERS = {"POINTS": 7, "REFERENCE_POINTS": 7, "NAMES": 7, "VECTORS": 5, "ELLIPSES": 8, "LEGEND": 7}
@@ -24,7 +23,7 @@ _LONGEST = 200  # characters of a coordinate system's definition
 _ENTITIES = "\n  2\nENTITIES\n"
 
 
-def write(result: Comparison | Series, path: Path, lang: str, stream: BinaryIO) -> None:
+def write(result: Result, path: Path, lang: str, stream: BinaryIO) -> None:
     export = PlanExport.of(result, path)
     drawing = new("R2010", units=units.M)
     size = export.spacing / 10

@@ -13,15 +13,14 @@ import pyproj
 from deformon.report.data import json_rows
 from deformon.report.dates import with_iso_dates
 from deformon.report.writers.plan_export import PlanExport
-from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 from deformon.survey.errors import DeformonError
 
 _DECIMALS = 9  # of a degree, which is 0.1 mm
 _CORNERS = 24
 
 
-def write(result: Comparison | Series, path: Path, lang: str, stream: BinaryIO) -> None:
+def write(result: Result, path: Path, lang: str, stream: BinaryIO) -> None:
     export = PlanExport.of(result, path)
     head = {
         "type": "FeatureCollection",

@@ -4,6 +4,7 @@ import io
 import re
 from typing import BinaryIO
 
+import numpy as np
 from PIL import Image
 
 from deformon.plot.canvas import PAGE_WIDTH
@@ -25,17 +26,10 @@ def write(document: Document, stem: str, kind: str, stream: BinaryIO) -> None:
     if len(files) == 1:
         stream.write(files[0])
     elif kind == "png":
-        _stack_images([Image.open(io.BytesIO(file)) for file in files], stream)
+        images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
+        Image.fromarray(np.vstack(images)).save(stream, "png", dpi=images[0].info["dpi"])
     else:
         _stack_drawings(files, [picture.drawing.height for picture in pictures], stream)
-
-
-def _stack_images(images: list[Image.Image], stream: BinaryIO) -> None:
-    whole, top = Image.new("RGB", (images[0].width, sum(image.height for image in images))), 0
-    for image in images:
-        whole.paste(image, (0, top))
-        top += image.height
-    whole.save(stream, "png", dpi=images[0].info["dpi"])
 
 
 def _stack_drawings(files: list[bytes], heights: list[float], stream: BinaryIO) -> None:

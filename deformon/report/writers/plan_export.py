@@ -10,8 +10,7 @@ from scipy.spatial import KDTree
 from deformon.arrays import Floats
 from deformon.language import text
 from deformon.plot.displacements import DisplacementField, displacement_field, round_down
-from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 from deformon.survey.errors import DeformonError
 from deformon.survey.units import MM_PER_METRE
 
@@ -28,7 +27,7 @@ class PlanExport:
     left_out: list[str]
 
     @classmethod
-    def of(cls, result: Comparison | Series, path: Path) -> "PlanExport":
+    def of(cls, result: Result, path: Path) -> "PlanExport":
         """`path` is the file to be written, which an error names."""
         field = displacement_field(result)
         if not (on_plan := field.on_plan).any():

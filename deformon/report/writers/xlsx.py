@@ -5,7 +5,7 @@ import math
 from itertools import groupby
 from typing import Any, BinaryIO
 
-import pandas as pd
+import numpy as np
 import xlsxwriter
 from wcwidth import wcswidth, wrap
 
@@ -140,7 +140,7 @@ def _alignment(position: int, column: Column) -> dict[str, Any]:
 
 
 def _width(column: Column, title: str) -> float:
-    sample = column.take(pd.RangeIndex(min(len(column.values), 500)).to_numpy())
+    sample = column.take(np.arange(min(len(column.values), 500)))
     words = (wcswidth(word) for word in title.split() if word.isascii())
     return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 3)
 
