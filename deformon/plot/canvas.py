@@ -7,8 +7,7 @@ uses pyplot, and the caller's matplotlib settings neither reach a figure nor are
 import io
 import threading
 from collections.abc import Callable, Iterator
-from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib.style
 from matplotlib import font_manager
@@ -25,11 +24,10 @@ PAGE_WIDTH = 6.7
 
 INK, GREY, FAINT = "#222222", "#777777", "#dddddd"
 # Paul Tol's high-contrast colours come first: they differ in lightness, so they stay apart in
-# grey and for every kind of colour blindness. Marker and dash repeat what the colour says.
+# grey and for every kind of colour blindness. The marker repeats what the colour says.
 BLUE, YELLOW, RED = "#004488", "#ddaa33", "#bb5566"
 COLOURS = (BLUE, YELLOW, RED, "#66ccee", "#117733", "#aaaaaa", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-DASHES = ("-", "--", "-.", ":")
 
 _LATIN_FONT = "DejaVu Sans"  # comes with matplotlib
 _CHINESE_FONTS = (
@@ -66,19 +64,6 @@ _STYLE: dict[str, Any] = {
 }
 _NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _ONE_AT_A_TIME = threading.RLock()  # matplotlib's settings belong to the whole process
-
-
-class Look(NamedTuple):
-    """What tells one curve or class from the others."""
-
-    colour: str
-    marker: str
-    dash: str
-
-
-def looks() -> Iterator[Look]:
-    """An endless supply of looks. The first 56 differ: 7 colours times 8 markers."""
-    return map(Look, cycle(COLOURS), cycle(MARKERS), cycle(DASHES))
 
 
 def render(draw: Callable[[Figure], object], kind: str, size: tuple[float, float]) -> bytes:

@@ -14,7 +14,7 @@ from deformon.arrays import Floats
 from deformon.classify.classification import Classification
 from deformon.classify.discriminant import Discriminant
 from deformon.language import printable, text
-from deformon.plot.canvas import GREY, INK, PAGE_WIDTH, Look, looks, render
+from deformon.plot.canvas import COLOURS, GREY, INK, MARKERS, PAGE_WIDTH, render
 from deformon.plot.words import rule_words
 from deformon.survey.errors import DeformonError
 
@@ -41,7 +41,7 @@ def classification_figure(result: Classification, kind: str, lang: str) -> bytes
     model = result.discriminant
     if (p := len(model.features)) > MOST_FEATURES:
         raise DeformonError("report_features", most=MOST_FEATURES, features=p)
-    styles = [_marker(look) for look, _ in zip(looks(), model.classes, strict=False)]
+    styles = [_marker(k) for k in range(len(model.classes))]
     legend = dict(zip(map(str, model.classes), styles, strict=True))
     heights = [ceil(p / 2) * _ROW_HEIGHT]
     if p == 2:
@@ -74,8 +74,10 @@ def _wrapped(name: str, width: int) -> str:
     return "\n".join(lines[:2]) + "…" * (len(lines) > 2)
 
 
-def _marker(look: Look) -> dict[str, Any]:
-    return {"color": look.colour, "marker": look.marker, "ms": 4.5, "mew": 0, "ls": ""}
+def _marker(k: int) -> dict[str, Any]:
+    """The look of class k. The first 56 differ: 7 colours times 8 markers."""
+    colour, marker = COLOURS[k % len(COLOURS)], MARKERS[k % len(MARKERS)]
+    return {"color": colour, "marker": marker, "ms": 4.5, "mew": 0, "ls": ""}
 
 
 def _plane(axes: Axes, result: Classification, styles: list[dict[str, Any]], lang: str) -> None:

@@ -74,7 +74,7 @@ def draw_plan(figure: Figure, field: DisplacementField, lang: str, north_up: boo
 def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.Label]:
     """Labels that avoid the arrows and the north arrow. A shortened arrow gets its length."""
     tips, outlines = view.shapes(scale, reach)
-    room = labels.FreeSpace(view.panel.width, view.panel.height, view.places)
+    room = labels.FreeSpace(sheet.WIDTH, view.panel.height, view.places)
     room.take_lines(view.places, tips, 0.015)
     room.take_spots(np.array(view.compass), 0.24)
     if len(view.field) <= 60 and panels == 1:
@@ -144,12 +144,12 @@ def _draw_axes(views: list[View], field: DisplacementField, turned: bool, lang: 
 
 def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
     """Below the panel, a bar for a round distance and an arrow for a round displacement."""
-    per_metre = panel.width / (panel.high - panel.low).real
+    per_metre = sheet.WIDTH / (panel.high - panel.low).real
     metres, millimetres = round_down(1.5 / per_metre), round_down(0.9 / scale)
     level = -0.45 - _SCALES_HEIGHT / 2
     bar = np.array([0.04j, 0, metres * per_metre, metres * per_metre + 0.04j]) + 1j * level
     panel.lines(bar[None], color=INK, linewidth=0.9, clip_on=False)
-    start = panel.width / 2
+    start = sheet.WIDTH / 2
     ends = np.array([[start], [start + millimetres * scale]]) + 1j * (level + 0.02)
     _draw_arrows(panel, ends[0], ends[1], INK, 1.1, clip_on=False)
     for x, key, length in ((bar[2].real, kind, metres), (ends[1, 0].real, "vector", millimetres)):

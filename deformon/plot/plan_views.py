@@ -96,7 +96,7 @@ def strip_views(
         left = strip.places.real.min() - margin / per_metre
         low = complex(left, site.middle(strip.places).imag - span.imag / 2)
         panel = Panel(low, low + span, height, below=0.2)
-        places, compass = panel.inches(strip.places), complex(panel.width - 0.26, height - 0.28)
+        places, compass = panel.inches(strip.places), complex(sheet.WIDTH - 0.26, height - 0.28)
         north = 1j * strip.rotations[places.real.argmax()]
         views.append(View(panel, field.select(strip.rows), places, strip.rotations, compass, north))
     return views, stretch

@@ -47,7 +47,7 @@ def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str)
     if few:
         names, placed = list(map(labels.shortened, field.points.index)), []
         widest = max(labels.text_widths(names, 7.5))
-        upright = widest + 0.05 > panel.width / (len(names) + 0.2)
+        upright = widest + 0.05 > sheet.WIDTH / (len(names) + 0.2)
         panel.below = 0.2 + (widest if upright else 0.12)
     else:
         placed = sheet.name_points(panel, shown, places, ends if len(rows) < 150 else None)
@@ -68,7 +68,8 @@ def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str)
     panel.write(placed)
     panel.axes.axhline(0, color=INK, linewidth=0.6)
     panel.axes.grid(color="#ececec")
-    panel.axes.set_ylabel(sheet.change_title(axis, lang))
+    title = "report_figure.height_change" if axis == "up" else "report_figure.change"
+    panel.axes.set_ylabel(text(title, lang, axis=text(f"axis.{axis}", lang)))
     if few:
         caps = ends[bars[rows] > 0].reshape(-1, 1) + np.array([-0.03, 0.03])
         panel.lines(caps, colors=np.repeat(colours, 2 * (bars[rows] > 0)).tolist(), linewidth=0.8)

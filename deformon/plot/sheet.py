@@ -31,7 +31,7 @@ MOVED = "#a4162c"
 CROWD = 600
 """More points than this cannot each have their own mark."""
 MOST_LABELS = 80
-_LEGEND_SIZE, _LINE = 7.5, 0.17
+_LEGEND_SIZE, _LINE, _ABOVE = 7.5, 0.17, 0.08
 # The fill alone tells the verdicts apart, so they survive a grey printer. The last is on top.
 _FILLS: dict[str, dict[str, Any]] = {
     "fixed": {"mfc": "white", "mec": INK, "marker": "s"},
@@ -48,28 +48,26 @@ class Panel:
     """One frame of a figure. A place in it is x + iy, in inches from its lower left corner.
 
     low, high: the data coordinates x + iy of its lower left and upper right corners.
-    height, width: of the frame, in inches.
-    below, above: the room outside it, in inches, for the ticks and the axis's title.
+    height: of the frame, in inches. Its width is `WIDTH`.
+    below: the room under it, in inches, for the ticks and the axis's title.
     axes: matplotlib's axes, which exist once `lay_out` has run.
     """
 
     low: complex
     high: complex
     height: float
-    width: float = WIDTH
     below: float = 0.45
-    above: float = 0.08
     axes: Axes = dataclasses.field(init=False)
 
     def inches(self, values: Any) -> Any:
         """The places of complex data coordinates, of any shape."""
         span, offset = self.high - self.low, values - self.low
-        return offset.real / span.real * self.width + 1j * offset.imag / span.imag * self.height
+        return offset.real / span.real * WIDTH + 1j * offset.imag / span.imag * self.height
 
     @property
     def paper(self) -> Transform:
         """The transform with which matplotlib draws places that are given in inches."""
-        return Affine2D().scale(1 / self.width, 1 / self.height) + self.axes.transAxes
+        return Affine2D().scale(1 / WIDTH, 1 / self.height) + self.axes.transAxes
 
     def lines(self, paths: Any, **style: Any) -> None:
         """Draw n lines, each through m places: (n, m) complex."""
@@ -87,24 +85,22 @@ class Panel:
     def mark(self, field: DisplacementField, places: Any, size: float) -> None:
         """Draw the points: the fill gives the verdict, and a triangle marks a reference point."""
         for verdict, reference, rows in _kinds(field):
-            look = _look(verdict, reference, size)
-            x, y = places[rows].real, places[rows].imag
-            self.axes.add_line(Line2D(x, y, transform=self.paper, zorder=4, **look))
+            self._dots(places[rows], zorder=4, **_look(verdict, reference, size))
 
     def mark_crowd(self, field: DisplacementField, places: Any) -> None:
         """Draw points as faint dots. They form one image, which keeps a vector file small."""
         for verdict, _, rows in _kinds(field):
             colour = "#dd9aa4" if verdict == "unstable" else "#cfd6de"
-            x, y = places[rows].real, places[rows].imag
-            look: dict[str, Any] = {"marker": "o", "ms": 1.2, "mew": 0, "ls": "", "color": colour}
-            self.axes.add_line(
-                Line2D(x, y, transform=self.paper, rasterized=True, zorder=1, **look)
-            )
+            look = {"marker": "o", "ms": 1.2, "mew": 0, "ls": "", "color": colour}
+            self._dots(places[rows], rasterized=True, zorder=1, **look)
+
+    def _dots(self, places: Any, **style: Any) -> None:
+        self.axes.add_line(Line2D(places.real, places.imag, transform=self.paper, **style))
 
     def spots(self, names: Iterable[str], places: Any) -> Spots:
         """The named places as fractions of the whole figure, from its upper left corner."""
         box = self.axes.get_position()
-        x = box.x0 + places.real / self.width * box.width
+        x = box.x0 + places.real / WIDTH * box.width
         y = box.y0 + places.imag / self.height * box.height
         return dict(zip(map(printable, names), zip(x, 1 - y, strict=True), strict=True))
 
@@ -117,11 +113,11 @@ def lay_out(
     widths = [width + 0.5 for width in labels.text_widths(list(legend), _LEGEND_SIZE)]
     rows = 1 if sum(widths) < WIDTH else ceil(len(legend) / max(1, int(WIDTH / max(widths))))
     foot = _LINE * rows + 0.14 * len(lines) + 0.1
-    top = height = foot + sum(panel.above + panel.height + panel.below for panel in panels)
+    top = height = foot + sum(_ABOVE + panel.height + panel.below for panel in panels)
     figure.set_size_inches(PAGE_WIDTH, height)
     for panel in panels:
-        top -= panel.above + panel.height
-        box = (LEFT / PAGE_WIDTH, top / height, panel.width / PAGE_WIDTH, panel.height / height)
+        top -= _ABOVE + panel.height
+        box = (LEFT / PAGE_WIDTH, top / height, WIDTH / PAGE_WIDTH, panel.height / height)
         panel.axes = figure.add_axes(box)
         panel.axes.set(
             xlim=(panel.low.real, panel.high.real), ylim=(panel.low.imag, panel.high.imag)
@@ -192,16 +188,11 @@ def name_points(
     panel: Panel, field: DisplacementField, places: Any, lines: Any = None, most: int = MOST_LABELS
 ) -> list[labels.Label]:
     """Labels that keep clear of the points, and of `lines` given by their ends, (m, 2) complex."""
-    room = labels.FreeSpace(panel.width, panel.height, places)
+    room = labels.FreeSpace(WIDTH, panel.height, places)
     if lines is not None:
         room.take_lines(lines[:, 0], lines[:, 1], 0.013)
     rows = worth_naming(field, most)
     return room.place(list(map(labels.shortened, field.points.index[rows])), places[rows])
-
-
-def change_title(axis: str, lang: str) -> str:
-    key = "height_change" if axis == "up" else "change"
-    return text(f"report_figure.{key}", lang, axis=text(f"axis.{axis}", lang))
 
 
 def left_out(total: int, drawn: int, named: int, lang: str) -> list[str]:
