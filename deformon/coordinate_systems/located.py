@@ -7,7 +7,7 @@ import numpy as np
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, diagonals
 from deformon.coordinate_systems.systems import (
     Cartesian,
     Geographic,
@@ -125,5 +125,5 @@ def _turned(covariance: Covariance, jacobian: Floats) -> Covariance:
     if not blank.any():
         return covariance.turned(jacobian)
     blocks = covariance.only(~blank).turned(jacobian).blocks
-    np.einsum("nii->ni", blocks)[blank] = np.nan
+    diagonals(blocks)[blank] = np.nan
     return PointCovariance(blocks, covariance.rounding)

@@ -42,7 +42,7 @@ def with_limits(result: AnyResult) -> AnyResult:
         )
         for group in limits.groups
     ]
-    bearings = _bearings(project, members, names, result.axes)
+    bearings = _bearings(result, members)
     limited = dict.fromkeys(quantity for table in limits.tables for quantity in table)
 
     quantities = [*point_quantities(changes, result.axes, bearings)]
@@ -77,15 +77,14 @@ def with_limits(result: AnyResult) -> AnyResult:
     return replace(result, limits=check, **fields)
 
 
-def _bearings(
-    project: Project, members: list[Mask], names: pd.Index, axes: tuple[str, ...]
-) -> Floats:
+def _bearings(result: Result, members: list[Mask]) -> Floats:
     """Each point's bearing in degrees, from its group; NaN where it has none."""
+    project, names = result.project, result.names
     bearings = np.full(len(names), np.nan)
     for group, mask in zip(project.limits.groups, members, strict=True):
         if group.bearing is None:
             continue
-        if "x" in axes:
+        if "x" in result.axes:
             raise DeformonError("bearing_without_north", project=project.path, group=group.name)
         if (rivals := mask & ~np.isnan(bearings) & (bearings != group.bearing)).any():
             raise DeformonError(
@@ -123,7 +122,7 @@ def _pairs(
         pairs += [replace(pair, points=(first[-1], second[-1]))] if first and second else []
     names = pd.Index([pair.name for pair in pairs], dtype="str")
     relative = relative_movements(pairs, changes, result)
-    quantities, distances = pair_quantities(pairs, relative, points, result.positions, result.axes)
+    quantities, distances = pair_quantities(pairs, relative, result)
     own = [(np.asarray(names == pair.name), pair.thresholds) for pair in pairs]
     tilted = ~np.isnan(grading.thresholds("tilt", own, len(pairs))).all(axis=1)
     if (lacking := tilted & np.isnan(distances)).any():

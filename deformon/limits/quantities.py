@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats
+from deformon.arrays import Floats, diagonals
 from deformon.limits.vectors import Vectors
 from deformon.project.limits import PointPair
+from deformon.results.result import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +53,14 @@ def point_quantities(
 
 
 def pair_quantities(
-    pairs: Sequence[PointPair],
-    relative: Vectors,
-    names: pd.Index,
-    positions: Floats,
-    axes: tuple[str, ...],
+    pairs: Sequence[PointPair], relative: Vectors, result: Result
 ) -> tuple[list[Quantity], Floats]:
     """Those of the pairs' `relative` movements; and their distances.
 
     Tilt is settlement over the distance in plan. For points above each other, as on a tower, it
     is the movement in plan over the difference in height.
     """
+    names, positions, axes = result.names, result.positions, result.axes
     first, second = (names.get_indexer(pd.Index([p.points[end] for p in pairs])) for end in (0, 1))
     plane, up = _directions(axes)
     horizontal, vertical = (
@@ -81,7 +79,7 @@ def pair_quantities(
         Quantity("differential_horizontal", horizontal),
     ]
     lean, sag = (quantity.values for quantity in quantities[::-1])
-    variances = [np.einsum("nii->ni", v.blocks).max(axis=1) for v in (horizontal, vertical)]
+    variances = [diagonals(v.blocks).max(axis=1) for v in (horizontal, vertical)]
     tilt = Vectors(
         (np.where(upright, lean, sag) / distances)[..., None],
         np.nan_to_num(np.where(upright, *variances) / distances**2)[:, None, None],

@@ -90,11 +90,10 @@ class Project:
         files: list[Path] = []
         folder = self.path.parent if self.path else Path()
         for path in self.options.get("files", ()):
-            pattern = str(path if not path.is_relative_to(folder) else path.relative_to(folder))
-            found = [path] if path.exists() else glob.glob(pattern, root_dir=folder)  # noqa: PTH207
-            if not found:
+            pattern = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+            found = (folder / name for name in glob.iglob(pattern, root_dir=folder))  # noqa: PTH207
+            if not (paths := [path] if path.exists() else list(found)):
                 raise DeformonError("project_files", project=self.path, pattern=repr(pattern))
-            paths = [path] if path.exists() else [folder / name for name in found]
             files += sorted(paths, key=lambda path: natural_order(str(path)))
         return list(dict.fromkeys(files))
 

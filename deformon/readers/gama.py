@@ -46,14 +46,23 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     signs = dict(directions.values())
     if (axes_xy in _LEFT_HANDED) != (angles == "left-handed"):
         signs[directions["y"][0]] *= -1
-    dof, variance_factor, scale = _variance(root)
+    used = root.findtext(".//{*}used", "").strip()
+    dof, variance_factor, scale = _variance(root, used)
     factors = np.array([signs[axis] for axis in points.axes]) * scale / MM_PER_METRE
     band = find_band(data, matrix_start)
     covariance = read_covariance(band, points, factors)
+    notes = []
     if not band.covers(points):
         _complete_blocks(covariance, band.width, root, points, factors)
+        notes.append(Note("gama_band", {"file": path.name, "band": band.width}))
 
     defect = _value(root, "defect")
+    details = {
+        "version": settings.get("gama-local-version", "not stated"),
+        "axes-xy": f"{axes_xy}, with {angles} angles",
+        "matrix": f"dim {band.dimension}, band {band.width}, in mm²",
+        "sigma used": used,
+    }
     return Epoch(
         points.names,
         points.coordinates,
@@ -67,20 +76,8 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         datum_points=_datum_points(root, points, free=bool(defect)),
         crs=options.crs,
         gnss=root.findtext(".//{*}vectors", "0").strip() != "0",
-        source=Source(
-            str(path),
-            (path,),
-            "GNU Gama XML",
-            {
-                "version": settings.get("gama-local-version", "not stated"),
-                "axes-xy": f"{axes_xy}, with {angles} angles",
-                "matrix": f"dim {band.dimension}, band {band.width}, in mm²",
-                "sigma used": root.findtext(".//{*}used", "").strip(),
-            },
-        ),
-        notes=[]
-        if band.covers(points)
-        else [Note("gama_band", {"file": path.name, "band": band.width})],
+        source=Source(str(path), (path,), "GNU Gama XML", details),
+        notes=notes,
     )
 
 
@@ -128,11 +125,13 @@ def _unknowns(root: Element, directions: _Directions) -> Iterator[Unknown]:
         raise DeformonError("gama_no_points")
 
 
-def _variance(root: Element) -> tuple[float | None, float | None, float]:
-    """Degrees of freedom, variance factor, and what scales the printed sigmas to it."""
+def _variance(root: Element, used: str) -> tuple[float | None, float | None, float]:
+    """Degrees of freedom, variance factor, and what scales the printed sigmas to it.
+
+    `used` names the unit-weight sigma with which Gama scaled its matrix.
+    """
     dof = _value(root, "degrees-of-freedom")
     apriori, aposteriori = _value(root, "apriori"), _value(root, "aposteriori")
-    used = root.findtext(".//{*}used", "").strip()
     check_choice("<used>", used, ("apriori", "aposteriori"))
     if dof and aposteriori and apriori:
         ratio = aposteriori / apriori

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deformon.arrays import Floats
+from deformon.arrays import Floats, diagonals
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
@@ -151,7 +151,7 @@ def _latest_solutions(estimates: list[_Estimate]) -> tuple[list[_Estimate], list
 
 def _check_complete(covariance: Floats, sigmas: Floats, points: Points) -> None:
     """A station that the matrix leaves out must not pass for a fixed one."""
-    variances = np.einsum("...ii->...i", covariance).reshape(sigmas.shape)
+    variances = diagonals(covariance).reshape(sigmas.shape)
     if (missing := ((variances == 0) & (sigmas > 0)).any(axis=1)).any():
         raise DeformonError(
             "sinex_variance_missing", points=listed(np.array(points.names)[missing])

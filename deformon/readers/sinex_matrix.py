@@ -5,7 +5,7 @@ import re
 import numpy as np
 from scipy.linalg import lapack
 
-from deformon.arrays import Floats, Integers
+from deformon.arrays import Floats, Integers, diagonals
 from deformon.language import Phrase
 from deformon.readers.bulk_numbers import numbers_by_line, pieces
 from deformon.readers.unknowns import Points
@@ -46,7 +46,7 @@ def read_covariance(
     else:
         covariance = _symmetric(parts, size, 3).reshape(-1, 3, 3)
     if kind == "CORR":
-        diagonal = np.einsum("...ii->...i", covariance)
+        diagonal = diagonals(covariance)
         sigmas = diagonal.copy()
         diagonal[...] = 1
         with np.errstate(over="ignore", invalid="ignore"):

@@ -47,14 +47,12 @@ def estimated_classes(training: Training, pooled: bool) -> NormalClasses:
     classes = moments.classes(pooled)
     sizes = np.abs(classes.means).max(axis=0, keepdims=True) if pooled else np.abs(classes.means)
     for k, covariance in enumerate(classes.covariances):
-        where = (
-            Phrase.of("error.within_every_class")
-            if pooled
-            else Phrase.of("error.within_class", name=names[k])
-        )
-        remedy = Phrase.of(
-            "error.feature_leave_out" if pooled else "error.feature_leave_out_or_pool"
-        )
+        if pooled:
+            where = Phrase.of("error.within_every_class")
+            remedy = Phrase.of("error.feature_leave_out")
+        else:
+            where = Phrase.of("error.within_class", name=names[k])
+            remedy = Phrase.of("error.feature_leave_out_or_pool")
         if (constant := np.sqrt(covariance.diagonal()) <= _RELATIVE_ROUNDING * sizes[k]).any():
             raise DeformonError(
                 "feature_constant", title=features[constant][0], where=where, remedy=remedy

@@ -236,4 +236,4 @@ class Discriminant:
     def _validation(self, distances: Distances) -> Validation:
         chosen = self._chosen(distances)
         table = self._table(distances, chosen, self.training.rows)
-        return Validation.of(table, self.training.truth, chosen, self.classes, self.rule.costs)
+        return Validation.of(table, self.training, chosen, self.rule.costs)

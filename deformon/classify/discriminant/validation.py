@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Integers
+from deformon.classify.discriminant.samples import Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +26,15 @@ class Validation:
 
     @classmethod
     def of(
-        cls,
-        table: pd.DataFrame,
-        truth: Integers,
-        chosen: Integers,
-        classes: pd.Index,
-        costs: Floats,
+        cls, table: pd.DataFrame, training: Training, chosen: Integers, costs: Floats
     ) -> "Validation":
-        """`truth` and `chosen` are class numbers; `chosen` is -1 where there is no decision."""
-        g = len(classes)
+        """`chosen` has each training sample's decision as a class number; -1 if there is none."""
+        truth, classes, g = training.truth, training.classes, len(training.classes)
         counts = np.bincount(truth * (g + 1) + chosen + 1, minlength=g * (g + 1)).reshape(g, g + 1)
         undecided, confusion = counts[:, 0], counts[:, 1:]
         errors = len(truth) - int(confusion.trace())
         cost = float((confusion * costs).sum() + undecided @ costs.max(axis=1))
-        table = pd.concat(
-            [pd.DataFrame({"class": classes.take(truth)}, table.index), table], axis=1
-        )
+        table.insert(0, "class", classes.take(truth))
         labelled = pd.DataFrame(confusion, classes.rename("class"), classes.rename("decision"))
         return cls(table, labelled, errors, errors / len(truth), cost / len(truth))
 
