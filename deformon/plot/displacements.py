@@ -9,7 +9,7 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.results.comparison import Comparison
-from deformon.results.series import Series
+from deformon.results.result import Result
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.survey.errors import DeformonError
@@ -185,9 +185,7 @@ def largest_usual(sizes: Floats, noise: float) -> float:
     return float(top[gaps[-1] + 1 if len(gaps) else 0])
 
 
-def displacement_field(
-    result: Comparison | Series, rows: Integers | slice = slice(None)
-) -> DisplacementField:
+def displacement_field(result: Result, rows: Integers | slice = slice(None)) -> DisplacementField:
     """The field of the given `rows` of `result.points`; by default of all.
 
     Of a series, these are the cumulative changes at each point's last observation. Positions

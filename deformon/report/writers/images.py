@@ -27,7 +27,8 @@ def write(document: Document, stem: str, kind: str, stream: BinaryIO) -> None:
         stream.write(files[0])
     elif kind == "png":
         images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
-        Image.fromarray(np.vstack(images)).save(stream, "png", dpi=images[0].info["dpi"])
+        whole = Image.fromarray(np.vstack(list(map(np.asarray, images))))
+        whole.save(stream, "png", dpi=images[0].info["dpi"])
     else:
         _stack_drawings(files, [picture.drawing.height for picture in pictures], stream)
 
