@@ -34,7 +34,8 @@ class Validation:
         undecided, confusion = counts[:, 0], counts[:, 1:]
         errors = len(truth) - int(confusion.trace())
         cost = float((confusion * costs).sum() + undecided @ costs.max(axis=1))
-        table.insert(0, "class", classes.take(truth))
+        known = pd.DataFrame({"class": classes.take(truth)}, table.index)
+        table = pd.concat([known, table], axis=1)
         labelled = pd.DataFrame(confusion, classes.rename("class"), classes.rename("decision"))
         return cls(table, labelled, errors, errors / len(truth), cost / len(truth))
 
