@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.conditions import true_errors, true_sigma
 from deformon import Epoch
 from survey_examples.simulate.networks import Network, error_source, random_network
 
@@ -27,19 +28,28 @@ class Case:
 
 
 def simulate(
-    seed: int, index: int, patterns: tuple[str, ...] = PATTERNS, per_point: bool = False
+    seed: int,
+    index: int,
+    patterns: tuple[str, ...] = PATTERNS,
+    per_point: bool = False,
+    condition: str = "as stated",
+    sizes: tuple[int, ...] = (20,),
 ) -> Case:
-    """Consecutive indices go through every pattern, dimension and shape of site."""
+    """Consecutive indices go through every pattern, dimension and shape of site.
+
+    The network has one of `sizes` points. Movements are in units of the true standard deviation.
+    """
     rng = np.random.default_rng([seed, index])
     rest, pattern = divmod(index, len(patterns))
     k, corridor = 1 + rest % 3, bool(rest // 3 % 2)
-    n = int(rng.choice([8, 12, 20, 35, 60], p=[0.1, 0.1, 0.65, 0.1, 0.05]))
+    n = int(rng.choice(sizes))
     network = random_network(rng, n, k, corridor)
     covariance = network.free_covariance()
-    sigma = np.median(np.sqrt(2 * covariance.diagonal()))
+    sigma = true_sigma(condition) * np.median(np.sqrt(2 * covariance.diagonal()))
     movement = sigma * pattern_of_movement(rng, patterns[pattern], network)
+    root = error_source(covariance)
     earlier, later = observe(
-        rng, network, error_source(covariance), movement, network.dof, per_point=per_point
+        rng, network, root, movement, network.dof, per_point=per_point, condition=condition
     )
     return Case(patterns[pattern], corridor, earlier, later, movement.any(axis=1))
 
@@ -52,6 +62,7 @@ def observe(
     dof: int | None = None,
     *,
     per_point: bool = False,
+    condition: str = "as stated",
 ) -> tuple[Epoch, Epoch]:
     """Two free adjustments, each with its own errors and its own estimate of the variance.
 
@@ -59,14 +70,17 @@ def observe(
     """
     n, k = movement.shape
     covariance, epochs = root @ root.T, []
-    for shown in (0 * movement, network.in_centroid_datum(movement)):
-        factor = rng.chisquare(dof) / dof if dof else 1.0
-        errors = (root @ rng.standard_normal(n * k)).reshape(n, k)
+    draws = [
+        (rng.chisquare(dof) / dof if dof else 1.0, root @ rng.standard_normal(n * k)) for _ in "12"
+    ]
+    stated = np.reshape([errors for _, errors in draws], (2, n, k))
+    true = true_errors(rng, condition, network, stated, np.median(np.sqrt(covariance.diagonal())))
+    for (factor, _), errors, shown in zip(draws, true, (0 * movement, movement), strict=True):
         blocks = np.einsum("iaib->iab", covariance.reshape(n, k, n, k))
         epochs.append(
             Epoch(
                 [f"P{i + 1}" for i in range(n)],
-                network.coordinates + shown + errors,
+                network.coordinates + network.in_centroid_datum(shown + errors),
                 factor * (blocks if per_point else covariance),
                 datum="free",
                 defect=network.design.shape[1],

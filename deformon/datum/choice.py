@@ -1,17 +1,19 @@
 """Choose the one datum of a campaign: the marks that are stable from first to last."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask, squared_lengths
-from deformon.datum.ambiguity import SHAKY_DATUM, Ambiguity, ambiguities
+from deformon.arrays import Floats, Mask, any_axis, squared_lengths
+from deformon.congruence.verdict import OPEN
+from deformon.datum.ambiguity import Ambiguity, unchecked
 from deformon.datum.definition import DatumDefinition
 from deformon.datum.placement import Placement
 from deformon.datum.solution import Solution, Solutions
 from deformon.network.campaign import Campaign
 from deformon.network.timeline import both
 from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
 
 _WITNESSES = 2  # epochs
 _ONE_AT_A_TIME = 12  # marks; in a larger datum, one that moved hardly shows in the others
@@ -41,9 +43,26 @@ def choose_datum(campaign: Campaign) -> ChosenDatum:
     """Begin with the marks that are stable from the base to the latest epoch.
 
     Among more than two epochs, those that move in between are then taken out. Without precision
-    nothing can be searched, and the datum rests on all its candidates.
+    nothing can be searched, and the datum rests on all its candidates. Lists that state no datum
+    are compared as given, unless the data all but rule that out.
     """
-    definition = DatumDefinition.of(campaign)
+    chosen = _choose(DatumDefinition.of(campaign))
+    if chosen.latest and chosen.latest.shifted > 1 - campaign.options.error_rate:
+        from deformon.datum.defect import Defect
+
+        return _choose(
+            replace(
+                chosen.definition,
+                kind="stable",
+                parameters=Defect.of(campaign).parameters,
+                notes=(Note("free_by_shift"),),
+            )
+        )
+    return chosen
+
+
+def _choose(definition: DatumDefinition) -> ChosenDatum:
+    campaign = definition.campaign
     solutions = Solutions(definition)
     stable = in_datum = definition.candidates & (definition.kind != "given")
     latest, found = None, tuple[Ambiguity, ...]()
@@ -65,7 +84,12 @@ def choose_datum(campaign: Campaign) -> ChosenDatum:
         moving = _moving(placement).any()
         kinds = {each.note.code: each for each in (*found, *more)}
         kinds.pop("no_redundancy" if "references_disagree" in kinds else "", None)
-        found = tuple(each for code, each in kinds.items() if moving or code != "two_readings")
+        # A whole series is tested in one datum, so it holds under no other reading.
+        found = tuple(
+            replace(each, states=np.full_like(each.states, each.states.max()))
+            for code, each in kinds.items()
+            if moving or code != "two_readings"
+        )
     return ChosenDatum(placement, stable, found, latest, solutions)
 
 
@@ -100,10 +124,30 @@ def _stable_throughout(
     for epoch in dict.fromkeys(witnesses):
         solution, pair = solutions(0, epoch, whole=False), definition.pair(0, epoch, stable)
         kept = ((stable | solution.stable) & ~left)[pair.marks]
-        # The whole series has confirmed the marks that are kept, as far as one epoch could not.
-        p_moved = solution.p_moved[pair.marks].clip(max=0.99 * SHAKY_DATUM)
-        found += ambiguities(pair, kept, p_moved, confirmed=not stuck) if kept.any() else ()
-    return placement, stable, found
+        found += [each for each in solution.ambiguities if each.note.code != "no_redundancy"]
+        found += unchecked(pair, kept, confirmed=not stuck) if kept.any() else ()
+    return placement, stable, found + _late_witnesses(placement, solutions)
+
+
+def _late_witnesses(placement: Placement, solutions: Solutions) -> list[Ambiguity]:
+    """Reference marks that the base lacks cannot carry the datum, but they can contradict it."""
+    campaign, seen = placement.definition.campaign, any_axis(placement.present)
+    late = campaign.reference & ~seen[0] & _moving(placement)[campaign.marks.owner]
+    for start in np.unique(seen[:, late].argmax(axis=0)):
+        group = late & seen[start]
+        changes = squared_lengths(
+            np.nan_to_num(placement.coordinates - placement.coordinates[start])
+        )
+        end = start + int((changes * seen)[start:, group].sum(axis=1).argmax())
+        solution = solutions(int(start), end, whole=False) if end > start else None
+        if solution and (
+            solution.contradicts(placement.in_datum) or (solution.states == OPEN).any()
+        ):
+            note = Note.about(
+                "references_disagree", campaign.marks.names[campaign.reference].unique()
+            )
+            return [Ambiguity.of_all(note, len(campaign.marks), OPEN)]
+    return []
 
 
 def _moving(placement: Placement) -> Mask:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask, any_axis, which
-from deformon.congruence.verdict import UNCONFIRMED, Codes
+from deformon.congruence.verdict import OPEN, UNCONFIRMED, Codes
 from deformon.datum.choice import ChosenDatum
-from deformon.datum.solution import datum_states, may_drift
+from deformon.datum.solution import may_drift
 from deformon.statistics.distributions import f_survival
 from deformon.statistics.point_tests import PointTests
 
@@ -53,7 +53,8 @@ def compare_in_full(
     def take(row: int) -> Codes:
         solution = datum.solutions(int(earlier[row]), int(later[row]), whole=bool(whole[row]))
         p_moved[row] = solution.p_moved
-        return datum_states(solution.ambiguities, len(marks))
+        # Its probabilities say nothing of changes in a datum whose marks it finds moved.
+        return solution.states | np.int8(OPEN * solution.contradicts(placement.in_datum))
 
     for row in which(whole):
         states[row] = np.maximum(states[row], take(row))

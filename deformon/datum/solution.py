@@ -1,25 +1,28 @@
 """Compare two epochs in full: which marks moved, which carry the datum, and what stays open."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask, any_axis
-from deformon.congruence.difference import CongruenceTest
-from deformon.congruence.posterior import moved_probability
-from deformon.congruence.verdict import SETTLED, Codes
-from deformon.datum.ambiguity import Ambiguity, ambiguities
-from deformon.datum.common_motion import CommonMotion
+from deformon.arrays import Floats, Mask, any_axis, sample_of
+from deformon.congruence.difference import CongruenceTest, Difference
+from deformon.congruence.posterior import SUSPECT, Posterior, posterior
+from deformon.congruence.posterior.readings import Noise
+from deformon.congruence.verdict import CONTESTED, OPEN, SETTLED, Codes
+from deformon.datum.ambiguity import Ambiguity, rival_readings, unchecked
+from deformon.datum.common_motion import CommonMotion, scatter_factor
+from deformon.datum.defect import Defect, _is_list
 from deformon.datum.definition import DatumDefinition, EpochPair
 from deformon.datum.stable_points import StableSet, find_stable
 from deformon.survey.notes import Note
 from deformon.transformations.s_transformation import STransformation
-from deformon.transformations.similarity import centred
+from deformon.transformations.similarity import centred, datum_design, usable_parameters
 
 # Radians. If moved points have rotated the first fit by more, it is made again without them.
 _NOTABLE_ROTATION = 2e-4
 _MOST_STEPS = 2000
+_QUIET = 1.3  # the scatter, in standard deviations, under which lists show no shift of the datum
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,23 @@ class Solution:
     in_datum: Mask
     """Those of them that are precise enough to carry the datum."""
     ambiguities: tuple[Ambiguity, ...]
+    states: Codes
+    """How far the data settle each mark's case."""
+    noise: Noise | None
+    """None where no mark was judged."""
+    shifted: float
+    """The probability that lists which were compared as given lie in different datums."""
     common_motion: CommonMotion | None
     """Under a given datum."""
     hannover_steps: list[dict[str, Any]]
     global_test: CongruenceTest | None
     """Only where the whole network was judged."""
     reference_test: CongruenceTest | None
+
+    def contradicts(self, datum: Mask) -> bool:
+        """Whether these two epochs show that most of the marks of a datum moved."""
+        judged = datum & self.compared
+        return bool(2 * (judged & ~self.stable & (self.p_moved > SUSPECT)).sum() > judged.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +81,32 @@ class Solutions:
 def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -> Solution:
     """Find each mark's probability of having moved, and from it the datum."""
     difference, options, reference = pair.difference, definition.campaign.options, pair.reference
-    candidates, motion = definition.candidates[pair.marks], None
-    p_moved = np.full(len(difference), np.nan)
-    if whole or definition.kind != "given":
-        p_moved = moved_probability(difference, reference, whole=whole)
-    unsettled: tuple[Ambiguity, ...]
+    candidates, motion, marks = (
+        definition.candidates[pair.marks],
+        None,
+        len(definition.campaign.marks),
+    )
+    opened, judged = _judge(definition, pair, whole=whole)
+    p_moved = judged.p_moved if judged else np.full(len(difference), np.nan)
+    unsettled: tuple[Ambiguity, ...] = ()
     if definition.kind == "given":
         held = any_axis(difference.present & (difference.covariance.variances == 0))
         found, motion = StableSet(held, held), CommonMotion.of(pair)
-        note = Note("plate_motion", {"size_mm": motion.size_mm})
-        drifts = motion.size_mm and may_drift(definition)
-        unsettled = (Ambiguity.of(note, pair, True),) if drifts else ()
+        if motion.size_mm and may_drift(definition):
+            note = Note("plate_motion", {"size_mm": motion.size_mm})
+            unsettled = (Ambiguity.of_all(note, marks, OPEN),)
+        elif judged and opened.design.size:
+            shifted = any(reading.shifted for reading in judged.readings)
+            stable = None if shifted else judged.readings[0].p_moved < SUSPECT
+            unsettled = rival_readings(pair, opened, judged, stable)
+            if stable is not None and any(n.code == "free_as_given" for n in definition.notes):
+                unsettled += unchecked(replace(pair, difference=opened), stable, confirmed=True)
     else:
-        found = find_stable(difference, candidates, p_moved, options)
-        unsettled = ambiguities(pair, found.stable, p_moved, confirmed=found.confirmed)
+        assert judged
+        found = find_stable(difference, candidates, judged.readings[0].p_moved, options)
+        unsettled = rival_readings(pair, difference, judged, found.stable)
+        unsettled += unchecked(pair, found.stable, confirmed=found.confirmed)
+    contested = pair.spread(CONTESTED * judged.noise.contested if judged else 0, np.int8(SETTLED))
     if definition.kind == "centroid":
         found = StableSet(candidates, candidates)
 
@@ -91,6 +117,9 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
         stable=pair.spread(found.stable),
         in_datum=pair.spread(found.in_datum),
         ambiguities=unsettled,
+        states=np.maximum(datum_states(unsettled, marks), contested),
+        noise=judged.noise if judged else None,
+        shifted=sum(r.probability for r in judged.readings if r.shifted) if judged else 0,
         common_motion=motion,
         hannover_steps=[
             {"points": names[step.points].tolist(), "drop": float(step.drops.sum()), **step.test}
@@ -100,6 +129,46 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
         reference_test=(
             difference.select(reference).global_test(options.alpha) if reference.any() else None
         ),
+    )
+
+
+def _judge(
+    definition: DatumDefinition, pair: EpochPair, *, whole: bool
+) -> tuple[Difference, Posterior | None]:
+    """The pair's difference with any datum open that may be, and its posterior if that is needed.
+
+    Free networks have no datum to be given in, so what moved is judged with it open all the same.
+    """
+    difference = opened = pair.difference
+    defect = Defect.of(definition.campaign)
+    c = definition.campaign
+    unstated = (
+        definition.kind == "given"
+        and c.options.datum == "auto"
+        and not c.gnss
+        and not pair.reference.any()
+        and all(map(_is_list, c.frame.epochs))
+    )
+    free = (
+        definition.kind == "given"
+        and any(defect.free)
+        and not any(n.code == "free_by_zero_sum" for n in defect.notes)
+    )
+    if free or unstated:
+        positions = np.where(difference.present, difference.positions, np.nan)
+        parameters = usable_parameters(defect.parameters, pair.axes)
+        opened = replace(difference, design=datum_design(positions, pair.axes, parameters))
+    if definition.kind == "given" and not whole:
+        few = difference.select(sample_of(len(difference), 1000))
+        if not unstated or scatter_factor(few.values, few.covariance.blocks) < _QUIET:
+            return opened, None
+    return opened, posterior(
+        opened if free else difference,
+        pair.reference,
+        vertical=pair.axes[-1] == "up",
+        learn=definition.campaign.options.precision == "learn",
+        whole=whole,
+        unstated=opened.design if unstated else None,
     )
 
 

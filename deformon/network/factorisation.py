@@ -60,6 +60,13 @@ def nullity(covariance: FullCovariance) -> int:
     return int(np.count_nonzero(covariance.variances) - rank)
 
 
+def inverse_in_place(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse of a positive definite matrix, in its memory, and its log determinant."""
+    factor = scipy.linalg.lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)[0]
+    log_determinant = 2 * float(np.log(np.abs(factor.diagonal())).sum())
+    return _inverse(factor), log_determinant
+
+
 def _scale(covariance: FullCovariance) -> Floats:
     variances = covariance.variances.ravel()
     typical = np.median(variances[variances > 0]) if variances.any() else 1.0

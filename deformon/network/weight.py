@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask
-from deformon.network.factorisation import weight_matrix
+from deformon.network.factorisation import inverse_in_place, weight_matrix
 from deformon.statistics.mahalanobis import Whitening
 from deformon.survey.covariance import Covariance, FullCovariance, diagonal_blocks
 from deformon.transformations.similarity import design_rank
@@ -26,6 +26,8 @@ class Weight(ABC):
     """The number of coordinates that have variance, less the datum parameters."""
     blocks: Floats
     """W's own blocks, (n, k, k): the weight of each point's displacement relative to the rest."""
+    log_widening: float = 0.0
+    """log |C'| - log |C| with the datum taken out, where C' is C with further errors."""
 
     @staticmethod
     def of(covariance: Covariance, design: Floats, present: Mask) -> "Weight":
@@ -50,6 +52,23 @@ class Weight(ABC):
         """W d, for d of shape (..., n, k)."""
 
     @abstractmethod
+    def with_centring(self, variance: float) -> "Weight":
+        """W for the covariance C + c² I."""
+
+    def sharing(self, errors: Floats) -> "Weight":
+        """W for the covariance C + Z Zᵀ, with errors Z, (n, k, q), that the points share."""
+        q = errors.shape[2]
+        weighted = self.times(np.moveaxis(errors, 2, 0)).reshape(q, -1)
+        factor = np.linalg.cholesky(np.eye(q) + weighted @ errors.reshape(-1, q))
+        wider = self._less(np.linalg.solve(factor, weighted).T.reshape(errors.shape))
+        wider.log_widening = self.log_widening + 2 * np.log(factor.diagonal()).sum()
+        return wider
+
+    @abstractmethod
+    def _less(self, directions: Floats) -> "Weight":
+        """W - V Vᵀ, for directions V of shape (n, k, q)."""
+
+    @abstractmethod
     def without(
         self, points: Integers, values: Floats, right_hand_side: Floats
     ) -> tuple["Weight", Floats]:
@@ -71,6 +90,25 @@ class FullWeight(Weight):
         for update in self.updates:
             product -= flat @ update.T @ update
         return product.reshape(differences.shape)
+
+    def with_centring(self, variance: float) -> Weight:
+        """It is (I - (I + c² W)⁻¹) / c², which holds whatever the rank of C."""
+        if not variance:
+            return self
+        matrix = variance * self.matrix
+        np.einsum("ii->i", matrix)[...] += 1
+        matrix, log_widening = inverse_in_place(matrix)
+        np.einsum("ii->i", matrix)[...] -= 1
+        matrix /= -variance
+        wider = FullWeight(matrix, self.rank, diagonal_blocks(matrix, self.blocks.shape[1]).copy())
+        wider.log_widening = log_widening
+        return wider
+
+    def _less(self, directions: Floats) -> Weight:
+        rows = directions.reshape(len(self.matrix), -1)
+        matrix = rows @ -rows.T
+        matrix += self.matrix
+        return FullWeight(matrix, self.rank, self.blocks - directions @ directions.mT)
 
     def without(
         self, points: Integers, values: Floats, right_hand_side: Floats
@@ -97,11 +135,12 @@ class PointWeight(Weight):
 
     def __init__(self, own: Floats, point_ranks: Integers, design: Floats, fixed: Mask) -> None:
         self.own, self.point_ranks, self.design, self.fixed = own, point_ranks, design, fixed
-        self.datum, self.rank = design, int(point_ranks.sum())
+        self.datum, self.rank, self._log_normal = design, int(point_ranks.sum()), 0.0
         if design.size:
             weighted = own @ design
             normal = Whitening.of(np.tensordot(design, weighted, ((0, 1), (0, 1))), 1e-12)
             self.datum = np.tensordot(weighted, normal.matrix.T, 1)
+            self._log_normal = float(normal.log_determinant)
             self.rank += design_rank(design[fixed][:, None]) - int(normal.rank)
 
     @cached_property
@@ -113,12 +152,15 @@ class PointWeight(Weight):
         own = np.einsum("nij,...nj->...ni", self.own, differences)
         return np.asarray(own - np.tensordot(along_datum, self.datum, (-1, -1)))
 
-    def sharing(self, errors: Floats) -> "PointWeight":
-        """W for the covariance C + Z Zᵀ, with errors Z, (n, k, q), that the points share."""
-        q = errors.shape[2]
-        weighted = self.times(np.moveaxis(errors, 2, 0)).reshape(q, -1)
-        factor = np.linalg.cholesky(np.eye(q) + weighted @ errors.reshape(-1, q))
-        directions = np.linalg.solve(factor, weighted).T.reshape(errors.shape)
+    def with_centring(self, variance: float) -> Weight:
+        if not variance:
+            return self
+        widening = Whitening.of(np.eye(self.own.shape[1]) + variance * self.own, 0)
+        wider = PointWeight(self.own @ widening.inverse, self.point_ranks, self.design, self.fixed)
+        wider.log_widening = widening.log_determinant.sum() + wider._log_normal - self._log_normal
+        return wider
+
+    def _less(self, directions: Floats) -> Weight:
         wider = PointWeight(self.own, self.point_ranks, self.design, self.fixed)
         wider.datum = np.concatenate([self.datum, directions], axis=2)
         return wider

@@ -111,6 +111,12 @@ class AnalysisOptions(Options):
         None,
         "LENGTH[,LENGTH]",
     )
+    precision: str = option(
+        Choice(("learn", "stated")),
+        "Whether p_moved and the verdict learn from the network the errors that the covariance "
+        "leaves out, or trust the stated precision.",
+        "learn",
+    )
     sigma_scale: float = option(_FACTOR, "Multiplies all standard deviations.", 1.0, "FACTOR")
     extra_sigma: tuple[float, ...] | None = option(
         kinds.sigmas,

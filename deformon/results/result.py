@@ -19,7 +19,13 @@ from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, check_choice, listed
 from deformon.survey.notes import Note
 
-AMBIGUITIES = ("no_redundancy", "references_disagree", "two_readings", "plate_motion")
+AMBIGUITIES = (
+    "no_redundancy",
+    "references_disagree",
+    "two_readings",
+    "datum_in_doubt",
+    "plate_motion",
+)
 """The codes of the notes on a datum ambiguity, which leaves verdicts undetermined."""
 
 

@@ -52,6 +52,7 @@ def analyse_series(
     variance: str | None = None,
     dof: Numbers | None = None,
     sigma: Lengths | None = None,
+    precision: str | None = None,
     sigma_scale: float | None = None,
     extra_sigma: Lengths | None = None,
 ) -> Series:

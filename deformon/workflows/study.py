@@ -40,6 +40,7 @@ def study(
     variance: str | None = None,
     dof: Numbers | None = None,
     sigma: Lengths | None = None,
+    precision: str | None = None,
     sigma_scale: float | None = None,
     extra_sigma: Lengths | None = None,
 ) -> Study:

@@ -254,6 +254,6 @@ def test_a_free_matrix_printed_to_a_fixed_number_of_decimals(corridor):
 
 
 def test_a_free_list_in_whole_millimetres():
-    rise = np.array([6, 6, 7, -2, -3, -2, -1, -2, -2, -3, -2, -1]) / 1000
+    rise = np.array([-4, -6, -9, 2, 3, 2, 1, 2, 2, 3, 2, 2]) / 1000
     epochs = [Epoch(range(12), np.arange(12) * 1.001 + d, sigmas=0.0007) for d in (0, rise)]
     assert compare(*epochs).with_verdict("unstable") == ["0", "1", "2"]

@@ -248,7 +248,7 @@ def test_csv_output_leaves_the_notes_on_standard_error(run, tmp_path, command):
     for file, height in zip(files, ("10.0000", "10.0090"), strict=True):
         file.write_text(f"point,up,sd_up_mm\nA,{height},0.3\nB,11.0001,0.3\nC,12.0002,0.3\n")
     result = run(command, *files, "--reference", "A,B", "--format", "csv")
-    assert result.stderr.startswith("- No point can be judged")
+    assert result.stderr.startswith("- The reference points A, B moved")
     assert set(pd.read_csv(io.StringIO(result.stdout))["point"]) == {"A", "B", "C"}
 
 

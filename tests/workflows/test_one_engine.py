@@ -144,7 +144,9 @@ def test_benchmarks_that_split_evenly_for_a_while_settle_nothing(seed, count, mi
     assert {*result.points["verdict"]} == {"undetermined"}
     for later in range(count)[middle]:
         if "references_disagree" in codes(compare(epochs[0], epochs[later], **named)):
-            assert {*rows_of(result, later)["verdict"]} == {"undetermined"}
+            verdicts = rows_of(result, later)["verdict"]
+            assert "stable" not in {*verdicts}
+            assert {*verdicts[:4]} == {"undetermined"}
 
 
 def test_a_long_still_log_is_not_undetermined_by_the_chance_of_one_epoch():

@@ -86,12 +86,12 @@ def test_optimistic_precision_is_noted_with_its_factor():
     assert note.values["factor"] == pytest.approx(3, rel=0.15)
 
 
-def test_two_groups_that_part_and_meet_again_leave_the_larger_undetermined():
+def test_two_groups_that_part_and_meet_again_are_undetermined():
     heights = 0.3 * np.random.default_rng(7).standard_normal((9, 14))
     heights[3:6, 4:] -= 8
     result = analyse_series(levelled(heights, datum="free"))
     assert result.notes[0].code == "two_readings"
-    assert result.with_verdict("undetermined") == [f"P{i}" for i in range(4, 14)]
+    assert result.with_verdict("undetermined") == [f"P{i}" for i in range(14)]
     named = analyse_series(levelled(heights, datum="free"), reference="P0,P1,P2,P3")
     assert named.summary["moving"] == [f"P{i}" for i in range(4, 14)]
 
@@ -119,7 +119,7 @@ def test_two_benchmarks_in_the_plane_that_part_for_a_while_blame_no_point():
 
 def test_a_point_that_leaves_the_datum_does_not_clear_the_doubt_about_two_groups():
     heights = 0.3 * np.random.default_rng(9).standard_normal((9, 14))
-    heights[7:, :5] -= 8
+    heights[7:, :5] += 8
     heights[2:4, 13] += 5
     result = analyse_series(levelled(heights, datum="free"))
     assert result.notes[0].code == "two_readings"

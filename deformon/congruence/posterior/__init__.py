@@ -1,49 +1,78 @@
 """Each point's probability of having moved, given the whole network.
 
 The model is d = G t + u + e. The datum t is integrated out by working on W; u is zero at a
-stable point. `prior` says which points tend to move, `sizes` how far, `evidence` weighs a set
-of moved points, and `sets` sums over them. Very many independent points form a `mixture`.
+stable point; e has the stated covariance and the `errors` that it leaves out. `priors` holds all
+that is believed beforehand, `evidence` weighs a set of moved points, `sets` sums over the sets,
+and `readings` groups them by the points that stayed.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.congruence.difference import Difference
-from deformon.congruence.posterior.mixture import fit_mixture
-from deformon.congruence.posterior.sets import sum_sets
-from deformon.congruence.posterior.sizes import SizePrior
+from deformon.congruence.posterior.answer import answer
+from deformon.congruence.posterior.errors import FactorPrior
+from deformon.congruence.posterior.priors import PRIORS
+from deformon.congruence.posterior.readings import SUSPECT, DatumReading, Posterior
+from deformon.congruence.posterior.sets import Question
 
-SUSPECT = 0.49
-"""From here on a point is kept out of the datum. It is just under a half, since of two points
-that moved against each other each has a half, and they cannot both be in it."""
+__all__ = ["SUSPECT", "DatumReading", "Posterior", "posterior"]
+
+_SURE = 0.02
 
 
-def moved_probability(difference: Difference, reference: Mask, *, whole: bool = True) -> Floats:
-    """p_moved for each point; NaN for one that a given datum holds fixed.
-
-    Unless the `whole` network is wanted, it is NaN too for the points that are no reference
-    points, where those can be judged alone.
+def posterior(
+    difference: Difference,
+    reference: Mask,
+    *,
+    vertical: bool,
+    learn: bool = True,
+    whole: bool = True,
+    unstated: Floats | None = None,
+) -> Posterior:
+    """Judge every point but those that a given datum holds fixed.
 
     Reference points are judged first, among themselves: however many other points move as one,
-    they cannot outvote the points that were built to be stable.
+    they cannot outvote the points that were built to be stable. Where they leave doubt, the
+    others tell how noisy the survey was, and they are judged again.
+
+    vertical: whether the last axis is up.
+    learn: whether to learn the errors that the covariance leaves out.
+    whole: if False, the other points are judged only where the reference points leave doubt.
+    unstated: G, (n, k, p), of a datum in which lists that are compared as given may differ.
     """
     judged = any_axis(difference.covariance.variances > 0) | bool(difference.design.size)
-    probability = np.full(len(difference), np.nan)
-    largest = np.sqrt(np.einsum("ni,ni->n", difference.values, difference.values).max())
-    sizes = SizePrior.of(difference.typical_sigma, difference.values.shape[1], largest)
-    reference = reference & judged
-    if reference.any() and difference.defines_datum(reference):
-        among = difference.select(reference)
-        probability[reference] = _judge(among, sizes, probability[reference], references=True)
-        judged &= ~reference & whole
-    if judged.any():
-        known = np.where(judged, np.nan, np.nan_to_num(probability))
-        probability[judged] = _judge(difference, sizes, known, references=False)
-    return probability.clip(0, 1)
+    factor = FactorPrior.of(difference.dof, PRIORS.optimistic * learn)
+    settled, reference = np.zeros_like(judged), reference & judged
+    question = Question(
+        difference, judged, settled, difference.typical_sigma, factor, vertical, learn
+    )
+    if not (reference.any() and difference.defines_datum(reference)):
+        return answer(replace(question, unstated=unstated))
 
+    among, others = replace(question.among(reference), references=True), judged & ~reference
+    first = answer(among).spread(reference)
+    sure = first.noise.probability < 0.5 and np.nanmin(abs(first.p_moved - 0.5)) > 0.5 - _SURE
+    if not others.any() or (sure and not whole):
+        return first
 
-def _judge(difference: Difference, sizes: SizePrior, known: Floats, *, references: bool) -> Floats:
-    """p_moved of the points whose `known` probability is NaN, with the others taken as settled."""
-    if difference.many_independent:
-        return fit_mixture(difference, sizes, np.isnan(known), known < SUSPECT)
-    return sum_sets(difference, sizes, np.isnan(known), known >= SUSPECT, references=references)
+    known: dict[bytes, Posterior] = {}
+
+    def rest(reading: DatumReading) -> Posterior:
+        moved = reading.p_moved >= SUSPECT
+        if moved.tobytes() not in known:
+            known[moved.tobytes()] = answer(replace(question, judged=others, settled=moved))
+        return known[moved.tobytes()]
+
+    if not sure:
+        noise = rest(first.readings[0]).noise
+        first = answer(replace(among, factor=factor.towards(noise.factors)), [noise.model])
+        first = first.spread(reference)
+    leader, readings = rest(first.readings[0]), []
+    for reading in first.readings:
+        given = rest(reading) if reading.probability > _SURE else leader
+        readings.append(replace(reading, p_moved=np.where(others, given.p_moved, reading.p_moved)))
+    noise = replace(leader.noise, contested=leader.noise.contested | first.noise.contested)
+    return replace(leader, readings=tuple(readings), noise=noise)

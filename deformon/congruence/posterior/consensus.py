@@ -26,3 +26,15 @@ def consensus(difference: Difference, unit: float) -> tuple[Floats, Mask, Floats
         misfit = np.einsum("sni,sni->sn", left, left) / unit**2
         agree = misfit <= limit
     return parameters, ~agree, -np.minimum(misfit, limit).sum(axis=1)
+
+
+def heading(residuals: Floats) -> Floats:
+    """The unit vector, (k,), along which (n, k) residuals in standard deviations are most skewed.
+
+    Noise is symmetric at any size, while a group that moves together lies to one side.
+    """
+    squares = np.einsum("ni,ni->n", residuals, residuals)
+    bounded = residuals * np.sqrt(25 / np.maximum(squares, 25))[:, None]
+    bounded -= bounded.mean(axis=0)
+    skew = np.einsum("ni,ni->n", bounded, bounded) @ bounded
+    return np.asarray(skew / (np.linalg.norm(skew) or 1))

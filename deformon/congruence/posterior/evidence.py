@@ -13,13 +13,12 @@ import numpy as np
 
 from deformon.arrays import Floats, Mask
 from deformon.congruence.posterior.adjustment import MovedSets
-from deformon.congruence.posterior.sizes import LOG_SITES, Measurement, SizePrior
+from deformon.congruence.posterior.errors import FactorPrior, typical_factor
+from deformon.congruence.posterior.priors import PRIORS
+from deformon.congruence.posterior.sizes import Measurement, SizePrior
 from deformon.congruence.posterior.ways import Way, ways_together
 from deformon.network.weight import Weight
 from deformon.statistics.mahalanobis import Whitening
-from deformon.survey.covariance import diagonal_blocks
-
-_STRAYS = 0.05  # the share of moved points that go their own way all the same
 
 
 @dataclass(frozen=True)
@@ -28,22 +27,28 @@ class Evidence:
     """The log likelihood of each set, up to a constant, (S,)."""
     switched: Floats
     """Roughly that of each set with each point switched, (S, n)."""
+    form: Floats
+    """The quadratic form Ω that the set leaves, with its priors' share, (S,)."""
 
     @classmethod
-    def of(cls, moved: Mask, base: Floats, log_priors: Floats, factors: Floats) -> "Evidence":
-        """Give the moved points their log Bayes `factors`, (V, S, n), under V priors."""
-        variants = base + log_priors[:, None] + (factors * moved).sum(axis=2)
-        switched = variants[..., None] + np.where(moved, -factors, factors)
-        return cls(np.logaddexp.reduce(variants), np.logaddexp.reduce(switched))
+    def of(cls, moved: Mask, base: Floats, factors: Floats, form: Floats) -> "Evidence":
+        """Give the moved points their log Bayes `factors`, (V, S, n), under V priors alike."""
+        own = base + (factors * moved).sum(axis=2) - math.log(len(factors))
+        switched = own[..., None] + np.where(moved, -factors, factors)
+        return cls(np.logaddexp.reduce(own), np.logaddexp.reduce(switched), form)
 
 
 @dataclass(frozen=True)
 class Likelihood:
+    """Errors and movements both scale with the factor k, so k is summed out at no further cost."""
+
     values: Floats
     weight: Weight
-    dof: float
+    factor: FactorPrior
     sizes: SizePrior
     places: Floats
+    vertical: bool
+    """Whether the last axis is up."""
 
     @cached_property
     def pull(self) -> Floats:
@@ -59,8 +64,11 @@ class Likelihood:
         vague = np.broadcast_to(np.eye(shape[2]) / widest, (*shape, shape[2]))
         pulls = np.broadcast_to(self.pull, shape)[:, None]
         first = sets.estimate(vague, pulls)[:, 0]
+        spare = np.maximum(self.weight.rank - shape[2] * moved.sum(axis=1), 0)
+        left = self._left(sets, first)[0]
+        first /= typical_factor(self.factor.given(left, spare)[1])[:, None, None]
         alone = self._on_their_own(sets, first, pulls)
-        hopeless = Evidence(alone.own - np.inf, alone.switched - np.inf)
+        hopeless = Evidence(alone.own - np.inf, alone.switched - np.inf, alone.form)
         ways = ways_together(sets, first, self.places, self.sizes)
         return [alone, *(self._together(sets, way, pulls) if way else hopeless for way in ways)]
 
@@ -70,19 +78,19 @@ class Likelihood:
         precision = np.eye(k) / variance[..., None, None]
         estimates, log_determinant, *blocks = sets.adjust(precision, pulls)
         movement = estimates[:, 0]
-        log_fit, sigma, rest = self._fit(sets, movement, _total(movement**2 / variance[..., None]))
-        points = self._measure(sets.moved, precision, movement, rest, sigma, *blocks)
+        form, rest = self._left(sets, movement)
+        form += _total(movement**2 / variance[..., None])
+        base, factor = self._fit(form)
+        points = self._measure(sets.moved, precision, movement, rest, factor, *blocks)
         assumed = points.log_factors(variance) + k * np.log(variance) / 2
-        base = log_fit - log_determinant / 2 - _total(assumed * sets.moved)
-        return Evidence.of(sets.moved, base, LOG_SITES, self.sizes.by_site(points))
+        base -= log_determinant / 2 + _total(assumed * sets.moved)
+        return Evidence.of(sets.moved, base, self.sizes.log_factor(points)[None], form)
 
     def _together(self, sets: MovedSets, way: Way, pulls: Floats) -> Evidence:
         """u = F β + ε. The common motion among the β has the prior of one movement."""
-        moved, terms, k = sets.moved, way.terms, pulls.shape[3]
-        usual = (way.spread * way.roughness[:, None, None] ** 2)[:, None]
-        precision = Whitening.of(usual + way.beyond[..., None, None] * np.eye(k), 0)
-        loadings = (terms * moved[:, None])[:, :, None, :, None] * np.eye(k)[:, None]
-        loadings = loadings.reshape(len(moved), -1, *pulls.shape[2:])
+        moved, prior, k = sets.moved, way.precision, pulls.shape[3]
+        precision = Whitening.of(way.scatter[:, None] + way.beyond[..., None, None] * np.eye(k), 0)
+        loadings = way.loadings * moved[:, None, :, None]
         columns = np.concatenate([pulls, sets.pulls_of(loadings)], axis=1)
         inverse = precision.inverse
         estimates, log_determinant, *blocks = sets.adjust(inverse, columns)
@@ -90,55 +98,51 @@ class Likelihood:
         # What the scatter's prior resists is what β has to explain.
         forces = np.moveaxis(inverse @ np.moveaxis(estimates, 1, 3), 3, 1)
         resisted = _rows(loadings) @ _rows(forces).mT
-        prior = np.zeros(resisted[..., 1:].shape)
-        diagonal_blocks(prior, k)[...] = Whitening.of(way.spread, 0).inverse[:, None]
-        prior[:, :k, :k] = np.eye(k) / way.variance[:, None, None]
         normal = prior + (resisted[..., 1:] + resisted[..., 1:].mT) / 2
         covariance = np.asarray(np.linalg.inv(normal), dtype=float)
         coefficients = (covariance @ resisted[..., :1])[..., 0]
-        field = terms.mT @ coefficients.reshape(len(moved), -1, k)
+        field = np.einsum("sc,scnk->snk", coefficients, way.loadings)
         scatter = estimates[:, 0] - np.einsum("sc,scnk->snk", coefficients, estimates[:, 1:])
 
         strains = precision.squared_distance(scatter)
-        held = _total(strains) + np.einsum("si,sij,sj->s", coefficients, prior, coefficients)
-        base, sigma, rest = self._fit(sets, scatter + field * moved[..., None], held)
+        form, rest = self._left(sets, scatter + field * moved[..., None])
+        form += _total(strains) + np.einsum("si,sij,sj->s", coefficients, prior, coefficients)
+        base, factor = self._fit(form)
         base -= (log_determinant + np.linalg.slogdet(normal)[1] - np.linalg.slogdet(prior)[1]) / 2
-        shift = coefficients[:, :k] / sigma[:, None]
+        shift = coefficients[:, :k] / factor[:, None]
         common = Measurement.before_prior(covariance[:, :k, :k], shift, prior[:, :k, :k])
-        base += self.sizes.log_factor(common) - common.log_factors(way.variance)
+        base += self.sizes.log_factor(common) - common.log_factors(1 / prior[:, 0, 0])
+        if self.vertical:
+            rise = shift[:, -1] / np.sqrt(_total(shift**2) + self.sizes.unit**2)
+            base += np.log1p((1 - 2 * PRIORS.sinking) * rise)
 
-        mean = field / sigma[:, None, None]
-        points = self._measure(moved, inverse, scatter, rest, sigma, *blocks)
+        mean = field / factor[:, None, None]
+        points = self._measure(moved, inverse, scatter, rest, factor, *blocks)
         offset = np.einsum("snij,snj->sni", points.weight, mean * moved[..., None])
         points = Measurement(points.weight, points.pull + offset)
-        of_member = Whitening.of(usual, 0).inverse
+        of_member = Whitening.of(way.scatter[:, None], 0).inverse
         # Where a field fades into the noise, its points have not moved.
         member = points.log_factor(of_member, mean)
         member += self.sizes.log_notable(points.posterior_mean(of_member, mean), points.weight)
         stray, assumed = self.sizes.log_factor(points), points.log_factor(inverse, mean)
         # Two members that conflict would each gain the whole conflict by straying. So a member
         # gains at most the strain in its own prior.
-        most = assumed + strains / (2 * sigma[:, None] ** 2)
+        most = assumed + strains / (2 * factor[:, None] ** 2)
         stray = np.where(moved, np.minimum(stray, most + 2), stray)
-        factors = np.logaddexp(math.log(1 - _STRAYS) + member, math.log(_STRAYS) + stray)
+        shares = np.reshape(PRIORS.strays, (-1, 1, 1))
+        factors = np.logaddexp(np.log1p(-shares) + member, np.log(shares) + stray)
         assumed += precision.log_determinant / 2
-        return Evidence.of(moved, base - _total(assumed * moved), np.zeros(1), factors[None])
+        return Evidence.of(moved, base - _total(assumed * moved), factors, form)
 
-    def _fit(
-        self, sets: MovedSets, movement: Floats, held: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """The likelihood's exponent, the standard deviation of unit weight, and W (d - u).
-
-        With finite degrees of freedom the variance factor is integrated out: a t density.
-        """
-        weight, dof = self.weight, self.dof
-        left = self.values - movement
+    def _left(self, sets: MovedSets, movement: Floats) -> tuple[Floats, Floats]:
+        """(d - u)ᵀ W (d - u), and W (d - u)."""
         rest = self.pull - sets.pulls_of(movement[:, None])[:, 0]
-        quadratic_form = np.maximum(_total(left * rest) + held, 0)
-        if math.isinf(dof):
-            return -quadratic_form / 2, np.ones(len(left)), rest
-        sigma = np.sqrt((dof + quadratic_form) / (dof + weight.rank))
-        return -(dof + weight.rank) / 2 * np.log1p(quadratic_form / dof), sigma, rest
+        return np.maximum(_total((self.values - movement) * rest), 0), rest
+
+    def _fit(self, form: Floats) -> tuple[Floats, Floats]:
+        """The log likelihood of a quadratic form, and the factor k that it shows."""
+        log_fit, posterior = self.factor.given(form, self.weight.rank)
+        return log_fit - self.weight.log_widening / 2, typical_factor(posterior)
 
     def _measure(
         self,
@@ -146,7 +150,7 @@ class Likelihood:
         precision: Floats,
         estimate: Floats,
         rest: Floats,
-        sigma: Floats,
+        factor: Floats,
         covariance: Floats,
         absorbed: Floats,
     ) -> Measurement:
@@ -154,7 +158,7 @@ class Likelihood:
         weight, pull = self.weight.blocks - absorbed, rest.copy()
         own = Measurement.before_prior(covariance[moved], estimate[moved], precision[moved])
         weight[moved], pull[moved] = own.weight, own.pull
-        return Measurement(weight, pull / sigma[:, None, None])
+        return Measurement(weight, pull / factor[:, None, None])
 
 
 def _rows(columns: Floats) -> Floats:

@@ -1,65 +1,118 @@
-"""The posterior of very many independent points: a two-class mixture, fitted in linear time."""
+"""Very many independent points: each is judged on its own, in linear time.
+
+It is the model in which points lie anywhere and move on their own or as a block, in the limit
+where the datum, the factor k, the block's motion and the shares are known from all the others.
+"""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from deformon.arrays import Floats, Mask, diagonals, sample_of
-from deformon.congruence.difference import MANY, Difference
-from deformon.congruence.posterior.consensus import consensus
-from deformon.congruence.posterior.prior import ANYWHERE
-from deformon.congruence.posterior.sizes import LOG_SITES, Measurement, SizePrior
+from deformon.arrays import Floats, diagonals, sample_of
+from deformon.congruence.posterior.consensus import heading
+from deformon.congruence.posterior.errors import typical_factor
+from deformon.congruence.posterior.priors import PRIORS
+from deformon.congruence.posterior.readings import Noise
+from deformon.congruence.posterior.sets import Question
+from deformon.congruence.posterior.sizes import Measurement, SizePrior
 from deformon.network.weight import PointWeight
-from deformon.statistics.distributions import f_critical
 from deformon.statistics.mahalanobis import Whitening
 from deformon.transformations.s_transformation import STransformation
 
-# The odds that `prior` gives "none moved" against "one moved", so that a lone point loses nothing.
+# The priors' odds of "none moved" against "one moved", so that a lone point loses nothing.
 _ODDS_OF_NONE = 6.0
-_SAMPLES = (*[20_000] * 5, 150_000)  # on which the datum and the variance factor settle, in turn
+_SAMPLES = ((4000, 25), (20_000, 2), (100_000, 1))  # points and rounds, on which the fit settles
 _AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
 
 
-def fit_mixture(difference: Difference, sizes: SizePrior, judged: Mask, stable: Mask) -> Floats:
-    """p_moved of the `judged` points. The points known to be `stable`, if any, are the datum."""
-    weight = difference.weight
-    assert isinstance(weight, PointWeight)
-    values, weights = difference.values, weight.own
-    if difference.design.size and stable.any():
-        datum = STransformation.onto(difference.design, stable)
-        values = datum.displacements(values)
-        weights = Whitening.of(datum.point_covariances(difference.covariance)).inverse
-    design = difference.design[:, :, : 0 if stable.any() else None]
-    points = slice(None) if judged.all() else judged
-    values, weights, design = values[points], weights[points], design[points]
+def fit_mixture(question: Question, noise: Noise, sample: Floats) -> tuple[Floats, Floats]:
+    """p_moved of the judged points, and the posterior of k, by expectation and maximisation.
 
-    shift: Floats = np.zeros(design.shape[2])
-    if design.size:
-        shifts, _, merits = consensus(
-            difference.select(sample_of(len(difference), MANY)), sizes.unit
-        )
-        shift = shifts[merits.argmax()]
-    variance, dof, ranks = 1.0, difference.dof, weight.point_ranks[points]
-    for size in _SAMPLES if design.size or dof < math.inf else ():
-        few = np.flatnonzero(sample_of(len(values), size))
-        own, rows = weights[few], design[few]
-        left = values[few] - rows @ shift
-        pull = np.einsum("nij,nj->ni", own, left)
-        squares = np.einsum("ni,ni->n", left, pull)
-        stay = 1 - _over_sites(own, pull / variance**0.5, sizes)[0]
-        if design.size:
-            weighted = (rows * stay[:, None, None]).reshape(-1, design.shape[2])
-            normal = weighted.T @ (own @ rows).reshape(weighted.shape)
-            shift = shift + Whitening.of(normal).inverse @ (weighted.T @ pull.ravel())
-        if dof < math.inf:
-            variance = (dof + stay @ squares) / (dof + stay @ ranks[few])
-            # So many points would outweigh any degrees of freedom, and a large group that moved a
-            # little would pass for a larger variance.
-            variance = min(variance, float(f_critical(0.1, 1e6, dof)))
+    It starts from the `noise` and the p_moved, NaN elsewhere, of a `sample`. The points that are
+    settled as stable, if any, are the datum.
+    """
+    difference, judged, model = question.difference, question.judged, noise.model
+    weight, sizes = difference.weight.with_centring(model.centring**2), question.sizes(model)
+    assert isinstance(weight, PointWeight)
+    values, weights, design = difference.values, weight.own, difference.design
+    stretch = difference.positions
+    if design.size and (stable := ~judged & ~question.settled).any():
+        datum = STransformation.onto(design, stable)
+        values, stretch, design = *map(datum.displacements, (values, stretch)), design[..., :0]
+        blocks = datum.point_covariances(difference.covariance)
+        weights = Whitening.of(blocks + model.centring**2 * np.eye(values.shape[1])).inverse
+    if model.scale:
+        design = np.concatenate([design, stretch[..., None]], axis=2)
+
+    def adjusted(few: np.ndarray, stay: Floats) -> Floats:
+        """The parameters that fit these points, each weighted by the chance that it stayed."""
+        weighted = weights[few] @ design[few] * stay[:, None, None]
+        normal = Whitening.of(np.tensordot(weighted, design[few], ((0, 1), (0, 1))))
+        return np.asarray(normal.inverse @ np.tensordot(values[few], weighted, 2))
+
+    few, points, factors = np.flatnonzero(~np.isnan(sample)), np.flatnonzero(judged), noise.factors
+    shift, classes = adjusted(few, 1 - sample[few]), None
+    for size, rounds in _SAMPLES:
+        few = points[sample_of(len(points), size)]
+        for _ in range(rounds):
+            left = values[few] - design[few] @ shift
+            pull, factor = np.einsum("nij,nj->ni", weights[few], left), typical_factor(factors)
+            classes = classes or Classes.first(left / factor, sample, sizes)
+            chances = classes.chances(Measurement(weights[few], pull / factor))[0]
+            classes, stay = classes.refitted(chances, left / factor), chances[0]
+            form, rank = stay @ np.einsum("ni,ni->n", left, pull), stay @ weight.point_ranks[few]
+            shift, factors = (
+                adjusted(few, stay),
+                question.factor.given(np.array([form]), rank)[1][0],
+            )
+
+    assert classes
     pull = np.einsum("nij,nj->ni", weights, values - np.tensordot(design, shift, 1))
-    probabilities, factors = _over_sites(weights, pull / variance**0.5, sizes)
-    return np.asarray(probabilities * any_moved(factors))
+    pull /= typical_factor(factors)
+    p_moved, logs = np.empty((2, len(judged)))
+    for part in (slice(start, start + _AT_ONCE) for start in range(0, len(judged), _AT_ONCE)):
+        chances, logs[part] = classes.chances(Measurement(weights[part], pull[part]))
+        p_moved[part] = 1 - chances[0]
+    return np.where(judged, p_moved * any_moved(logs[judged]), np.nan), factors
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A point stayed, moved on its own, or moved with a block."""
+
+    shares: Floats
+    motion: Floats
+    """The block's, (k,), in metres."""
+    sizes: SizePrior
+
+    @classmethod
+    def first(cls, residuals: Floats, sample: Floats, sizes: SizePrior) -> "Classes":
+        moved = float(np.clip(np.nanmean(sample), 0.02, 0.9))
+        along = residuals @ (direction := heading(residuals / sizes.unit))
+        motion = direction * np.median([3 * sizes.unit, *along[along > 2.5 * sizes.unit]])
+        return cls(np.array([0.95 - moved, moved, 0.05]), motion, sizes)
+
+    def chances(self, points: Measurement) -> tuple[Floats, Floats]:
+        """Each class's probability, (3, n), and the log Bayes factor of a lone movement, (n,)."""
+        alone = self.sizes.log_factor(points)
+        pull = points.pull - points.weight @ self.motion
+        scatter = np.asarray(PRIORS.scatter_across**2 * self.motion @ self.motion + 1e-30)
+        member = Measurement(points.weight, pull).log_factors(scatter)
+        member += (points.pull + pull) @ self.motion / 2
+        logs = np.array([np.zeros_like(alone), alone, member]) + np.log(self.shares)[:, None]
+        return special.softmax(logs, axis=0), alone
+
+    def refitted(self, chances: Floats, residuals: Floats) -> "Classes":
+        """A block's motion is kept from shrinking into the noise, where it would be no movement."""
+        (some, none), least = PRIORS.share_anywhere, 1.3 * PRIORS.negligible_size * self.sizes.unit
+        counts = chances.sum(axis=1) + np.array([none, some, 1e-3])
+        motion = chances[2] @ residuals + 1e-3 * self.motion
+        length = np.linalg.norm(motion) or 1
+        return Classes(
+            counts / counts.sum(), motion * max(1 / counts[2], least / length), self.sizes
+        )
 
 
 def independent_probabilities(
@@ -99,23 +152,12 @@ def any_moved(log_factors: Floats) -> Floats:
     return np.asarray(special.expit(mean - math.log(_ODDS_OF_NONE)))
 
 
-def _over_sites(weights: Floats, pull: Floats, sizes: SizePrior) -> tuple[Floats, Floats]:
-    """p_moved, with the share that moved and the kind of site fitted; and the log Bayes factors."""
-    parts = [slice(start, start + _AT_ONCE) for start in range(0, len(pull), _AT_ONCE)]
-    factors = np.hstack([sizes.by_site(Measurement(weights[p], pull[p])) for p in parts])
-    log_odds = _log_odds(factors)
-    against = special.log_expit(-factors - log_odds[:, None])
-    fits = LOG_SITES + len(pull) * special.log_expit(-log_odds) - against.sum(axis=1)
-    sites = special.softmax(fits)
-    return -sites @ np.expm1(against), factors[LOG_SITES.argmax()]
-
-
 def _log_odds(log_factors: Floats) -> Floats:
     """The log odds of the share of moved points at their mode, by Newton's method.
 
     Leading axes are separate networks, in which -inf stands for a point that is absent.
     """
-    (a, b), n = ANYWHERE, (log_factors > -np.inf).sum(axis=-1)
+    (a, b), n = PRIORS.share_anywhere, (log_factors > -np.inf).sum(axis=-1)
     log_odds = np.asarray(special.logit(((log_factors > 3).sum(axis=-1) + a) / (n + a + b)))
     for _ in range(40):
         moved, share = special.expit(log_factors + log_odds[..., None]), special.expit(log_odds)

@@ -1,6 +1,7 @@
 """Which points are neighbours, and which could lie on one slide, block or bowl."""
 
 import numpy as np
+from scipy import special
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.congruence.difference import Difference
@@ -46,11 +47,33 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     # Both ends of a line, or the rim of a site, lie outside a disc round a point near the middle.
     middle = np.argsort(radii[centres] + ties[centres])[: 1 + len(centres) // 4]
     rankings = np.vstack([distances, -along, -distances[middle]]) - ties
+    if n > 4 * _MOST_CENTRES:  # so few centres would miss the outline of a patch
+        rankings = np.vstack([rankings, _round_the_misfit(places, misfit)])
     ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
     sizes = np.arange(2, n)
     if len(sizes) > _MOST_SIZES:
         sizes = np.unique(np.round(np.linspace(2**0.5, (n - 1) ** 0.5, _MOST_SIZES) ** 2))
     return np.vstack([(ranks[:, None] < sizes[:, None]).reshape(-1, n), np.ones(n, dtype=bool)])
+
+
+def _round_the_misfit(places: Floats, misfit: Floats) -> Floats:
+    """Rankings, (R, n), by the quadrics in the places that best follow where points misfit."""
+    n, scaled = len(places), places / places.std(axis=0).clip(1e-300)
+    products = (scaled[:, :, None] * scaled[:, None]).reshape(n, -1)
+    terms, rankings = np.column_stack([np.ones(n), scaled, products]), []
+    for share in (0.1, 0.25):
+        off, log_odds = misfit > np.quantile(misfit, 1 - share), np.zeros(n)
+        for _ in range(30):  # logistic regression, in which some points are astray
+            inside = special.expit(log_odds)
+            believed = inside * np.where(off, 0.7, 0.3)
+            believed /= believed + (1 - inside) * np.where(off, 0.1, 0.9)
+            weights = inside * (1 - inside) + 1e-3
+            normal = (terms.T * weights) @ terms + 1e-3 * np.eye(terms.shape[1])
+            log_odds = terms @ np.linalg.solve(
+                normal, terms.T @ (weights * log_odds + believed - inside)
+            )
+        rankings.append(-log_odds)
+    return np.array(rankings)
 
 
 def shapes(places: Floats, moved: Mask) -> Floats:
@@ -98,32 +121,3 @@ def spread_out(places: Floats, misfit: Floats) -> tuple[Integers, Floats]:
         distances = ((places - places[centres[-1]]) ** 2).sum(axis=1)
         nearest = np.minimum(nearest, np.where(distances > 0, distances + ties, 0))
     return np.array(centres), ties
-
-
-def patches(places: Floats, moved: Mask, sizes: Floats) -> Floats:
-    """A constant, and a bell-shaped patch for every three points of each set; (S, terms, n).
-
-    `sizes`, (S, n), break ties between places, as in `spread_out`.
-    """
-    counts = np.clip(moved.sum(axis=1) // 3, 2, _MOST_CENTRES)
-    ties = 1e-4 * places.var(axis=0).sum() * sizes / (1e-300 + sizes.max(axis=1, keepdims=True))
-    centre = moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1)
-    nearest = ((places - centre[:, None]) ** 2).sum(axis=2)
-    distances, widths = [], np.zeros(len(moved))
-    for step in range(counts.max()):
-        centre = places[np.where(moved, nearest + ties, -1).argmax(axis=1)]
-        distances.append(((places - centre[:, None]) ** 2).sum(axis=2))
-        nearest = np.minimum(nearest, distances[-1]) if step else distances[-1]
-        widths = np.where(step < counts, (nearest * moved).max(axis=1), widths)
-    widths = np.maximum(widths, 1e-6 * places.var(axis=0).sum())[:, None]
-    bells = np.exp(-np.array(distances) / (2 * widths))
-    bells[np.arange(len(bells))[:, None] >= counts] = 0
-    return np.concatenate([np.ones((1, *moved.shape)), bells]).swapaxes(0, 1)
-
-
-def halves(places: Floats, moved: Mask) -> Floats:
-    """1 and -1 for the two sides of each set's centre, along its longest extent; (S, n)."""
-    offsets = places - (moved @ places / np.maximum(moved.sum(axis=1, keepdims=True), 1))[:, None]
-    longest = np.linalg.eigh((offsets * moved[..., None]).mT @ offsets)[1][..., -1:]
-    along = (offsets @ longest)[..., 0]
-    return np.asarray(np.tanh(along / (0.01 * np.sqrt(places.var(axis=0).sum()))))

@@ -13,49 +13,59 @@ from scipy import special
 from deformon.arrays import Floats, Mask
 
 Keys = NDArray[np.int64]
-Score = Callable[[Mask], tuple[Floats, Floats]]
-"""For sets (S, n): the log posterior of each, and roughly of each with one point switched."""
+Score = Callable[[Mask], tuple[Floats, Floats, Floats]]
+"""For sets (S, n): the log posterior of each, roughly that of each with one point switched, and
+the quadratic form that each leaves."""
 
-_NEGLIGIBLE = 6.0  # a set this many nats below the best is left to the rough figure
+NEGLIGIBLE = 6.0
+"""A set this many nats below the best is left to the rough figure."""
 _MOST_ROUNDS = 12
 
 
 @dataclass(frozen=True)
-class Sum:
-    probabilities: Floats
-    none_moved: float
+class Scored:
+    """S sets of moved points."""
+
+    sets: Mask
+    logs: Floats
+    """Their log posterior, up to a constant, (S,)."""
+    given_rest: Floats
+    """Each point's probability of having moved, if the others are as in the set, (S, n)."""
+    forms: Floats
 
 
-def sum_over_sets(score: Score, starts: Mask, batch: int, rounds: int) -> Sum:
-    """Score `starts`, then `batch` sets a round, for `rounds` rounds or while the best improves."""
+def search(score: Score, starts: Mask, batch: int, rounds: int, rival: float = -np.inf) -> Scored:
+    """Score `starts`, then `batch` sets a round, for `rounds` rounds or while the best improves.
+
+    The search ends early where it has no hope against a `rival` log posterior.
+    """
     # A set's key is the XOR of its points' tags, so its neighbours' keys are one XOR away.
     tags = np.random.default_rng(0).integers(0, 2**63, size=starts.shape[1:])
     sets = starts[_first_of_each(_keys(starts, tags))]
-    logs, switched = score(sets)
-    improved = True
+    (logs, switched, forms), improved = score(sets), True
     for done in range(_MOST_ROUNDS):
-        keys = _keys(sets, tags)
-        if done >= rounds and not improved:
+        hopeless = max(logs.max(), switched.max()) < rival - NEGLIGIBLE
+        if hopeless or (not improved and (done >= rounds or logs.max() < rival - 3)):
             break
-        new = _most_promising(sets, keys, logs, switched, tags, batch)
+        new = _most_promising(sets, _keys(sets, tags), logs, switched, tags, batch)
         if not len(new):
             break
-        new_logs, new_switched = score(new)
-        improved = new_logs.max() > logs.max() + 1
-        sets, logs = np.vstack([sets, new]), np.concatenate([logs, new_logs])
-        switched = np.vstack([switched, new_switched])
+        more = score(new)
+        improved, sets = more[0].max() > logs.max() + 1, np.vstack([sets, new])
+        logs, switched, forms = map(np.concatenate, zip((logs, switched, forms), more, strict=True))
 
-    # Each set contributes each point's probability given the rest, which also counts the sets
-    # one step beyond those scored. Where that neighbour was scored, its exact figure is used.
+    # A point's probability given the rest also counts the sets one step beyond those scored.
+    # Where that neighbour was scored, its exact figure is used.
     keys = _keys(sets, tags)
     order = np.argsort(keys)
     neighbours = keys[:, None] ^ tags
     found = order[np.minimum(np.searchsorted(keys[order], neighbours), len(keys) - 1)]
-    scored = keys[found] == neighbours
-    gain = np.where(scored, logs[found], switched) - logs[:, None]
-    weights = special.softmax(logs)
-    given_rest = special.expit(np.where(sets, -gain, gain))
-    return Sum(weights @ given_rest, float(weights[keys == 0].sum()))
+    gain = np.where(keys[found] == neighbours, logs[found], switched) - logs[:, None]
+    # In a large network the sets around one that was scored far outweigh it.
+    around = np.logaddexp(0, np.where(keys[found] == neighbours, -np.inf, -abs(gain)))
+    return Scored(
+        sets, logs + around.sum(axis=1), special.expit(np.where(sets, -gain, gain)), forms
+    )
 
 
 def _most_promising(
@@ -63,7 +73,7 @@ def _most_promising(
 ) -> Mask:
     """Single switches near the best, and leaps that make many good switches at once."""
     gain = switched - logs[:, None]
-    parents, points = np.nonzero(switched > logs.max() - _NEGLIGIBLE)
+    parents, points = np.nonzero(switched > logs.max() - NEGLIGIBLE)
     promise = switched[parents, points]
     single = np.argsort(-promise)[: 8 * batch]
     singles = sets[parents[single]]
@@ -75,12 +85,11 @@ def _most_promising(
     hopes = np.tile(logs + good.max(axis=1), 2) + 0.6 * (
         (np.tile(good, (2, 1)) * leaps).sum(axis=1) - np.tile(good.max(axis=1), 2)
     )
-    worth = (leaps.sum(axis=1) > 1) & (hopes > logs.max() - _NEGLIGIBLE)
+    worth = (leaps.sum(axis=1) > 1) & (hopes > logs.max() - NEGLIGIBLE)
     candidates = np.vstack([singles, (np.tile(sets, (2, 1)) ^ leaps)[worth]])
     candidates = candidates[np.argsort(-np.concatenate([promise[single], hopes[worth]]))]
-    # A best set that is a majority may be the mirror image of the truth, which no switch leads to.
-    if (best := sets[logs.argmax()]).mean() >= 0.5:
-        candidates = np.vstack([~best, candidates])
+    # The mirror image of the best set is another reading, which no switch leads to.
+    candidates = np.vstack([~sets[logs.argmax()], candidates])
     fresh = _first_of_each(np.concatenate([keys, _keys(candidates, tags)])) - len(keys)
     return np.asarray(candidates[fresh[fresh >= 0][:batch]])
 

@@ -9,23 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats
+from deformon.congruence.posterior.priors import PRIORS
 from deformon.statistics.mahalanobis import Whitening
-
-# Sizes are in units of the network's typical standard deviation. A network is designed so that
-# movements of concern are several times that: the usual size, with little inside the noise.
-# The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm.
-_USUAL_SIZE, _NOISE = 6.0, 2.0
-_OTHER_SIZES = (2.8, 15, 80, 500, 4000)
-# One site's movements tend to be alike. Rows: sites of small, usual and large movements.
-# Columns: the shares of the usual size and of the others.
-LOG_SITES = np.log([0.06, 0.76, 0.18])
-_SHARES = np.array(
-    [
-        [0.20, 0.75, 0.03, 0.015, 0.004, 0.001],
-        [0.927, 0.003, 0.04, 0.02, 0.008, 0.002],
-        [0.25, 0.02, 0.40, 0.25, 0.06, 0.02],
-    ]
-)
 
 
 @dataclass(frozen=True)
@@ -70,29 +55,21 @@ class Measurement:
     def log_factors(self, variances: Floats) -> Floats:
         """The same for u ~ N(0, a I), with a first axis for the variances a.
 
-        |I + aP| and the adjugate of I + aP are polynomials in a, so each further variance costs
-        a few multiplications rather than a factorisation.
+        P + I / a is eliminated entry by entry, which for a million points is far quicker than
+        factorising it.
         """
-        weight, pull, k = self.weight, self.pull, self.pull.shape[-1]
-        trace = np.einsum("...ii->...", weight)
-        square = np.einsum("...i,...i->...", pull, pull)
-        determinant, adjugate = [trace], [square]
-        if k > 1:
-            turned = np.einsum("...ij,...j->...i", weight, pull)
-            along = np.einsum("...i,...i->...", pull, turned)
-            minors = (trace**2 - np.einsum("...ij,...ij->...", weight, weight)) / 2
-            determinant.append(minors)
-            adjugate.append(trace * square - along)
-        if k > 2:
-            (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(weight, (-2, -1), (0, 1))
-            determinant.append(a * (d * f - e * e) - b * (b * f - e * c) + c * (b * e - d * c))
-            across = np.einsum("...i,...i->...", turned, turned)
-            adjugate.append(minors * square - trace * along + across)
-        spread, fit = np.zeros(()), np.zeros(())
-        for of_determinant, of_adjugate in zip(determinant[::-1], adjugate[::-1], strict=True):
-            spread = (spread + np.maximum(of_determinant, 0)) * variances
-            fit = (fit + np.maximum(of_adjugate, 0)) * variances
-        return np.asarray((fit / (1 + spread) - np.log1p(spread)) / 2)
+        k, least = self.pull.shape[-1], 1 / variances
+        pull = list(np.moveaxis(self.pull, -1, 0))
+        weight = [list(row) for row in np.moveaxis(self.weight, (-2, -1), (0, 1))]
+        fit, determinant = np.zeros(()), np.ones(())
+        for i in range(k):
+            pivot = np.maximum(weight[i][i], 0) + least
+            fit, determinant = fit + pull[i] ** 2 / pivot, determinant * pivot
+            for j in range(i + 1, k):
+                ratio = weight[i][j] / pivot
+                pull[j] = pull[j] - ratio * pull[i]
+                weight[j][j:] = [weight[j][m] - ratio * weight[i][m] for m in range(j, k)]
+        return np.asarray((fit - np.log(determinant * variances**k)) / 2)
 
 
 @dataclass(frozen=True)
@@ -107,14 +84,14 @@ class SizePrior:
     @classmethod
     def of(cls, unit: float, k: int, largest: float = 0) -> "SizePrior":
         """The tail is stretched to the `largest` difference, which may be a blunder of metres."""
-        others = np.array([*_OTHER_SIZES[:-1], max(_OTHER_SIZES[-1], largest / unit)])
+        *others, widest = PRIORS.other_sizes
+        sizes, shares = np.array([*others, max(widest, largest / unit)]), PRIORS.other_shares
         # The usual density N(0, a) times (1 - exp(-|u|² / 2b))², which empties its middle.
-        usual = _USUAL_SIZE**2 / k
-        narrowed = 1 / (1 / usual + np.arange(3) / _NOISE**2)
+        usual = PRIORS.usual_size**2 / k
+        narrowed = 1 / (1 / usual + np.arange(3) / PRIORS.negligible_size**2)
         signed = np.array([1, -2, 1]) * (narrowed / usual) ** (k / 2)
-        variances = np.concatenate([narrowed, others**2 / k])
-        weights = np.hstack([_SHARES[:, :1] * signed / signed.sum(), _SHARES[:, 1:]])
-        return cls(unit, variances * unit**2, weights)
+        weights = np.concatenate([(1 - sum(shares)) * signed / signed.sum(), shares])
+        return cls(unit, np.concatenate([narrowed, sizes**2 / k]) * unit**2, weights)
 
     @property
     def usual_variance(self) -> float:
@@ -123,7 +100,11 @@ class SizePrior:
 
     def log_factor(self, measurement: Measurement) -> Floats:
         """log Bayes factor of "moved" against "stable" for one movement on its own."""
-        return self._mixed(measurement, np.exp(LOG_SITES) @ self.weights)
+        variances = self.variances.reshape(-1, *[1] * (measurement.pull.ndim - 1))
+        terms = measurement.log_factors(variances)
+        largest = terms.max(axis=0)
+        total = self.weights @ np.exp(terms - largest).reshape(len(terms), -1)
+        return np.asarray(largest + np.log(total.clip(1e-9)).reshape(largest.shape))
 
     def log_notable(self, movements: Floats, weights: Floats) -> Floats:
         """The log weight that empties the middle of a prior, at movements with weights P.
@@ -134,14 +115,4 @@ class SizePrior:
         squares = np.maximum(
             squares, np.einsum("...i,...ij,...j->...", movements, weights, movements)
         )
-        return np.asarray(np.log1p(-0.97 * np.exp(-squares / _NOISE**2)))
-
-    def by_site(self, measurement: Measurement) -> Floats:
-        """The same with a first axis for the kind of site."""
-        return self._mixed(measurement, self.weights)
-
-    def _mixed(self, measurement: Measurement, weights: Floats) -> Floats:
-        variances = self.variances.reshape(-1, *[1] * (measurement.pull.ndim - 1))
-        terms = measurement.log_factors(variances)
-        largest = terms.max(axis=0)
-        return np.asarray(largest + np.log(np.tensordot(weights, np.exp(terms - largest), 1)))
+        return np.asarray(np.log1p(-0.97 * np.exp(-squares / PRIORS.negligible_size**2)))

@@ -6,25 +6,33 @@ from deformon.arrays import Floats, Mask
 from deformon.congruence.difference import Difference
 from deformon.congruence.hannover import hannover
 from deformon.congruence.iwst import least_absolute_datum
-from deformon.congruence.posterior.consensus import consensus
+from deformon.congruence.posterior.consensus import consensus, heading
 from deformon.network.weight import FullWeight
 from deformon.survey.covariance import FullCovariance
 
 _SMALL = 100
+_FACTORS = (1.0, 1.7, 3.0)  # by which the stated precision may be off
 
 
 def starting_sets(difference: Difference, regions: Mask, unit: float, each: int) -> Mask:
-    """None moved; what Hannover and IWST find; and `each` from regions and from small datums."""
-    n = len(difference)
+    """None moved; what Hannover and IWST find at several levels of noise; and `each` from regions
+    and from small datums."""
+    n, factors = len(difference), np.square(_FACTORS)
     robust = least_absolute_datum(difference, 10, by_axis=False)
-    sets = [np.zeros(n, dtype=bool), difference.tests_in(robust).f_test(0.01)]
+    tests, residuals = difference.tests_in(robust), robust.displacements(difference.values) / unit
+    limits = np.multiply.outer(factors, 4.5 + 2.2 * tests.rank)
+    sets = [np.zeros(n, dtype=bool), *(tests.quadratic_form > limits)]
+    sets.append(residuals @ heading(residuals) > 1.8)
     if n <= _SMALL or isinstance(difference.weight, FullWeight):
-        sets.append(~hannover(difference, 0.05)[0])
+        turn, statistic = np.full(n, np.inf), difference.global_test(0.05)["statistic"]
+        for step in hannover(difference, 0.05)[1]:
+            turn[step.points], statistic = statistic, step.test["statistic"]
+        sets += [(turn < np.inf) & (turn > factor) for factor in factors]
     if n <= _SMALL and not difference.design.size:
         sets.append(np.ones(n, dtype=bool))
     sets += list(_shifted_regions(difference, regions, each))
-    if difference.design.size:
-        sets += list(_best_distinct(*consensus(difference, unit)[1:], each))
+    for factor in _FACTORS[::2] if difference.design.size else ():
+        sets += list(_best_distinct(*consensus(difference, factor * unit)[1:], each))
     if (
         isinstance(difference.covariance, FullCovariance)
         and n > 40

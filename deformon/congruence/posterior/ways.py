@@ -4,31 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats
+from deformon.arrays import Floats, Mask
 from deformon.congruence.posterior.adjustment import MovedSets
-from deformon.congruence.posterior.places import halves, patches, shapes
-from deformon.congruence.posterior.prior import FEWEST_IN_FIELD
+from deformon.congruence.posterior.places import shapes
+from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.sizes import SizePrior
-
-# Points that move together, in a slide, a block or a bowl, differ from their common motion by
-# these shares of its length: along it, and across it.
-_ALONG, _ACROSS = 0.27, 0.12
-# What a tilt and a bowl usually leave of that scatter, and what a free field leaves of its size.
-_SMOOTH, _FIELD = 0.25, 0.15
+from deformon.statistics.mahalanobis import Whitening
+from deformon.survey.covariance import diagonal_blocks
 
 
 @dataclass(frozen=True)
 class Way:
     """Normal priors for S sets."""
 
-    terms: Floats
-    """F, (S, terms, n), acting on each axis alike. The first is the common motion."""
-    variance: Floats
-    """Of each component of the common motion, (S,)."""
-    spread: Floats
-    """The covariance of each further coefficient β, (S, k, k)."""
-    roughness: Floats
-    """The size of ε as a share of that, (S,)."""
+    loadings: Floats
+    """F, (S, c, n, k). The first k columns are the common motion."""
+    precision: Floats
+    """Of β, (S, c, c)."""
+    scatter: Floats
+    """The covariance of ε, (S, k, k)."""
     beyond: Floats
     """The further variance that a stray needs, (S, n)."""
 
@@ -36,49 +30,72 @@ class Way:
 def ways_together(
     sets: MovedSets, first: Floats, places: Floats, sizes: SizePrior
 ) -> list[Way | None]:
-    """As a block with scatter; with a tilt and a bowl; as a free field. None for a lost cause."""
-    moved, k, noise = sets.moved, first.shape[2], (3 * sizes.unit) ** 2
-    count, weights = moved.sum(axis=1), moved + 1e-12
-    for _ in range(5):  # towards the spatial median, which a stray does not drag along
-        centre = (weights[:, None] @ first)[:, 0] / weights.sum(axis=1, keepdims=True)
-        apart = _squares(first - centre[:, None])
+    """As a block with scatter; with a tilt and a bowl; as a rigid body. None for a lost cause."""
+    moved, (count, n, k), noise = sets.moved, first.shape, (3 * sizes.unit) ** 2
+    shifts = np.broadcast_to(np.eye(k)[:, None], (k, n, k))
+    centre, apart = _median_fit(shifts, first, moved, noise)
+    length, along, across = _squares(centre), PRIORS.scatter_along**2, PRIORS.scatter_across**2
+    common = np.eye(k) / np.maximum(sizes.usual_variance, length / k)[:, None, None]
+    beyond = np.maximum(0, apart - 9 * along * length[:, None] - noise)
+    # A common motion that is lost in the noise has no direction.
+    spread = (across * length + along * np.maximum(0, noise - length))[:, None, None] * np.eye(k)
+    spread += (along - across) * centre[:, :, None] * centre[:, None]
+    block = Way(np.broadcast_to(shifts, (count, k, n, k)), common, spread, beyond)
+
+    terms = shapes(places, moved)
+    precision = np.zeros((count, *[terms.shape[1] * k] * 2))
+    diagonal_blocks(precision, k)[...] = Whitening.of(spread, 0).inverse[:, None]
+    precision[:, :k, :k] = common
+    left = _squared_roughness(sets, first, terms * (beyond == 0)[:, None], spread)
+    loadings = (terms[:, :, None, :, None] * shifts).reshape(count, -1, n, k)
+    smooth = Way(loadings, precision, spread * left[:, None, None], beyond)
+
+    ways = block, smooth, _rigid(first, moved, shifts, places, sizes)
+    most_strays = 20 + moved.sum(axis=1) / 4
+    return [
+        w if (np.count_nonzero(w.beyond * moved, 1) <= most_strays).any() else None for w in ways
+    ]
+
+
+def _rigid(first: Floats, moved: Mask, shifts: Floats, places: Floats, sizes: SizePrior) -> Way:
+    """A shift and a rotation about the site's centre: the mirror image of the rest doing so."""
+    motions, (count, n, k), noise = shifts, first.shape, (3 * sizes.unit) ** 2
+    if k > 1 and places[:, :2].any():
+        turn = np.column_stack([-places[:, 1], places[:, 0], np.zeros(n)])[:, :k]
+        motions = np.concatenate([shifts, turn[None] / np.sqrt(_squares(turn).mean())])
+    fitted, apart = _median_fit(motions, first, moved, noise)
+    variances = np.maximum(fitted**2, sizes.unit**2)
+    variances[:, :k] = np.maximum(sizes.usual_variance, _squares(fitted[:, :k]) / k)[:, None]
+    return Way(
+        np.broadcast_to(motions, (count, *motions.shape)),
+        np.eye(len(motions)) / variances[:, None],
+        np.broadcast_to((0.1 * sizes.unit) ** 2 * np.eye(k), (count, k, k)),
+        np.where(apart > 2 * noise, apart, 0),
+    )
+
+
+def _median_fit(motions: Floats, first: Floats, moved: Mask, noise: float) -> tuple[Floats, Floats]:
+    """Fit c motions, (c, n, k), to each set by least distances, so that no stray drags them along.
+
+    Returns the coefficients, (S, c), and each point's squared distance from the fit, (S, n).
+    """
+    c, n, _ = motions.shape
+    normals = np.einsum("ank,bnk->nab", motions, motions).reshape(n, -1)
+    sides, weights = np.einsum("ank,snk->sna", motions, first), moved + 1e-12
+    for _ in range(5):
+        normal = (weights @ normals).reshape(-1, c, c)
+        normal += 1e-6 * weights.sum(axis=1)[:, None, None] * np.eye(c)
+        fitted = np.linalg.solve(normal, (weights[:, None] @ sides).mT)[..., 0]
+        apart = _squares(first - (fitted @ motions.reshape(c, -1)).reshape(first.shape))
         weights = (moved + 1e-12) / np.sqrt(apart + noise)
-    length = _squares(centre)
-    variance = np.maximum(sizes.usual_variance, length / k)
-    ways: list[Way | None] = [None, None, None]
-
-    beyond = np.maximum(0, apart - 9 * _ALONG**2 * length[:, None] - noise)
-    if (np.count_nonzero(beyond * moved, axis=1) <= 20 + count / 4).any():
-        # A common motion that is lost in the noise has no direction.
-        across = _ACROSS**2 * length + _ALONG**2 * np.maximum(0, noise - length)
-        along = (_ALONG**2 - _ACROSS**2) * centre[:, :, None] * centre[:, None]
-        spread, terms = across[:, None, None] * np.eye(k) + along, shapes(places, moved)
-        roughness = _roughness(sets, first, terms * (beyond == 0)[:, None], spread, _SMOOTH)
-        ways[0] = Way(terms[:, :1], variance, spread, np.ones(len(moved)), beyond)
-        ways[1] = Way(terms, variance, spread, roughness, beyond)
-
-    if places.any() and count.max() >= FEWEST_IN_FIELD:
-        size = np.maximum((_squares(first) * moved).sum(axis=1) / np.maximum(count, 1), noise)
-        spread, terms = size[:, None, None] / (2 * k) * np.eye(k), patches(places, moved, apart)
-        roughness = _roughness(sets, first, terms, spread, _FIELD)
-        # Two blocks that each move as one need a single term, where that fits about as well.
-        two = np.zeros(terms.shape)
-        two[:, 0], two[:, 1] = 1, halves(places, moved)
-        of_two = _roughness(sets, first, two, spread, _FIELD)
-        terms = np.where((of_two < 1.3 * roughness)[:, None, None], two, terms)
-        roughness = np.where(of_two < 1.3 * roughness, of_two, roughness)
-        if roughness.min() < 0.7:
-            ways[2] = Way(terms, variance, spread, roughness, np.zeros(moved.shape))
-    return ways
+    return fitted, apart
 
 
-def _roughness(
-    sets: MovedSets, first: Floats, terms: Floats, spread: Floats, usual: float
-) -> Floats:
-    """What the terms leave of each set's first estimate, as a share of `spread`.
+def _squared_roughness(sets: MovedSets, first: Floats, terms: Floats, spread: Floats) -> Floats:
+    """What the terms leave of each set's first estimate, as a share of the covariance `spread`.
 
     It is estimated, for in a large set a wrong guess would cost something at every point. The
-    `usual` share counts as three points.
+    usual share counts as three points.
     """
     terms = terms * sets.moved[:, None]
     members = terms[:, 0]
@@ -90,7 +107,7 @@ def _roughness(
     shares = (members + 1e-9) / (members + 1e-9).sum(axis=1, keepdims=True)
     each = np.einsum("sij,sij->s", np.tensordot(shares, sets.weight.blocks, 1), spread)
     excess = np.maximum(misfit - spare * first.shape[2], 0) * (spare > 0) / np.maximum(each, 1e-9)
-    return np.asarray(np.sqrt((excess + 3 * usual**2) / (spare + 3)).clip(max=1))
+    return np.asarray(((excess + 3 * PRIORS.roughness**2) / (spare + 3)).clip(max=1))
 
 
 def _squares(vectors: Floats) -> Floats:

@@ -7,18 +7,9 @@ import numpy as np
 from scipy import special
 
 from deformon.arrays import Floats, Integers, Mask
+from deformon.congruence.posterior.priors import PRIORS, Beta
 
-_NONE_MOVED, _NO_REFERENCE_MOVED = 0.45, 0.7
-# Shares of the rest. Rows: the points move on their own; as a block with scatter; with a tilt and
-# a bowl; as a free field. Columns: they lie anywhere, or in one region.
-_KINDS = np.array([[0.41, 0.08], [0.07, 0.17], [0.02, 0.17], [0.02, 0.06]])
-FEWEST_IN_FIELD = 6
 _IMPOSSIBLE = -1e15  # finite, so that differences stay numbers
-
-# Beta distributions of the share of points that moved.
-ANYWHERE = (0.8, 2.0)
-_AMONG_REFERENCES = (0.8, 5.0)
-_INSIDE, _OUTSIDE = (12.0, 0.4), (0.25, 10.0)
 
 
 @dataclass(frozen=True)
@@ -29,47 +20,56 @@ class SetPrior:
     """The members of each of R regions, (R, n)."""
     log_weights: Floats
     none: float
-    share: tuple[float, float]
-    """The Beta distribution of points that lie anywhere."""
-    most: int
-    """How many points can have moved: an open datum needs some that stay."""
+    share: Beta
+    """Of the points that moved, if they lie anywhere."""
+    open_datum: bool
+    """Whether these points carry the datum, so that one of them has to stay."""
 
     @classmethod
-    def of(cls, regions: Mask, most: int, *, references: bool) -> "SetPrior":
-        sizes, n = regions.sum(axis=1), regions.shape[1]
+    def of(cls, regions: Mask, *, open_datum: bool, references: bool) -> "SetPrior":
+        regions = regions[~(regions.all(axis=1) & open_datum)]
+        share = regions.mean(axis=1)
         # Small regions are likelier than large ones, but a site may move as a whole.
-        weights = 3 * (1 - sizes / n) ** 2 / len(regions) + 0.1 * (sizes == n)
-        possible = sizes <= most
-        none, share = _NONE_MOVED, ANYWHERE
-        if references:
-            none, share = _NO_REFERENCE_MOVED, _AMONG_REFERENCES
-        log_weights = np.log(weights[possible] / weights[possible].sum())
-        return cls(regions[possible], log_weights, none, share, most)
+        weights = 3 * (1 - share) ** 2 / max(len(regions), 1) + PRIORS.whole_site * (share == 1)
+        none = PRIORS.no_reference_moved if references else PRIORS.none_moved
+        anywhere = PRIORS.share_of_references if references else PRIORS.share_anywhere
+        return cls(regions, np.log(weights / weights.sum()), none, anywhere, open_datum)
 
     def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
         """For each way of moving, the log prior of each set, (4, S), and with each point
         switched, (4, S, n)."""
         n, count = moved.shape[1], moved.sum(axis=1)
         counts = np.column_stack([count, count[:, None] + 1 - 2 * moved])
-        anywhere = _log_some(n, *self.share)[counts]
-        compact = self._in_one_region(moved) if len(self.regions) else anywhere
-        kinds = np.log(_KINDS * (1 - self.none))[..., None, None]
-        prior = np.logaddexp(kinds[:, 0] + anywhere, kinds[:, 1] + compact)
-        if self.most < n:
-            # In an open datum a group that moves as one is the mirror image of the rest doing
-            # so. Only the belief that the larger group stays can tell them apart.
-            prior[1:] -= np.log1p((counts / np.maximum(n - counts, 1)) ** 7) * max(1, n / 50)
-        prior[3, counts < FEWEST_IN_FIELD] = _IMPOSSIBLE
+        prior = self._by_way(moved, counts)
+        if self.open_datum:
+            # A group that moves as one is the mirror image of the rest doing so. The two readings
+            # share one prior, and only the belief that the larger group stays divides it.
+            either = np.logaddexp(prior, self._by_way(~moved, n - counts))[1:]
+            bounds, few = (
+                np.log(PRIORS.surest_majority)[:, None, None],
+                np.r_[1, PRIORS.few_stayed, 1],
+            )
+            ratio = np.maximum(n - counts, 1) / np.maximum(counts, 1)
+            odds = np.clip(PRIORS.majority * np.log(ratio), -bounds, bounds)
+            odds += np.log(few.take(n - counts, mode="clip") / few.take(counts, mode="clip"))
+            prior[1:] = either + special.log_expit(odds)
+            prior[:, counts == n] = _IMPOSSIBLE
         prior[:, counts == 0] = _IMPOSSIBLE
         prior[0, counts == 0] = math.log(self.none)
-        prior[:, counts > self.most] = _IMPOSSIBLE
         return prior[..., 0], prior[..., 1:]
+
+    def _by_way(self, moved: Mask, counts: Integers) -> Floats:
+        anywhere = _log_some(moved.shape[1], *self.share)[counts]
+        compact = self._in_one_region(moved) if len(self.regions) else anywhere
+        ways = np.log(np.multiply(PRIORS.ways, 1 - self.none))[..., None, None]
+        return np.asarray(np.logaddexp(ways[:, 0] + anywhere, ways[:, 1] + compact))
 
     def _in_one_region(self, moved: Mask) -> Floats:
         size, members = self.regions.sum(axis=1), self.regions.astype(np.float32)
         inside = (moved @ members.T).astype(int)
         outside = moved.sum(axis=1)[:, None] - inside
-        parts = (inside, size, *_INSIDE), (outside, moved.shape[1] - size, *_OUTSIDE)
+        rest = moved.shape[1] - size
+        parts = (inside, size, *PRIORS.share_inside), (outside, rest, *PRIORS.share_outside)
         joint = self.log_weights + sum(_log_beta_binomial(*part) for part in parts)
         largest = joint.max(axis=1, keepdims=True)
         weights = np.exp(joint - largest)

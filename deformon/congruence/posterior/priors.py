@@ -1,0 +1,80 @@
+"""All that the posterior believes before it sees the data. `docs/posterior.md` has the model."""
+
+from dataclasses import dataclass
+
+Beta = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Lengths are in units of σ, the true standard deviation of a typical coordinate difference.
+
+    The values were chosen on simulated networks, by the wrong calls and the calibration.
+    """
+
+    # Which points moved
+    none_moved: float = 0.45
+    no_reference_moved: float = 0.7
+    share_anywhere: Beta = (0.8, 2.0)
+    """The share of points that moved, if they lie anywhere."""
+    share_of_references: Beta = (0.8, 5.0)
+    share_inside: Beta = (12.0, 0.4)
+    """The same inside a region that moves."""
+    share_outside: Beta = (0.25, 10.0)
+    whole_site: float = 0.1
+    """The odds that such a region is the whole site."""
+
+    # How they moved
+    ways: tuple[tuple[float, float], ...] = ((0.37, 0.07), (0.06, 0.17), (0.02, 0.16), (0.05, 0.10))
+    """On their own, as a block, with a tilt and a bowl, or rigidly: anywhere, or in a region."""
+    majority: float = 7.0
+    """If groups of a and b points move against each other, the odds that the first stayed are
+    a / b to this power."""
+    surest_majority: tuple[float, ...] = (200, 30, 2.8)
+    """The bound on those odds in each of the last three ways: a few pillars may stay while a
+    whole structure moves as one."""
+    few_stayed: tuple[float, ...] = (0.03, 0.25)
+    """A factor on those odds if one point or two stayed, for a network has three benchmarks."""
+    sinking: float = 0.7
+    """The probability that a common vertical motion is downward."""
+    scatter_along: float = 0.27
+    """How far a block's points differ from its motion, as a share of that."""
+    scatter_across: float = 0.12
+    roughness: float = 0.25
+    """What a tilt and a bowl usually leave of that scatter."""
+    strays: tuple[float, ...] = (1e-4, 0.1)
+    """The share of a block's points that go their own way: either is as likely."""
+
+    # How far
+    usual_size: float = 6.0
+    """A network is designed so that movements of concern are several times σ."""
+    negligible_size: float = 2.0
+    """Under this, a change is not a movement."""
+    other_sizes: tuple[float, ...] = (2.8, 15, 80, 500, 4000)
+    """The tail falls slowly, for a slide of 460 mm may lie beside one of 15 mm."""
+    other_shares: tuple[float, ...] = (0.02, 0.08, 0.04, 0.015, 0.005)
+
+    # Errors that the covariance leaves out
+    optimistic: float = 0.12
+    """The probability that the true standard deviations are a multiple of the stated ones."""
+    largest_factor: float = 4.0
+    """That multiple k has the density 1 / k² up to here, so noise cannot swallow any movement."""
+    centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.06))
+    """Uncorrelated errors, in stated σ, each with its odds against none."""
+    scale_odds: float = 0.1
+    scale: float = 5e-6
+    """The standard deviation of a scale difference. One of x times that is x times rarer."""
+    largest_scale: float = 3e-4
+    shared_odds: float = 1.0
+    """With per-point precision: that neighbours share errors, as an adjustment makes them."""
+
+    # Lists that say nothing of their datum
+    free_list_odds: float = 0.1
+    """That they are free adjustments, whose displacements then nearly cancel."""
+    other_datum_odds: float = 0.003
+    """That they rest on different control."""
+    settlement_odds: float = 30.0
+    """By how much less that is believed where all points went down, as a structure settles."""
+
+
+PRIORS = Priors()
