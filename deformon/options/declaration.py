@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ParamSpec, Self, TypeVar
 
 from deformon.language import Option, Phrase
-from deformon.options.kinds import Choice, Kind
+from deformon.options.kinds import Choice, Kind, is_empty
 from deformon.survey.errors import DeformonError, listed
 
 _Arguments = ParamSpec("_Arguments")
@@ -61,10 +61,10 @@ class Options:
         """
         values = {}
         for name, declared in cls.declarations().items():
-            if given.get(name) is not None:
+            if given.get(name) is None:
+                values[name] = stored.get(name, declared.default)
+            elif not is_empty(given[name], declared.kind):
                 values[name] = declared.kind(given[name], Option(name))
-            elif name in stored:
-                values[name] = stored[name]
         return cls(**values)
 
 

@@ -56,8 +56,9 @@ def text(value: Any, what: object) -> str:
 
 
 def names(value: Any, what: object) -> tuple[str, ...]:
-    """A list of words, or one text with commas between them."""
-    return tuple(text(item, what).strip() for item in _items(value) if item != "")
+    """A list of words, a dictionary's keys, or one text with commas between them."""
+    items = value if isinstance(value, Mapping) else _items(value)
+    return tuple(text(item, what).strip() for item in items if str(item).strip())
 
 
 def text_or_names(value: Any, what: object) -> str | tuple[str, ...]:
@@ -66,7 +67,9 @@ def text_or_names(value: Any, what: object) -> str | tuple[str, ...]:
 
 
 def epoch(value: Any, what: object) -> str:
-    """An epoch's number, file name or date, as text."""
+    """An epoch's number, file name or date, as text. A time with a zone becomes UTC."""
+    if isinstance(value, dt.datetime) and value.tzinfo:
+        value = value.astimezone(dt.UTC).replace(tzinfo=None)
     return value.isoformat() if isinstance(value, dt.date) else text(value, what).strip()
 
 
@@ -87,27 +90,35 @@ def lengths(value: Any, what: object) -> tuple[float, ...]:
 
 def sigmas(value: Any, what: object) -> tuple[float, ...]:
     """Standard deviations in metres. A bare 0.5 is refused, for millimetres were surely meant."""
-    metres = lengths(value, what)
-    for item, length in zip(_items(value), metres, strict=True):
+    items = [0 if item is None else item for item in _items(value)]
+    metres = lengths(items, what)
+    for item, length in zip(items, metres, strict=True):
         if not isinstance(item, str) and length > LARGEST_BARE_SIGMA:
             raise DeformonError("sigma_in_metres", what=what, value=item)
     return metres
 
 
 def positive_sigmas(value: Any, what: object) -> tuple[float, ...]:
-    if 0 in (metres := sigmas(value, what)):
+    """None leaves an epoch as it is, and is stored as 0."""
+    metres = sigmas(items := _items(value), what)
+    if metres.count(0) > sum(item is None for item in items):
         raise wrong(what, 0, Phrase("error.give_precision"))
     return metres
 
 
 def degrees_of_freedom(value: Any, what: object) -> tuple[float, ...]:
-    return tuple(
-        Number(1, math.inf, Phrase("error.give_dof"))(item, what) for item in _items(value)
-    )
+    """None leaves an epoch as it is, and is stored as 0."""
+    number = Number(1, math.inf, Phrase("error.give_dof"))
+    return tuple(0.0 if item is None else number(item, what) for item in _items(value))
 
 
 def defect(value: Any, what: object) -> int | tuple[str, ...] | None:
     return checked_defect(names(value, what))
+
+
+def is_empty(value: Any, kind: Kind) -> bool:
+    """Free text and the centring error may be left empty for none, as in `--crs "$CRS"`."""
+    return isinstance(value, str) and not value and kind in (text, text_or_names, sigmas)
 
 
 def wrong(what: object, value: Any, remedy: Phrase) -> DeformonError:
@@ -124,7 +135,8 @@ def _number(value: Any, what: object) -> float:
 
 
 def _several(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    single = isinstance(value, str | Mapping) or getattr(value, "ndim", 1) == 0
+    return isinstance(value, Iterable) and not single
 
 
 def _items(value: Any) -> list[Any]:

@@ -105,6 +105,8 @@ def read_project(project: ProjectLike) -> Project:
     """Read and check a project file. None is a project with nothing in it."""
     if project is None or isinstance(project, Project):
         return project or Project()
+    if not isinstance(project, str | os.PathLike):
+        raise DeformonError("not_a_project", kind=type(project).__name__)
     path = Path(project)
     document = _document(path)
     version = Entry(document.get("version", FORMAT_VERSION), path, "version")
@@ -115,9 +117,10 @@ def read_project(project: ProjectLike) -> Project:
     top = Entry(document, path).table(("version", *_KINDS, *_TABLES))
     report = top["report"].table(TITLE_BLOCK) if "report" in top else {}
     dates = top["dates"].table() if "dates" in top else {}
+    given = [k for k in top if k in _KINDS and not kinds.is_empty(top[k].value, _KINDS[k])]
     return Project(
         path,
-        {key: entry.read(_KINDS[key]) for key, entry in top.items() if key in _KINDS},
+        {key: top[key].read(_KINDS[key]) for key in given},
         {key: entry.text() for key, entry in report.items() if entry.value != ""},
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),

@@ -58,6 +58,8 @@ class Entry:
 
     def read(self, kind: kinds.Kind) -> Any:
         """The value as an option of that kind. Paths start from the project file's folder."""
+        if isinstance(self.value, dict) and kind in (kinds.names, kinds.defect):
+            raise self.wrong(Phrase("error.give_text"))  # or its keys would pass for the names
         try:
             value = kind(self.value, self.key)
         except DeformonError as error:
@@ -66,9 +68,6 @@ class Entry:
 
     def text(self) -> str:
         return kinds.text(self.value, self.place)
-
-    def texts(self) -> tuple[str, ...]:
-        return kinds.names(self.value, self.place)
 
     def number(self) -> float:
         if type(self.value) not in (int, float) or not math.isfinite(self.value):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from deformon.language import Phrase
+from deformon.options import kinds
 from deformon.project.entries import Entry
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
@@ -91,7 +92,7 @@ def read_limits(top: Mapping[str, Entry], path: Path) -> Limits:
 
 def _group(name: str, entry: Entry) -> Group:
     entries = entry.table(("points", "bearing", *POINT_QUANTITIES), required=["points"])
-    if not (points := entries["points"].texts()):
+    if not (points := entries["points"].read(kinds.names)):
         raise entries["points"].wrong(Phrase("error.give_points"))
     bearing = entries["bearing"].number() if "bearing" in entries else None
     if bearing is not None and not 0 <= bearing <= 360:
@@ -103,7 +104,7 @@ def _group(name: str, entry: Entry) -> Group:
 
 def _pair(name: str, entry: Entry) -> PointPair:
     entries = entry.table(("points", "distance", *PAIR_QUANTITIES), required=["points"])
-    points = entries["points"].texts()
+    points = entries["points"].read(kinds.names)
     if len(points) != 2 or points[0] == points[1]:
         raise entries["points"].wrong(Phrase("error.give_two_points"))
     distance = _value(entries["distance"], "mm") / MM_PER_METRE if "distance" in entries else None

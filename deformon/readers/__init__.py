@@ -12,7 +12,7 @@ from typing import Any
 from deformon.options import Names, ReadOptions
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike, read_project
-from deformon.readers.input_file import read_bytes
+from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
@@ -57,7 +57,7 @@ def read_epoch(
     """
     keywords, project = locals(), read_project(project)
     options = ReadOptions.of(keywords, project.options)
-    return Reading(partial(_read_dated, Path(path)), options).epochs(project)[0]
+    return Reading(partial(_read_dated, as_path(path)), options).epochs(project)[0]
 
 
 def _read_dated(path: Path, options: ReadOptions, project: Project) -> list[Epoch]:

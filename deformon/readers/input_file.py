@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from pathlib import Path
 
@@ -21,6 +22,13 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "cp1252"),
 )
+
+
+def as_path(given: object) -> Path:
+    """What a reader was given as a file."""
+    if not isinstance(given, str | os.PathLike):
+        raise DeformonError("not_a_file", kind=type(given).__name__)
+    return Path(given)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -6,10 +6,12 @@ import os
 import re
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import deformon
-from deformon import DeformonError, analyse_series, compare, read_epoch, read_series
+from deformon import DeformonError, Epoch, analyse_series, compare, read_epoch, read_series
 from deformon.options import (
     AnalysisOptions,
     OutputOptions,
@@ -99,6 +101,54 @@ def test_the_project_s_language_is_that_of_errors_too(run, tmp_path):
 def test_a_user_s_text_is_never_respelled_as_an_option():
     with pytest.raises(DeformonError, match="'`--datum given`'"):
         compare(*levelled([[0], [0]]), reference=["`--datum given`"])
+
+
+@pytest.mark.parametrize(
+    ("given", "plain"),
+    [
+        ({"sigma": (None, "0.4mm")}, {}),
+        ({"sigma": np.array(4e-4)}, {}),
+        ({"sigma": iter([4e-4, 4e-4])}, {}),
+        ({"dof": (30, None)}, {"dof": (30, 5)}),
+        ({"dof": np.array(30)}, {"dof": 30}),
+        ({"extra_sigma": ""}, {}),
+        ({"extra_sigma": np.array(0.001)}, {"extra_sigma": "1mm"}),
+        ({"extra_sigma": iter([0.002, 0.001])}, {"extra_sigma": "1mm"}),
+        ({"reference": {"A": "wall", "B": "rock"}}, {"reference": "A,B"}),
+        ({"exclude": ["C", " "]}, {"exclude": "C"}),
+    ],
+)
+def test_a_value_may_have_any_of_python_s_forms(given, plain):
+    first = Epoch("ABC", [1, 2, 3], sigmas=3e-4, dof=8, variance_factor=1)
+    second = Epoch("ABC", [1, 2, 3.001], dof=5, variance_factor=1)
+    found, expected = (compare(first, second, **{"sigma": "0.4mm"} | o) for o in (given, plain))
+    pd.testing.assert_frame_equal(found.points, expected.points)
+    assert found.summary["dof"] == expected.summary["dof"]
+
+
+@pytest.mark.parametrize("name", ["crs", "sheet", "columns", "encoding", "extra-sigma"])
+def test_an_empty_text_stands_for_none(run, tmp_path, name):
+    (site := tmp_path / "site.toml").write_text(f'{name} = ""')
+    words = ("compare", *DAM, "--format", "csv")
+    assert run(*words, f"--{name}", "", "--project", site).stdout == run(*words).stdout != ""
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        (lambda: read_epoch(pd.DataFrame()), "not_a_file"),
+        (lambda: read_series([pd.DataFrame()] * 2), "not_a_file"),
+        (lambda: read_series(None), "not_a_file"),
+        (lambda: read_epoch(DAM[0], project={"alpha": 0.01}), "not_a_project"),
+        (lambda: read_epoch(DAM[0], sigma_unit=""), "wrong_value"),
+        (lambda: compare(*levelled([[0], [0]]), sigma=(None, 0)), "wrong_value"),
+        (lambda: compare(*levelled([[0], [0]]), dof={1: 30, 2: 40}), "wrong_value"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_refused(call, code):
+    with pytest.raises(DeformonError) as raised:
+        call()
+    assert raised.value.code == code
 
 
 @pytest.fixture

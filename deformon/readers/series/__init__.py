@@ -16,7 +16,7 @@ from deformon.options import Names, SeriesReadOptions
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike, natural_order, read_project
 from deformon.readers import program_of, read_file
-from deformon.readers.input_file import read_bytes
+from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
 from deformon.readers.series.dating import date_within, read_dates
@@ -79,8 +79,8 @@ def read_series(
     options = SeriesReadOptions.of(keywords, project.options)
     if isinstance(paths, pd.DataFrame):
         return Reading(partial(_read_frame, _as_csv(paths)), options).epochs(project)
-    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [*map(Path, paths)]
-    if not (files := files or project.files()):
+    several = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if not (files := [*map(as_path, several)] or project.files()):
         raise DeformonError("no_files")
     if len(set(files)) < len(files):
         twice = next(file for file, count in Counter(files).items() if count > 1)
