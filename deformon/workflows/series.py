@@ -38,7 +38,7 @@ def analyse_series(
     epochs: Iterable[Epoch] | pd.DataFrame,
     *,
     project: ProjectLike = None,
-    progress: Callable[[int, int], None] = lambda done, steps: None,
+    progress: Callable[[int, int], None] | None = None,
     base: EpochName | None = None,
     rate_days: float | None = None,
     error_rate: float | None = None,
@@ -75,7 +75,7 @@ def analyse_series(
     keywords, project = locals(), read_project(project)
     options = AnalysisOptions.of(keywords, project.options)
     own = SeriesOptions.of(keywords, project.options)
-    given = _given_epochs(epochs, project)
+    given, progress = _given_epochs(epochs, project), progress or (lambda done, steps: None)
 
     # 1. All epochs in order of time, and one datum: the marks that are stable throughout.
     campaign = Campaign.of(given, options, project, from_the_base(given, own.base))
