@@ -25,7 +25,7 @@ class Reading:
     def epochs(self, project: Project, **more: Any) -> list[Epoch]:
         epochs = self.read(self.options, project, **more)
         for epoch in epochs:  # a source outlives changes to its epoch
-            vars(epoch.source)["options"] = self.options
+            vars(epoch.source)["reading"] = self
         return [epoch.unchecked_copy(reading=self) for epoch in epochs]
 
 
@@ -47,9 +47,10 @@ def as_the_project_reads(epochs: Sequence[Epoch], project: Project) -> list[Epoc
         return {epoch.source.name: epoch for epoch in again.epochs(project)}
 
     def as_read(epoch: Epoch) -> Epoch:
-        if not (names := list(lacking(epoch.source.options or ReadOptions()))):
+        read = epoch.source.reading
+        if not (names := list(lacking(read.options if read else ReadOptions()))):
             return epoch
-        if not epoch.source.options:
+        if not read:
             note = Note("reading_options_unused", {"options": names})
             return epoch.unchecked_copy(notes=(*epoch.notes, note))
         same = all(each.state and FileStamp.of(each.path) == each for each in epoch.source.stamps)

@@ -46,8 +46,8 @@ class Source:
     stamps: tuple[FileStamp, ...] = field(init=False, repr=False, compare=False)
     """The state of each file when it was read, so that a report can tell if it has changed."""
 
-    options: Any = field(default=None, init=False, repr=False, compare=False)
-    """The `ReadOptions` that the reader was given."""
+    reading: Any = field(default=None, init=False, repr=False, compare=False)
+    """The reader's call, with its options. Unlike `Epoch.reading`, it outlives changes."""
 
     def __post_init__(self) -> None:
         vars(self)["stamps"] = tuple(map(FileStamp.of, self.files))
