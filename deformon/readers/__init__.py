@@ -11,7 +11,7 @@ from typing import Any
 
 from deformon.options import Names, ReadOptions
 from deformon.options.declaration import takes
-from deformon.project import Project, ProjectLike, read_project
+from deformon.project import Project, ProjectLike
 from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.survey.epoch import Epoch
@@ -55,9 +55,7 @@ def read_epoch(
 
     project: a project file, for the epoch's date and for the options below.
     """
-    keywords, project = locals(), read_project(project)
-    options = ReadOptions.of(keywords, project.options)
-    return Reading(partial(_read_dated, as_path(path)), options).epochs(project)[0]
+    return Reading.of(partial(_read_dated, as_path(path)), ReadOptions, locals()).epochs()[0]
 
 
 def _read_dated(path: Path, options: ReadOptions, project: Project) -> list[Epoch]:

@@ -1,13 +1,13 @@
 """Epochs remember how they were read, so that a project's options for reading always apply."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from deformon.language import Option
 from deformon.options import ReadOptions
-from deformon.project import Project
+from deformon.project import Project, read_project
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.file_stamp import FileStamp
@@ -21,41 +21,62 @@ class Reading:
     read: Callable[..., list[Epoch]]
     """Takes the options and the project."""
     options: ReadOptions
+    project: Project
+    keywords: frozenset[str]
+    """The options that the reader was given itself, which no project overrules."""
 
-    def epochs(self, project: Project, **more: Any) -> list[Epoch]:
-        epochs = self.read(self.options, project, **more)
-        for epoch in epochs:  # a source outlives changes to its epoch
+    @classmethod
+    def of(
+        cls, read: Callable[..., list[Epoch]], group: type[ReadOptions], given: Mapping[str, Any]
+    ) -> "Reading":
+        """From the arguments that a public reader was `given`."""
+        project = read_project(given["project"])
+        keywords = frozenset(name for name in group.declarations() if given[name] is not None)
+        return cls(read, group.of(given, project.options), project, keywords)
+
+    def epochs(self, **more: Any) -> list[Epoch]:
+        epochs = self.read(self.options, self.project, **more)
+        for epoch in epochs:
             vars(epoch.source)["reading"] = self
         return [epoch.unchecked_copy(reading=self) for epoch in epochs]
+
+    def lacking(self, project: Project) -> dict[str, Any]:
+        """The project's options for reading that were not used, and that no keyword overrules."""
+        return {
+            name: project.options[name]
+            for name, used in vars(self.options).items()
+            if name not in self.keywords and project.options.get(name, used) != used
+        }
 
 
 def as_the_project_reads(epochs: Sequence[Epoch], project: Project) -> list[Epoch]:
     """The epochs with the project's dates, read again if that was done without its options.
 
     With `sigma_unit = "cm"` passed over, every standard deviation would be 100 times too large.
-    A keyword that the reader was given still wins. An epoch that was changed since cannot be read
-    again, and is refused. One that was built in Python gets a note.
+    A keyword that the reader was given still wins, and the reader's own project keeps what this
+    one leaves open. An epoch that was changed since cannot be read again, and is refused. One
+    that was built in Python gets a note.
     """
-
-    def lacking(options: ReadOptions) -> dict[str, Any]:
-        unset = (name for name, value in vars(options).items() if value is None)
-        return {name: project.options[name] for name in unset if name in project.options}
 
     @cache
     def read_again(reading: Reading) -> dict[str, Epoch]:
-        again = replace(reading, options=replace(reading.options, **lacking(reading.options)))
-        return {epoch.source.name: epoch for epoch in again.epochs(project)}
+        again = replace(reading, options=replace(reading.options, **reading.lacking(project)))
+        return {epoch.source.name: epoch for epoch in again.epochs()}
+
+    def noted(epoch: Epoch, code: str, names: list[str]) -> Epoch:
+        notes = [Note(code, {"options": names})] * bool(names)
+        return epoch.unchecked_copy(notes=(*epoch.notes, *notes))
 
     def as_read(epoch: Epoch) -> Epoch:
-        read = epoch.source.reading
-        if not (names := list(lacking(read.options if read else ReadOptions()))):
+        if not (reading := epoch.source.reading):
+            unused = [name for name in ReadOptions.declarations() if name in project.options]
+            return noted(epoch, "reading_options_unused", unused)
+        if not (names := reading.lacking(project)):
             return epoch
-        if not read:
-            note = Note("reading_options_unused", {"options": names})
-            return epoch.unchecked_copy(notes=(*epoch.notes, note))
         same = all(each.state and FileStamp.of(each.path) == each for each in epoch.source.stamps)
-        if epoch.reading and same and (again := read_again(epoch.reading).get(epoch.source.name)):
-            return again
+        if epoch.reading and same and (again := read_again(reading).get(epoch.source.name)):
+            replaced = [name for name in names if name in reading.project.options]
+            return noted(again, "reading_options_replaced", replaced)
         options = [*map(Option, names)]
         raise DeformonError("read_without_project", file=epoch.source.name, options=options)
 

@@ -183,6 +183,20 @@ def test_a_reader_s_keyword_wins_over_the_project(centimetres):
     assert result.points.loc["B", "sd_up_mm"] == pytest.approx(0.03 * 2**0.5)
 
 
+def test_a_later_project_overrules_the_reader_s_and_keeps_its_dates(centimetres):
+    files, site = centimetres
+    first = site.with_name("first.toml")
+    first.write_text('sigma_unit = "mm"\n[dates]\na = 2026-01-01\nb = 2026-02-01')
+    epochs = [read_epoch(file, project=first) for file in files]
+    series = analyse_series(read_series(files, project=first), project=site, progress=None)
+    for result in (compare(*epochs, project=site), series):
+        assert result.points.loc["B", "sd_up_mm"] == pytest.approx(0.3 * 2**0.5)
+        assert result.dates.month.tolist() == [1, 2]
+        assert [note.code for note in result.notes].count("reading_options_replaced") == 1
+    with pytest.raises(DeformonError, match="without the project's `sigma_unit`"):
+        compare(*(replace(epoch, dof=30) for epoch in epochs), project=site)
+
+
 def test_an_option_for_reading_that_cannot_be_applied_is_never_passed_over(centimetres):
     files, site = centimetres
     epochs = [*map(read_epoch, files)]

@@ -75,17 +75,19 @@ def read_series(
     >>> [f"{epoch.date:%d %b}" for epoch in read_series(table)]
     ['14 Mar', '11 Apr']
     """
-    keywords, project = locals(), read_project(project)
-    options = SeriesReadOptions.of(keywords, project.options)
+    project = read_project(project)
     if isinstance(paths, pd.DataFrame):
-        return Reading(partial(_read_frame, _as_csv(paths)), options).epochs(project)
+        return Reading.of(
+            partial(_read_frame, _as_csv(paths)), SeriesReadOptions, locals()
+        ).epochs()
     several = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if not (files := [*map(as_path, several)] or project.files()):
         raise DeformonError("no_files")
     if len(set(files)) < len(files):
         twice = next(file for file, count in Counter(files).items() if count > 1)
         raise DeformonError("file_twice", file=twice)
-    return Reading(partial(_read_files, files), options).epochs(project, progress=progress)
+    reading = Reading.of(partial(_read_files, files), SeriesReadOptions, locals())
+    return reading.epochs(progress=progress)
 
 
 def _as_csv(frame: pd.DataFrame) -> bytes:
