@@ -104,7 +104,7 @@ def _group_names(project: Project, members: list[Mask], n: int) -> Any:
 def _pairs(
     result: Result, changes: Vectors, grading: Grading, known: pd.Index
 ) -> tuple[pd.DataFrame, list[pd.DataFrame], list[Note]]:
-    """Each pair's rows, its checks, and a note on those that lack a point."""
+    """Each pair's rows, its checks, and a note on those that were never compared."""
     project, points, pairs = result.project, result.names, []
     for pair in project.limits.pairs:
         if unknown := [point for point in pair.points if point not in known]:
@@ -124,12 +124,12 @@ def _pairs(
     relative = relative_movements(pairs, changes, result)
     quantities, distances = pair_quantities(pairs, relative, result)
     own = [(np.asarray(names == pair.name), pair.thresholds) for pair in pairs]
-    tilted = ~np.isnan(grading.thresholds("tilt", own, len(pairs))).all(axis=1)
-    if (lacking := tilted & np.isnan(distances)).any():
-        raise DeformonError("tilt_without_distance", project=project.path, pair=names[lacking][0])
     history, _, checks = grading.grade(quantities, own, names, "pair")
     vertical, horizontal, tilt = (quantity.values for quantity in quantities)
     observed = ~(np.isnan(vertical) & np.isnan(horizontal))
+    tilted = ~np.isnan(grading.thresholds("tilt", own, len(pairs))).all(axis=1)
+    if (lacking := tilted & observed.any(axis=0) & np.isnan(distances)).any():
+        raise DeformonError("tilt_without_distance", project=project.path, pair=names[lacking][0])
     observed[0] &= isinstance(result, Series)
     epochs, each = np.nonzero(observed)
     columns = {

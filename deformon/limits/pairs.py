@@ -20,7 +20,8 @@ def relative_movements(pairs: Sequence[PointPair], changes: Vectors, result: Res
     """In mm, since both points were first observed, with the plan and the height on their own.
 
     While a mark is set again its movement is lost. Its partner's must not count in that time
-    either, or a building that settles evenly would seem to tilt.
+    either, or a building that settles evenly would seem to tilt. A pair that was never observed
+    twice with the same two marks has no movement, and is NaN throughout.
     """
     count, _, k = changes.values.shape
     values, blocks = np.full((count, len(pairs), k), np.nan), np.zeros((len(pairs), k, k))
@@ -34,7 +35,8 @@ def relative_movements(pairs: Sequence[PointPair], changes: Vectors, result: Res
         for part in filter(len, map(np.flatnonzero, (~is_up, is_up))):
             apart = np.diff(changes.values[:, ends], axis=1)[:, 0, part]
             epochs, carried = np.flatnonzero(~np.isnan(apart).any(axis=1)), np.zeros(len(part))
-            for run in filter(len, np.split(epochs, np.flatnonzero(np.diff(breaks[epochs])) + 1)):
+            runs = np.split(epochs, np.flatnonzero(np.diff(breaks[epochs])) + 1)
+            for run in runs if max(map(len, runs)) > 1 else ():
                 values[run[:, None], index, part] = carried + apart[run] - apart[run[0]]
                 carried, square = values[run[-1], index, part], np.ix_(part, part)
                 if len(run) > 1:

@@ -53,14 +53,16 @@ def rates(result: Result) -> Vectors | None:
 
 
 def _in_millimetres(result: Result, changes: Changes, spans: Floats, at_base: float) -> Vectors:
-    """The changes over their (L, n, k) `spans`. A comparison's base epoch gets `at_base`."""
-    scale = MM_PER_METRE / spans
+    """The changes over their (L, n, k) `spans`. A comparison's base epoch gets `at_base`.
+
+    A coordinate that was observed only once has no change, and must not pass for one of 0.
+    """
+    scale = MM_PER_METRE / np.where(changes.compared.any(axis=0), spans, np.nan)
     last = last_by_axis(changes.present)[None]
     own = np.nan_to_num(at_epochs(scale, last)[0, result.selected])
     blocks = covariances_at_epochs(changes.covariances, last)[0, result.selected]
     values = (changes.values * scale)[:, result.selected]
     if len(values) < len(result.epochs):
-        values = np.where(changes.compared[:, result.selected], values, np.nan)
         values = np.concatenate([values * at_base, values])
     return Vectors(values, blocks * own[:, None] * own[..., None])
 

@@ -177,6 +177,36 @@ def test_a_limit_that_cannot_be_checked_is_named(project):
     assert "No limit is checked" in comparison_text(result, "en")
 
 
+PAIR = '[pairs.p]\npoints = "P0,P1"\ndifferential = { a = "3mm" }\ntilt = { a = "1/500" }\n'
+
+
+@pytest.mark.parametrize("heights", [[[0, 0], [-25, np.nan]], [[0, np.nan], [-25, 0]]])
+def test_a_series_of_two_epochs_checks_what_a_comparison_does(project, heights):
+    epochs, site = levelled(heights), project(SETTLEMENT + PAIR)
+    for result in (compare(*epochs, project=site), analyse_series(epochs, project=site)):
+        assert result.limits.checks[["name", "level"]].to_numpy().tolist() == [["P0", "warning"]]
+        assert result.points["limit"].dropna().to_dict() == {"P0": "warning"}
+        assert result.limits.pairs.empty
+        assert {n.code: n.values for n in result.notes if n.code.startswith("limits")} == {
+            "limits_pair_missing": {"pairs": ["p"]},
+            "limits_not_checked": {"quantities": ["differential", "tilt"]},
+        }
+
+
+def test_a_pair_that_was_observed_together_once_is_not_checked(project):
+    epochs = levelled([[0, np.nan, 0], [-1, 0, 0], [np.nan, -9, 0]])
+    result = analyse_series(epochs, project=project(PAIR))
+    assert result.limits.checks.empty
+    assert "limits_pair_missing" in [note.code for note in result.notes]
+
+
+def test_an_axis_that_was_observed_once_is_not_checked(project):
+    epochs = in_space([[np.nan, np.nan, -25]] * 3)
+    result = analyse_series(epochs, project=project(SETTLEMENT + 'horizontal = { alarm = "9mm" }'))
+    assert set(result.limits.checks["quantity"]) == {"settlement"}
+    assert "limits_not_checked" in [note.code for note in result.notes]
+
+
 def test_undetermined_fails_every_level(project):
     epochs = levelled(np.zeros((2, 3)), datum="free")
     result = compare(*epochs, reference="P0", project=project(SETTLEMENT))
