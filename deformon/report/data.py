@@ -87,7 +87,10 @@ def notes_as_data(notes: Iterable[Note], lang: str) -> list[dict[str, Any]]:
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.reset_index(drop=frame.index.names == [None])
+    """Without `reset_index`, which warns if a table was built of more than 100 parts."""
+    if frame.index.names == [None]:
+        return frame
+    return pd.concat([frame.index.to_frame(index=False), frame.reset_index(drop=True)], axis=1)
 
 
 def _batches(frame: pd.DataFrame) -> Any:

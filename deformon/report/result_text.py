@@ -30,10 +30,8 @@ def chosen_rows(
     """
     if len(points) <= _MOST_ROWS:
         return np.arange(len(points)), ""
-    moved = ((points["verdict"] == "unstable") | (points["verdict"] == "marginal")).to_numpy()
-    flagged = np.flatnonzero(
-        moved | np.asarray(points.get("over_limit", False)) | np.asarray(suspect)
-    )
+    moved = (points["verdict"] == "unstable") | (points["verdict"] == "marginal")
+    flagged = np.flatnonzero((moved | points.get("over_limit", False) | suspect).to_numpy())
     few = points.filter(["verdict", "over_limit", size]).reset_index(drop=True).iloc[flagged]
     rows = np.sort(flagged[by_urgency(few, few[size].to_numpy())[:_MOST_ROWS]])
     counts = {"count": len(points) - len(rows), "flagged": len(flagged) - len(rows)}

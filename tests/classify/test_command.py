@@ -85,6 +85,18 @@ def test_json_has_the_rule_and_its_error_rates(classify):
     )
 
 
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize("new", [None, pd.DataFrame({"size": [590.5]})])
+def test_sixty_classes_are_written_without_a_warning(classify, form, new):
+    rows = [(f"c{i}", 10 * i + step) for i in range(60) for step in (0.1, 0.4, 1.2)]
+    result = classify(
+        "--format", form, training=pd.DataFrame(rows, None, ["species", "size"]), new=new
+    )
+    assert result.exit_code == 0
+    assert "p_c59" in result.stdout
+
+
 def test_csv_without_new_samples_has_the_training_samples(classify):
     rows = pd.read_csv(io.StringIO(classify("--format", "csv", new=None).stdout), index_col="row")
     assert rows.loc[7, ["class", "decision", "loo_decision"]].tolist() == ["Af", "Af", "Apf"]
