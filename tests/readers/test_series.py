@@ -70,6 +70,26 @@ def test_layouts(tmp_path, layout):
     assert_is_the_series(read_series(saved(tmp_path / "site.csv", LAYOUTS[layout])))
 
 
+@pytest.mark.parametrize(
+    ("titles", "refused"),
+    [
+        ("P1 east,P1 north,P2 east,P2 north", True),
+        ("P1_E,P1_N,P1_H,battery", True),
+        ("up A,up B,sd_up_mm A,sd_up_mm B", True),
+        ("P1-N,P1-E,P1-S,P1-W", False),
+        ("E-1,F-1,G-1,H-1", False),
+    ],
+)
+def test_a_point_s_axes_are_not_taken_for_points(tmp_path, titles, refused):
+    text = f"date,{titles}\n2026-01-05,5.1,6.1,7.1,8.1\n2026-02-03,5.2,6.2,7.2,8.2\n"
+    file = saved(tmp_path / "log.csv", text)
+    if refused:
+        with pytest.raises(DeformonError, match="several axes or standard deviations"):
+            read_series(file)
+    else:
+        assert read_series(file)[0].names.tolist() == titles.split(",")
+
+
 def test_workbooks(tmp_path):
     sheets, wide = openpyxl.Workbook(), openpyxl.Workbook()
     sheets.active.append(["Floor area", 1200.5])

@@ -19,6 +19,7 @@ from deformon.readers import program_of, read_file
 from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
+from deformon.readers.series.data_frame import as_csv
 from deformon.readers.series.dating import date_within, read_dates
 from deformon.readers.series.long_table import long_epochs
 from deformon.readers.series.wide_header import with_wide_header
@@ -77,9 +78,7 @@ def read_series(
     """
     project = read_project(project)
     if isinstance(paths, pd.DataFrame):
-        return Reading.of(
-            partial(_read_frame, _as_csv(paths)), SeriesReadOptions, locals()
-        ).epochs()
+        return Reading.of(partial(_read_frame, as_csv(paths)), SeriesReadOptions, locals()).epochs()
     several = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
     if not (files := [*map(as_path, several)] or project.files()):
         raise DeformonError("no_files")
@@ -88,15 +87,6 @@ def read_series(
         raise DeformonError("file_twice", file=twice)
     reading = Reading.of(partial(_read_files, files), SeriesReadOptions, locals())
     return reading.epochs(progress=progress)
-
-
-def _as_csv(frame: pd.DataFrame) -> bytes:
-    """The table as a file would have it, with its index unless that only numbers the rows."""
-    if frame.index.names == [None] and frame.index.dtype.kind != "i":
-        frame = frame.rename_axis("point" if frame.index.inferred_type == "string" else "date")
-    if isinstance(frame.columns, pd.MultiIndex):
-        frame = frame.set_axis([" ".join(map(str, titles)) for titles in frame.columns], axis=1)
-    return frame.to_csv(index=frame.index.names != [None]).encode()
 
 
 def _read_frame(data: bytes, options: SeriesReadOptions, project: Project) -> list[Epoch]:

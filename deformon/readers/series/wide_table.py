@@ -103,11 +103,13 @@ def _from_rows(columns: Columns) -> Table | None:
     titles = {
         column: f"{table.groups[column]} {title}"
         for column, title in enumerate(table.header)
-        if not columns.meanings[column].kind and not re.search(_NO_HEIGHT, title)
+        if columns.meanings[column].kind in ("", "is_reference")  # a point may be called Ref
+        and not re.search(_NO_HEIGHT, title)
     }
     points = [column for column in titles if column in table.numeric or _has_numbers(table, column)]
     if not points or not columns.when:
         return None
+    _refuse_several_quantities(table, [titles[column] for column in points])
     heights = [_measured(table, {column: titles[column]}).popitem()[0] for column in points]
     if others := [c for c, title in zip(points, heights, strict=True) if title != heights[0]]:
         raise columns.rivals(points[0], others[0], Phrase.of("error.table_rivals_units"))
@@ -119,6 +121,23 @@ def _from_rows(columns: Columns) -> Table | None:
         heights[0]: [table.cells[column] for column in points],
     }
     return _stacked(table, parts, 1)
+
+
+def _refuse_several_quantities(table: Table, titles: list[str]) -> None:
+    """Under "P1 east", "P1 north" and "P1 up" are not the heights of three points.
+
+    N, E and S may be the sides of a pier, and E-1 and H-1 two of the marks A-1 to H-1. So those
+    letters do not count alone, and most of the titles must be of this kind.
+    """
+    by_point: dict[tuple[str, ...], set[frozenset[str]]] = {}
+    for title in titles:
+        words = re.findall(r"[^\W_]+", title.casefold())
+        quantity = frozenset(word for word in words if meaning_of(word).kind in _MEASURED)
+        point = tuple(word for word in words if word not in quantity and not unit_of(word))
+        by_point.setdefault(point, set()).update([quantity] if quantity else [])
+    rivals = [own for own in by_point.values() if len(own) > 1 and set().union(*own) - set("nes")]
+    if 2 * sum(map(len, rivals)) > len(titles):
+        raise DeformonError("wide_several_quantities", file=table.name)
 
 
 def _measured(table: Table, titles: dict[int, str]) -> dict[str, int]:
