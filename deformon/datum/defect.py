@@ -5,14 +5,15 @@ from functools import cache
 
 import numpy as np
 
-from deformon.arrays import any_axis
+from deformon.arrays import Integers, any_axis
+from deformon.datum.geometry import separate_networks
 from deformon.network.campaign import Campaign
 from deformon.network.factorisation import nullity
 from deformon.network.stochastic_model import coordinate_step
 from deformon.survey.axes import DATUM_PARAMETERS
 from deformon.survey.covariance import FullCovariance
 from deformon.survey.epoch import Epoch
-from deformon.survey.errors import DeformonError
+from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 from deformon.transformations.similarity import SHIFT_OF_AXIS, datum_design, usable_parameters
 
@@ -33,7 +34,11 @@ class Defect:
         epochs, stated = campaign.frame.epochs, campaign.options.defect
         found: list[set[str]] = []
         notes, zero_sum = [], cache(lambda: _sum_to_zero(campaign))
-        for epoch in epochs:
+        for epoch, marks in zip(epochs, campaign.marks.by_epoch(), strict=True):
+            networks = separate_networks(epoch)
+            _refuse_separate(campaign, epoch, [marks[rows] for rows in networks])
+            if networks and isinstance(epoch.defect, int):  # which counts those of them all
+                epoch = epoch.unchecked_copy(defect=None, datum="free")
             if stated is not None:
                 found.append(_by_name(epoch, stated) if isinstance(stated, int) else set(stated))
                 continue
@@ -82,6 +87,15 @@ def open_parameters(epoch: Epoch) -> tuple[set[str], Note | None]:
 def usual_parameters(epoch: Epoch) -> set[str]:
     """The shifts and, except for GNSS, the rotation about the vertical."""
     return {SHIFT_OF_AXIS[axis] for axis in epoch.axes} | (set() if epoch.gnss else {"rotation"})
+
+
+def _refuse_separate(campaign: Campaign, epoch: Epoch, networks: list[Integers]) -> None:
+    """Free networks without a tie have a datum each. `networks` holds the marks of each."""
+    compared = [own[(own >= 0) & any_axis(campaign.repeated[own])] for own in networks]
+    names = [listed(campaign.marks.names[own], 12) for own in compared if len(own)]
+    if len(names) > 1 and campaign.options.datum != "given":
+        file, count = epoch.source.name, len(names)
+        raise DeformonError("separate_networks", file=file, count=count, networks="; ".join(names))
 
 
 def _count(parameters: set[str]) -> int:

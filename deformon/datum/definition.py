@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Integers, Mask, any_axis
+from deformon.arrays import Integers, Mask, any_axis, diagonals
 from deformon.congruence.difference import Difference
 from deformon.datum.defect import Defect
+from deformon.datum.geometry import unfixable_parameters
 from deformon.network.campaign import Campaign
 from deformon.network.stochastic_model import StochasticModel
+from deformon.network.timeline import both
 from deformon.survey.covariance import PointCovariance
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
@@ -21,6 +23,8 @@ from deformon.transformations.similarity import (
     helmert_fit,
     usable_parameters,
 )
+
+_PLAIN_SHIFT = 3.0  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +88,11 @@ class DatumDefinition:
             # A fixed coordinate can only be checked against the others if its shift is open.
             shifts = map(SHIFT_OF_AXIS.__getitem__, np.array(campaign.axes)[references.any(axis=0)])
             parameters = usable_parameters([*parameters, *shifts], campaign.axes)
+        if given := _left_as_given(campaign, parameters, kind, free=free):
+            if options.datum == "auto" and not free and _files_hold_the_datum(campaign):
+                kind, given = "given", list(parameters)
+            parameters = tuple(name for name in parameters if name not in given)
+            notes.append(Note("left_as_given", {"parameters": given}))
         _refuse_incomplete_points(campaign, parameters)
 
         # Epochs that are not free matter only to `auto`, and those that are only to an open datum.
@@ -142,6 +151,42 @@ class DatumDefinition:
             pooling.dof,
         )
         return EpochPair(campaign, marks, axes, difference)
+
+
+def _left_as_given(
+    campaign: Campaign, parameters: tuple[str, ...], kind: str, *, free: bool
+) -> list[str]:
+    """The parameters that the candidates for the datum cannot fix, and that the files may.
+
+    Free files fix nothing. There a parameter is left only if no point at all could show it.
+    """
+    everyone = np.ones(len(campaign.marks), dtype=bool)
+    named = kind == "stable" and campaign.reference.any()
+    unfixed = unfixable_parameters(campaign, parameters, campaign.reference if named else everyone)
+    if (
+        unfixed
+        and free
+        and named
+        and unfixed != unfixable_parameters(campaign, parameters, everyone)
+    ):
+        files = both(campaign.epochs[0], campaign.epochs[campaign.latest])
+        raise DeformonError("too_few_references", files=files, parameters=list(parameters))
+    return unfixed
+
+
+def _files_hold_the_datum(campaign: Campaign) -> bool:
+    """Whether a lone reference mark is better checked in the files' datum than made the datum.
+
+    It is, unless it shifted together with most other marks, and no file says that it is fixed.
+    """
+    if campaign.reference.sum() != 1:
+        return False
+    ends, model = [0, campaign.latest], campaign.model
+    variances = model.scale * diagonals(model.adjustments.blocks[ends]) + model.centring
+    changes = np.diff(campaign.coordinates[ends], axis=0)[0]
+    shifted = any_axis(changes**2 > _PLAIN_SHIFT**2 * variances.sum(axis=0))
+    fixed = model.fixed.any() or any(epoch.datum == "fixed" for epoch in campaign.epochs)
+    return bool(fixed or not (shifted[campaign.reference].all() and shifted.mean() > 0.5))
 
 
 def _refuse_incomplete_points(campaign: Campaign, parameters: tuple[str, ...]) -> None:

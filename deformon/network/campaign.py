@@ -10,12 +10,15 @@ import pandas as pd
 from deformon.arrays import Floats, Mask, any_axis
 from deformon.coordinate_systems import Frame, common_frame
 from deformon.language import Option, Phrase
+from deformon.network.blunders import Blunders
 from deformon.network.marks import Marks, named_points
 from deformon.network.matching import matched_coordinates
-from deformon.network.stochastic_model import StochasticModel, one_each
+from deformon.network.stochastic_model import StochasticModel, coordinate_step, one_each
 from deformon.network.timeline import both, iso_dates
+from deformon.network.zero_sigmas import without_false_zeros
 from deformon.options import AnalysisOptions
 from deformon.project import Project
+from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.memory import check_memory
@@ -39,6 +42,8 @@ class Campaign:
     coordinates: Floats
     """(T, m, k), in metres in the `frame`; NaN where a coordinate was not observed."""
     model: StochasticModel
+    blunders: Blunders
+    """The readings that were set aside. They count as not observed."""
 
     @classmethod
     def of(
@@ -65,16 +70,19 @@ class Campaign:
                 "series_too_large", epochs=len(epochs), points=len(marks), limit=LARGEST_SERIES
             )
         named = bool(options.reference) or any(epoch.reference for epoch in epochs)
-        frame = common_frame(epochs, tied=named and options.datum != "given")
-        axes, coordinates = matched_coordinates(frame.epochs, marks)
         sigma, dof = (
             tuple(map(one_each(options, name, len(given)).__getitem__, order))
             for name in ("sigma", "dof")
         )
         reference = project.under_every_name(options.reference)
         options = replace(options, sigma=sigma, dof=dof, reference=reference)
+        usable, notes = without_false_zeros(epochs, marks, sigma)
+        frame, axes, coordinates, blunders = _screened(
+            usable, marks, tied=named and options.datum != "given"
+        )
         model = StochasticModel.of(frame.epochs, marks, axes, coordinates, options)
-        return cls(epochs, options, frame, marks, axes, coordinates, model)
+        model = replace(model, notes=(*notes, *model.notes))
+        return cls(epochs, options, frame, marks, axes, coordinates, model, blunders)
 
     def __len__(self) -> int:
         return len(self.epochs)
@@ -88,6 +96,16 @@ class Campaign:
     def repeated(self) -> Mask:
         """The coordinates that were observed more than once, (m, k)."""
         return np.asarray(self.present.sum(axis=0, dtype=np.int32) > 1)
+
+    @cached_property
+    def fixed_but_changed(self) -> Mask:
+        """The coordinates, (m, k), that were held fixed, but differ by more than their rounding."""
+        if not (fixed := self.model.fixed & self.repeated).any():
+            return fixed
+        steps = (coordinate_step(self.frame.epochs[end]) for end in (0, -1))
+        rounding = 1e-6 + min(max(steps), 0.001) / 2
+        ranges = np.fmax.reduce(self.coordinates) - np.fmin.reduce(self.coordinates)
+        return np.asarray(fixed & (ranges > rounding))
 
     @cached_property
     def dates(self) -> pd.DatetimeIndex:
@@ -155,3 +173,25 @@ class Campaign:
         enough = (2 * shared >= shared.max(axis=0)).all(axis=1)
         enough &= (references >= references.max(axis=0).clip(max=_ENOUGH_REFERENCES)).all(axis=1)
         return 1 + int(np.flatnonzero(enough)[-1] if enough.any() else shared.sum(axis=1).argmax())
+
+
+def _screened(
+    epochs: Sequence[Epoch], marks: Marks, *, tied: bool
+) -> tuple[Frame, tuple[str, ...], Floats, Blunders]:
+    """The common frame, its axes, and the (T, m, k) coordinates in it without their blunders.
+
+    Geocentric and geographic files are screened as written, for a blunder would displace their
+    frame, and the conversion would hide its cause.
+    """
+    written, blunders = epochs[0].axes, None
+    curved = written in (GEOCENTRIC_AXES, GEOGRAPHIC_AXES, GEOGRAPHIC_AXES[:2])
+    if curved and all(epoch.axes == written for epoch in epochs):
+        rows = marks.gathered([epoch.coordinates for epoch in epochs], np.nan)
+        blunders = Blunders.of(epochs, marks, written, rows)
+    frame = common_frame(blunders.epochs if blunders else epochs, tied=tied)
+    axes, coordinates = matched_coordinates(frame.epochs, marks)
+    if not blunders:
+        blunders = Blunders.of(frame.epochs, marks, axes, coordinates)
+        frame = replace(frame, epochs=blunders.epochs)
+    coordinates[blunders.set_aside] = np.nan
+    return frame, axes, coordinates, blunders

@@ -22,7 +22,7 @@ def matched_coordinates(epochs: Sequence[Epoch], marks: Marks) -> tuple[tuple[st
     A coordinate that was not observed is NaN.
     """
     axes = _shared_axes(epochs)
-    coordinates = marks.gathered([_on_axes(epoch, axes) for epoch in epochs], np.nan)
+    coordinates = marks.gathered([on_axes(epoch, axes) for epoch in epochs], np.nan)
     present = ~np.isnan(coordinates)
     if not (present[0] & present[1:]).any():
         raise _nothing_in_common(epochs)
@@ -41,6 +41,15 @@ def matched_coordinates(epochs: Sequence[Epoch], marks: Marks) -> tuple[tuple[st
 def columns_of(epoch: Epoch, axes: tuple[str, ...]) -> Integers:
     """Where an epoch has these axes. One that it lacks gets its first, and has to be masked."""
     return np.array([epoch.axes.index(axis) if axis in epoch.axes else 0 for axis in axes])
+
+
+def on_axes(epoch: Epoch, axes: tuple[str, ...]) -> Floats:
+    """An epoch's coordinates on these axes, NaN on any that it lacks."""
+    if epoch.axes == axes:
+        return epoch.coordinates
+    return np.where(
+        np.isin(axes, epoch.axes), epoch.coordinates[:, columns_of(epoch, axes)], np.nan
+    )
 
 
 def mostly_far(differences: Floats) -> Mask:
@@ -68,14 +77,6 @@ def _shared_axes(epochs: Sequence[Epoch]) -> tuple[str, ...]:
         return axes
     first, second = (listed(epoch.axes) for epoch in epochs[:2])
     raise DeformonError("no_common_axis", files=both(*epochs[:2]), first=first, second=second)
-
-
-def _on_axes(epoch: Epoch, axes: tuple[str, ...]) -> Floats:
-    if epoch.axes == axes:
-        return epoch.coordinates
-    return np.where(
-        np.isin(axes, epoch.axes), epoch.coordinates[:, columns_of(epoch, axes)], np.nan
-    )
 
 
 def _nothing_in_common(epochs: Sequence[Epoch]) -> DeformonError:

@@ -21,8 +21,9 @@ from deformon.statistics.distributions import t_critical
 from deformon.statistics.point_tests import PointTests, bayes_false_alarm_rate, t_false_alarm_rate
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
-from deformon.workflows.findings import common_notes, common_summary, refuse_gross_differences
+from deformon.workflows.findings import common_notes, common_summary
 from deformon.workflows.judgement import Judgement
+from deformon.workflows.plausibility import refuse_gross_differences
 
 _LATER = slice(1, 2)
 
@@ -72,20 +73,22 @@ def compare(
     # 1. The common marks with their precision, and the datum in which they are to be judged.
     campaign = Campaign.of([earlier, later], options, project)
     campaign.require_precision()
-    chosen = choose_datum(campaign)
+    with campaign.blunders.named_in_errors():
+        chosen = choose_datum(campaign)
     placement = chosen.placement
 
     # 2. Each displacement in that datum, with its covariance.
     by_mark, marks = Changes.since_first(placement, _LATER), campaign.marks
     changes = by_mark.of_points(marks.owner, cumulative=False)
-    refuse_gross_differences(campaign, changes)
+    refuse_gross_differences(chosen.definition, changes)
 
     # 3. The three rules, and the verdict from the Bayes rule and the probability of movement.
     judgement = Judgement.of(chosen, changes, np.array([0]), np.array([1]))
 
     known, compared = changes.compared, any_axis(changes.compared)
     raw = by_mark.raw(placement, _LATER).of_points(marks.owner, cumulative=False)
-    rows = Rows.of(compared, campaign.axes)
+    set_aside = marks.of_points(campaign.blunders.undetermined)[None]
+    rows = Rows.of(compared | set_aside, campaign.axes)
     tests = {
         name: in_words(rows(column()), STATES)
         for name, column in judgement.columns(campaign.axes).items()
@@ -101,7 +104,11 @@ def compare(
         **conclusion,
     }
     points = pd.DataFrame(columns, index=marks.points[rows.cells], copy=False)
+    if (blank := rows(set_aside)).any():
+        points.loc[blank, points.columns.drop(["in_datum", "verdict"])] = np.nan
+        points.loc[blank, "verdict"] = "undetermined"
     initial = placement.initial[: len(marks.points)][rows.cells]
+    located = rows(known) | blank[:, None]
     result = Comparison(
         points=points,
         summary=_summary(chosen, judgement.tests, points),
@@ -109,10 +116,10 @@ def compare(
         options=options,
         project=project,
         names=points.index,
-        positions=campaign.frame.map_positions(np.where(rows(known), initial, np.nan)),
+        positions=campaign.frame.map_positions(np.where(located, initial, np.nan)),
         blocks=rows(changes.covariances),
         placement=placement,
-        selected=np.flatnonzero(compared),
+        selected=np.flatnonzero(compared | set_aside),
         cumulative=changes,
         current=changes,
     )

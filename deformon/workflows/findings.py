@@ -1,4 +1,4 @@
-"""What a comparison and a series both say of their campaign: checks, summary and notes."""
+"""What a comparison and a series both say of their campaign: summary and notes."""
 
 import math
 from collections import Counter
@@ -7,40 +7,22 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Integers, Mask, any_axis, both_axes, ever, sample_of
+from deformon.arrays import Integers, Mask, any_axis, both_axes, ever
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.common_motion import scatter_factor
-from deformon.language import Phrase
 from deformon.network.campaign import Campaign
 from deformon.network.marks import similar_names
-from deformon.network.matching import mostly_far, typical_length
-from deformon.network.timeline import both, iso_dates
+from deformon.network.timeline import iso_dates
 from deformon.results.summary import Summary
 from deformon.statistics.bayes import bayes_threshold
 from deformon.statistics.point_tests import bayes_false_alarm_rate
-from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
+from deformon.workflows.plausibility import identical_epochs
 
 _NOTABLE_SCATTER = 1.5  # times the stated standard deviations
 _SCATTER_SAMPLE, _FEWEST_FOR_SCATTER = 20_000, 20  # changes
 _MOST_ALIKE = 5  # notes of one kind, in a series
-
-
-def refuse_gross_differences(campaign: Campaign, current: Changes) -> None:
-    """If most points jump by metres from one epoch to the next, it is in another system."""
-    if campaign.options.datum == "given":
-        return
-    sample = sample_of(current.values.shape[1], 10_000)
-    changes = np.where(current.compared[:, sample], current.values[:, sample], np.nan)
-    for row in np.flatnonzero(mostly_far(changes)):
-        later = row + len(campaign) - len(changes)
-        raise DeformonError(
-            "gross_differences",
-            files=both(campaign.epochs[current.partner[row].max()], campaign.epochs[later]),
-            size=typical_length(changes[row]),
-            plates=Phrase("error.plate_motion_hint") if campaign.gnss else "",
-        )
 
 
 def common_summary(
@@ -73,11 +55,12 @@ def common_summary(
 def common_notes(
     datum: ChosenDatum, current: Changes, own: Iterable[Note] = ()
 ) -> tuple[Note, ...]:
-    """Ambiguities first, then a series' `own` notes, the datum, the files and the precision.
+    """Faults of the input and ambiguities first; then `own` notes, datum, files and precision.
 
     Where the wording for two epochs would not fit more, a note has a second code for a series.
     """
-    notes = [*(each.note for each in datum.ambiguities), *own, *_on_datum(datum)]
+    notes = [*datum.campaign.blunders.notes, *identical_epochs(datum.campaign)]
+    notes += [*(each.note for each in datum.ambiguities), *own, *_on_datum(datum)]
     return distinct([*notes, *_on_scatter(datum, current), *input_notes(datum)], datum.campaign)
 
 
@@ -122,9 +105,8 @@ def _on_datum(datum: ChosenDatum) -> Iterator[Note]:
         return
     if (motion := datum.latest.common_motion) and motion.size_mm and not datum.ambiguities:
         yield Note("common_motion", {"size_mm": motion.size_mm})
-    if kind == "given" and (fixed := campaign.model.fixed & campaign.repeated).any():
-        ranges = np.fmax.reduce(campaign.coordinates) - np.fmin.reduce(campaign.coordinates)
-        yield from _on_marks("fixed_point_differs", campaign, any_axis(fixed & (ranges > 1e-6)))
+    if kind == "given":
+        yield from _on_marks("fixed_point_differs", campaign, any_axis(campaign.fixed_but_changed))
     if kind == "stable":
         if len(campaign) == 2 and (failed := failed_references(datum)).any():
             yield Note.about("reference_failed", campaign.marks.points[failed])
@@ -176,7 +158,7 @@ def _on_matching(datum: ChosenDatum) -> Iterator[Note]:
     }
     yield from (Note.about(code, names) for code, names in listings.items() if len(names))
     yield from (note for note in marks.notes if not pair or note.code == "excluded_points")
-    once = ~any_axis(campaign.repeated)
+    once = ~any_axis(campaign.repeated) & ~campaign.blunders.undetermined
     if pair and (reset := once[: len(marks.points)] & (np.bincount(marks.owner) > 1)).any():
         yield Note.about("reset_not_compared", marks.points[reset])
     yield from _on_marks("no_common_axis", campaign, once & (marks.listed.sum(axis=0) > 1))
@@ -199,7 +181,7 @@ def _lost_and_new(datum: ChosenDatum) -> tuple[pd.Index, pd.Index]:
     """The points that the last epoch lacks, and those that the base lacks."""
     marks = datum.campaign.marks
     listed = marks.listed if len(datum.campaign) == 2 else any_axis(datum.placement.present)
-    if listed.all():
+    if (listed := listed | datum.campaign.blunders.set_aside).all():
         return marks.points[:0], marks.points[:0]
     seen = marks.of_points(ever(listed))
     lost, new = (marks.points[seen & ~marks.of_points(listed[end])] for end in (-1, 0))

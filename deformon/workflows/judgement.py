@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers
+from deformon.arrays import Floats, Integers, Mask, any_axis
 from deformon.congruence.difference import point_tolerance
 from deformon.congruence.posterior.mixture import independent_probabilities
-from deformon.congruence.verdict import Codes, rule_codes, verdicts
+from deformon.congruence.verdict import UNDETERMINED, UNSTABLE, Codes, rule_codes, verdicts
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.epochwise import compare_in_full
@@ -29,6 +29,8 @@ class Judgement:
     p_moved: Floats
     datum_states: Codes
     """How far the data settle the datum of each change."""
+    untestable: Mask
+    """The changes of a coordinate that was held fixed, which no test can judge."""
 
     @classmethod
     def of(
@@ -63,12 +65,18 @@ class Judgement:
             partner, of_base = changes.partner, since_base.datum_states if since_base else states
             either = np.maximum(of_base, np.take_along_axis(of_base, partner, axis=0))
             states = np.where(partner == earlier[:, None], states, either)
-        return cls(changes, datum.campaign.options, tests, p_moved, states)
+        campaign, untestable = datum.campaign, np.zeros(tested.shape, dtype=bool)
+        if datum.definition.kind == "given" and campaign.fixed_but_changed.any():
+            changed = campaign.marks.largest_by_point(campaign.fixed_but_changed.T).T
+            untestable = any_axis(changed & (np.abs(changes.values) > 1e-6))
+        return cls(changes, campaign.options, tests, p_moved, states, untestable)
 
     @property
     def verdicts(self) -> Codes:
         rule, tested = self.tests.bayes_rule(self.options.error_rate), self.tests.rank > 0
-        return verdicts(rule, tested, self.p_moved, self.options, self.datum_states)
+        codes = verdicts(rule, tested, self.p_moved, self.options, self.datum_states)
+        codes[self.untestable & (codes != UNSTABLE)] = UNDETERMINED
+        return codes
 
     def columns(self, axes: tuple[str, ...]) -> dict[str, Callable[[], np.ndarray]]:
         """The columns of the tests, each worked out when called: numbers, or codes of words."""

@@ -27,9 +27,9 @@ from deformon.workflows.findings import (
     common_summary,
     failed_references,
     on_epochs,
-    refuse_gross_differences,
 )
 from deformon.workflows.judgement import Judgement
+from deformon.workflows.plausibility import refuse_gross_differences
 from deformon.workflows.series_tables import change_table, point_table
 
 
@@ -80,7 +80,8 @@ def analyse_series(
     # 1. All epochs in order of time, and one datum: the marks that are stable throughout.
     campaign = Campaign.of(given, options, project, from_the_base(given, own.base))
     progress(1, 4)
-    chosen = choose_datum(campaign)
+    with campaign.blunders.named_in_errors():
+        chosen = choose_datum(campaign)
     placement, owner = chosen.placement, campaign.marks.owner
     progress(2, 4)
 
@@ -88,7 +89,7 @@ def analyse_series(
     by_mark = Changes.since_first(placement)
     cumulative = by_mark.of_points(owner, cumulative=True)
     current = Changes.since_previous(placement).of_points(owner, cumulative=False)
-    refuse_gross_differences(campaign, current)
+    refuse_gross_differences(chosen.definition, current)
 
     # 3. The tests of a comparison on each change.
     each = np.arange(len(campaign))

@@ -12,6 +12,7 @@ from deformon.arrays import (
     any_axis,
     at_epochs,
     diagonals,
+    ever,
     last_by_axis,
     last_true,
     previous_epochs,
@@ -161,7 +162,9 @@ def _verdicts(datum: ChosenDatum, since_base: Judgement, last: Integers, of_rows
         stable = codes == STABLE
         suspects = _suspects(datum, since_base.tests, stable & (last == campaign.latest))
         codes[suspects | (stable & (of_rows == UNSTABLE))] = MARGINAL
-    return np.where((of_rows == ABSENT) & (codes != UNSTABLE), np.int8(UNTESTED), codes)
+    codes = np.where((of_rows == ABSENT) & (codes != UNSTABLE), np.int8(UNTESTED), codes)
+    unknown = campaign.marks.of_points(campaign.blunders.undetermined) | ever(since_base.untestable)
+    return np.where(unknown & (codes != UNSTABLE), np.int8(UNDETERMINED), codes)
 
 
 def _suspects(datum: ChosenDatum, tests: PointTests, points: Mask) -> Mask:

@@ -1,0 +1,69 @@
+"""Why a reading cannot be a movement: the signs that a fault of writing leaves in its numbers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deformon.arrays import Floats, Mask, any_axis, ever
+from deformon.network.readings import LEAST_BLUNDER, Readings, lengths
+
+Causes = NDArray[np.int8]
+NONE, WHOLE_METRES, NULL, SWAPPED, DIGIT, FAR = range(6)
+"""Those from NULL on are blunders. WHOLE_METRES may be one, but is taken as a movement."""
+
+LONGEST_MOVEMENT = 100.0, 1000.0
+"""Metres. A mark may move as far as its site is large: always the first, never over the second."""
+
+_NOISE = 6.0  # times the typical change of the quiet marks
+_LOOSEST = 0.2  # metres that a slipped digit may leave over
+
+
+def null_values(readings: Readings) -> Mask:
+    """The coordinates, (T, s, k), that are exactly 0, or only nines such as -9999 and 999.999.
+
+    Such a value is a real one if its mark has another reading next to it.
+    """
+    written, size = readings.written, np.abs(readings.written)
+    short = 10 ** np.ceil(np.log10(size.clip(99))) - size
+    nines = np.isin(short.round(7), (1, 0.1, 0.01, 0.001, 0.0001))
+    nulls = nines | ((written == 0) & ~readings.designed[:, None, None])
+    if not nulls.any():
+        return np.asarray(nulls)
+    null = np.fmax.reduce(np.where(nulls, written, np.nan))
+    gaps = np.abs(written - null) * readings.units
+    near = (gaps < np.where(null == 0, LEAST_BLUNDER, 10)) & (gaps > 0)
+    return np.asarray(nulls & ~ever(near))
+
+
+def beyond_movement(readings: Readings, changes: Floats) -> Mask:
+    """Whether (..., k) changes exceed the size of the site, in plan or in height."""
+    up = np.array(readings.axes) == "up"
+    size = np.where(up, readings.size, readings.size[~up].max(initial=0))
+    return any_axis(np.abs(changes) > size.clip(*LONGEST_MOVEMENT))
+
+
+def causes_of(readings: Readings, epoch: int, marks: Mask, changes: Floats, nulls: Mask) -> Causes:
+    """For some marks of one epoch, from their (c, k) changes since a sound reading."""
+    size, written = lengths(changes), readings.written[epoch, marks]
+    noise = np.maximum(_NOISE * readings.noise[epoch], size / 1000).clip(0.005, _LOOSEST)
+    # The longest component, in metres or in the fifth decimal of a degree, which is about as much.
+    axis = np.abs(np.nan_to_num(changes)).argmax(axis=1)
+    along = np.arange(len(readings.axes)) == axis[:, None]
+    metre = np.where(readings.units > 1, readings.units * 1e-5, 1)
+
+    def is_multiple(step: Floats) -> Mask:
+        return np.asarray(lengths(changes - along * step * np.round(changes / step)) < noise)
+
+    swapped = np.zeros(len(size), dtype=bool)
+    if len(readings.axes) > 1 and readings.axes[1] != "up":
+        undone = changes.copy()
+        undone[:, :2] += (written[:, 1::-1] - written[:, :2]) * readings.units[:2]
+        swapped = ~np.isnan(undone[:, 0] + undone[:, 1])
+        swapped &= lengths(undone) < np.maximum(noise, (size / 100).clip(max=LEAST_BLUNDER))
+    signs = {
+        NULL: lengths(changes * nulls) > 3 * lengths(changes * ~nulls),
+        SWAPPED: swapped,
+        DIGIT: is_multiple(10 * metre),
+        FAR: beyond_movement(readings, changes),
+        WHOLE_METRES: is_multiple(metre),
+    }
+    return np.select([*signs.values()], [*signs], NONE).astype(np.int8)

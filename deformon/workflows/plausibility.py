@@ -1,0 +1,67 @@
+"""Whether two epochs can be two surveys of one network: neither too far apart, nor the same."""
+
+import numpy as np
+
+from deformon.arrays import Mask, any_axis, sample_of, squared_lengths, which
+from deformon.datum.changes import Changes
+from deformon.datum.definition import DatumDefinition
+from deformon.language import Phrase
+from deformon.network.blunder_causes import LONGEST_MOVEMENT
+from deformon.network.campaign import Campaign
+from deformon.network.matching import mostly_far, typical_length
+from deformon.network.readings import lengths
+from deformon.network.timeline import both
+from deformon.survey.errors import DeformonError
+from deformon.survey.notes import Note
+
+_WITNESSES, _WITNESS_SHARE = 3, 0.05  # of the points; fewer may agree by chance
+
+
+def refuse_gross_differences(definition: DatumDefinition, current: Changes) -> None:
+    """If most points jump by metres and too few stay, an epoch is in another system.
+
+    A point stays if it changes by under five standard deviations, or 1 % of the typical jump.
+    """
+    campaign = definition.campaign
+    if campaign.options.datum == "given":
+        return
+    sample = sample_of(current.values.shape[1], 10_000)
+    changes = np.where(current.compared[:, sample], current.values[:, sample], np.nan)
+    for row in which(mostly_far(changes)):
+        earlier, later = current.partner[row].max(), row + len(campaign) - len(changes)
+        size, compared = typical_length(changes[row]), any_axis(current.compared[row])
+        variances = np.einsum("nii->n", current.covariances[row])
+        bound = np.maximum(5 * np.sqrt(variances), size / 100).clip(max=size / 10)
+        stayed = compared & (squared_lengths(current.values[row]) < bound**2)
+        reference = campaign.marks.of_points(campaign.reference) & compared
+        agree = stayed.sum() >= max(_WITNESSES, _WITNESS_SHARE * compared.sum())
+        agree |= (stayed & reference).sum() >= _WITNESSES
+        if reference.any() and stayed[reference].all():
+            # Reference points that are only just enough for the datum agree in it by force.
+            raw = np.diff(campaign.coordinates[[earlier, later]][:, campaign.reference], axis=0)
+            agree |= current.compared[row, reference].sum() > len(definition.parameters)
+            agree |= lengths(raw).max() < bound[reference].max(initial=0)
+        if not agree or size > LONGEST_MOVEMENT[1]:
+            raise DeformonError(
+                "gross_differences",
+                files=both(campaign.epochs[earlier], campaign.epochs[later]),
+                size=size,
+                plates=Phrase("error.plate_motion_hint") if campaign.gnss else "",
+            )
+
+
+def identical_epochs(campaign: Campaign) -> list[Note]:
+    """A note on the epochs that repeat every measured coordinate of the one before."""
+    coordinates = campaign.coordinates
+
+    def differ(marks: slice) -> Mask:
+        changes = np.diff(coordinates[:, marks], axis=0)
+        return np.asarray((np.abs(changes) > 1e-9).any(axis=(1, 2)))
+
+    if differ(slice(100)).all():
+        return []
+    measured = campaign.present[1:] & campaign.present[:-1] & ~campaign.model.fixed
+    same = ~differ(slice(None)) & measured.any(axis=(1, 2))
+    names = [epoch.source.name for epoch in campaign.epochs]
+    pairs = [f"{names[epoch]} = {names[epoch + 1]}" for epoch in which(same)]
+    return [Note("identical_epochs", {"pairs": pairs, "count": len(pairs)})] if pairs else []
