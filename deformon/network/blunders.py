@@ -31,7 +31,7 @@ from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
-_NOTES = {
+BLUNDER_NOTES = {
     NULL: "blunder_null",
     SWAPPED: "blunder_swapped",
     DIGIT: "blunder_digit",
@@ -92,7 +92,7 @@ class Blunders:
         try:
             yield
         except DeformonError as error:
-            aside = (note for note in self.notes if note.code != _NOTES[WHOLE_METRES])
+            aside = (note for note in self.notes if note.code != BLUNDER_NOTES[WHOLE_METRES])
             if readings := [each for note in aside for each in note.values["readings"]]:
                 raise DeformonError("after_blunders", readings=readings, cause=error) from None
             raise
@@ -191,7 +191,7 @@ def _notes(
 ) -> Iterator[Note]:
     """One for each cause. `other`, (T, s), is an epoch that may as well be at fault, or -1."""
     files = [epoch.source.name for epoch in epochs]
-    for cause, code in _NOTES.items():
+    for cause, code in BLUNDER_NOTES.items():
         points, readings = [], []
         for epoch, mark in np.argwhere(causes == cause).tolist():
             suspects = sorted({epoch, other[epoch, mark]} - {-1})

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from deformon.network.blunders import BLUNDER_NOTES
 from deformon.plot.words import level_name
 from deformon.report.wording import Wording
 from deformon.results.result import AMBIGUITIES, Result
+
+_LEADING = (*BLUNDER_NOTES.values(), "identical_epochs", *AMBIGUITIES)
 
 
 class Statement(NamedTuple):
@@ -25,9 +28,9 @@ class Statement(NamedTuple):
 
 
 def doubts_and_notes(result: Result, say: Wording) -> tuple[list[str], list[str]]:
-    """The notes that leave the datum in doubt, which lead a report, and the other notes."""
-    doubts = [note.in_language(say.lang) for note in result.notes if note.code in AMBIGUITIES]
-    notes = [note.in_language(say.lang) for note in result.notes if note.code not in AMBIGUITIES]
+    """The notes that put the input or the datum in doubt, which lead a report, and the others."""
+    doubts = [note.in_language(say.lang) for note in result.notes if note.code in _LEADING]
+    notes = [note.in_language(say.lang) for note in result.notes if note.code not in _LEADING]
     return doubts, notes
 
 
