@@ -98,7 +98,7 @@ class DatumDefinition:
         # Epochs that are not free matter only to `auto`, and those that are only to an open datum.
         if kind != "given" if free else (options.datum, kind) == ("auto", "given"):
             notes += defect.notes
-        own = np.array([epoch.covariance is not None for epoch in campaign.epochs]) & defect.free
+        own = np.array([bool(epoch.covariance) for epoch in campaign.frame.epochs]) & defect.free
         own[list(model.adjustments.matrices)] = False
         model = model.restored(own, campaign.coordinates, campaign.axes, parameters)
         return cls(campaign, kind, parameters, model, kind == "centroid" and own.all(), (*notes,))
@@ -160,18 +160,14 @@ def _left_as_given(
 
     Free files fix nothing. There a parameter is left only if no point at all could show it.
     """
-    everyone = np.ones(len(campaign.marks), dtype=bool)
-    named = kind == "stable" and campaign.reference.any()
-    unfixed = unfixable_parameters(campaign, parameters, campaign.reference if named else everyone)
-    if (
-        unfixed
-        and free
-        and named
-        and unfixed != unfixable_parameters(campaign, parameters, everyone)
-    ):
+    by_nobody = unfixable_parameters(campaign, parameters, np.ones_like(campaign.reference))
+    if kind != "stable" or not campaign.reference.any():
+        return by_nobody
+    unfixed = {*by_nobody, *unfixable_parameters(campaign, parameters, campaign.reference)}
+    if free and len(unfixed) > len(by_nobody):
         files = both(campaign.epochs[0], campaign.epochs[campaign.latest])
         raise DeformonError("too_few_references", files=files, parameters=list(parameters))
-    return unfixed
+    return [name for name in parameters if name in unfixed]
 
 
 def _files_hold_the_datum(campaign: Campaign) -> bool:

@@ -21,6 +21,8 @@ def unfixable_parameters(campaign: Campaign, parameters: tuple[str, ...], marks:
 
     A shift needs a mark that has its axis. A rotation needs marks that lie apart in plan.
     """
+    if not parameters:
+        return []
     observed = campaign.repeated if marks.all() else campaign.repeated[marks]
     fixable = {SHIFT_OF_AXIS[axis] for i, axis in enumerate(campaign.axes) if observed[:, i].any()}
     if "rotation" in parameters and not _on_one_vertical(campaign, marks):

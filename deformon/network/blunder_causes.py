@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deformon.arrays import Floats, Mask, any_axis, ever
+from deformon.arrays import Floats, Integers, Mask, any_axis, ever
 from deformon.network.readings import LEAST_BLUNDER, Readings, lengths
 
 Causes = NDArray[np.int8]
@@ -41,9 +41,14 @@ def beyond_movement(readings: Readings, changes: Floats) -> Mask:
     return any_axis(np.abs(changes) > size.clip(*LONGEST_MOVEMENT))
 
 
-def causes_of(readings: Readings, epoch: int, marks: Mask, changes: Floats, nulls: Mask) -> Causes:
-    """For some marks of one epoch, from their (c, k) changes since a sound reading."""
-    size, written = lengths(changes), readings.written[epoch, marks]
+def causes_of(
+    readings: Readings, epoch: int, marks: Mask, changes: Floats, nulls: Mask, anchor: Integers
+) -> Causes:
+    """For some marks of one epoch, from their (c, k) changes since a sound reading.
+
+    `nulls` are their null values, (c, k), and `anchor` is each mark's most plausible epoch, (s,).
+    """
+    size = lengths(changes)
     noise = np.maximum(_NOISE * readings.noise[epoch], size / 1000).clip(0.005, _LOOSEST)
     # The longest component, in metres or in the fifth decimal of a degree, which is about as much.
     axis = np.abs(np.nan_to_num(changes)).argmax(axis=1)
@@ -53,17 +58,24 @@ def causes_of(readings: Readings, epoch: int, marks: Mask, changes: Floats, null
     def is_multiple(step: Floats) -> Mask:
         return np.asarray(lengths(changes - along * step * np.round(changes / step)) < noise)
 
-    swapped = np.zeros(len(size), dtype=bool)
-    if len(readings.axes) > 1 and readings.axes[1] != "up":
-        undone = changes.copy()
-        undone[:, :2] += (written[:, 1::-1] - written[:, :2]) * readings.units[:2]
-        swapped = ~np.isnan(undone[:, 0] + undone[:, 1])
-        swapped &= lengths(undone) < np.maximum(noise, (size / 100).clip(max=LEAST_BLUNDER))
+    # If the epochs differ in datum, only swapping the faulty one of the two readings undoes it.
+    unswapped = np.minimum(
+        lengths(changes + _swap(readings, readings.written[epoch, marks])),
+        lengths(changes - _swap(readings, readings.written[anchor[marks], marks])),
+    )
     signs = {
         NULL: lengths(changes * nulls) > 3 * lengths(changes * ~nulls),
-        SWAPPED: swapped,
+        SWAPPED: unswapped < np.maximum(noise, size / 100).clip(max=LEAST_BLUNDER),
         DIGIT: is_multiple(10 * metre),
         FAR: beyond_movement(readings, changes),
         WHOLE_METRES: is_multiple(metre),
     }
     return np.select([*signs.values()], [*signs], NONE).astype(np.int8)
+
+
+def _swap(readings: Readings, written: Floats) -> Floats:
+    """By how many metres (c, k) coordinates would move if their two plan axes were exchanged."""
+    moves = np.zeros(written.shape)
+    if len(readings.axes) > 1 and readings.axes[1] != "up":
+        moves[:, :2] = (written[:, 1::-1] - written[:, :2]) * readings.units[:2]
+    return np.nan_to_num(moves)

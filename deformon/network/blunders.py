@@ -128,7 +128,7 @@ def _followed(readings: Readings, anchor: Integers, nulls: Mask) -> tuple[Causes
             if (marks := beyond & any_axis(np.abs(change) > LEAST_BLUNDER)).any():
                 changes[epoch, marks] = change = change[marks]
                 causes[epoch, marks] = causes_of(
-                    readings, epoch, marks, change, nulls[epoch, marks]
+                    readings, epoch, marks, change, nulls[epoch, marks], anchor
                 )
             kept = (beyond & (causes[epoch] < NULL))[:, None] & ~np.isnan(positions[epoch])
             np.copyto(sound, positions[epoch], where=kept)

@@ -221,7 +221,7 @@ def test_optimistic_gnss_precision_is_estimated():
 
 
 def test_a_fixed_point_whose_coordinates_differ():
-    sigmas = [0, 0.001, 0.001]
+    sigmas = [0, 0.0008, 0.0012]
     epochs = [Epoch("ABC", np.add([1, 2, 3], shift), sigmas=sigmas) for shift in (0, 0.01)]
     assert "fixed_point_differs" in codes(compare(*epochs))
 
