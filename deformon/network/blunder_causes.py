@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from deformon.arrays import Floats, Integers, Mask, any_axis, ever
-from deformon.network.readings import LEAST_BLUNDER, Readings, lengths
+from deformon.arrays import Floats, Integers, Mask, any_axis, ever, sample_of
+from deformon.network.readings import LEAST_BLUNDER, SAMPLE, Readings, lengths, site_of
 
 Causes = NDArray[np.int8]
 NONE, WHOLE_METRES, NULL, SWAPPED, DIGIT, FAR = range(6)
@@ -22,16 +22,31 @@ def null_values(readings: Readings) -> Mask:
 
     Such a value is a real one if its mark has another reading next to it.
     """
-    written, size = readings.written, np.abs(readings.written)
-    short = 10 ** np.ceil(np.log10(size.clip(99))) - size
-    nines = np.isin(short.round(7), (1, 0.1, 0.01, 0.001, 0.0001))
-    nulls = nines | ((written == 0) & ~readings.designed[:, None, None])
+    written = readings.written
+    nulls = _nines(written) | ((written == 0) & ~readings.designed[:, None, None])
     if not nulls.any():
         return np.asarray(nulls)
     null = np.fmax.reduce(np.where(nulls, written, np.nan))
     gaps = np.abs(written - null) * readings.units
     near = (gaps < np.where(null == 0, LEAST_BLUNDER, 10)) & (gaps > 0)
     return np.asarray(nulls & ~ever(near))
+
+
+def null_throughout(coordinates: Floats, axes: tuple[str, ...]) -> Mask:
+    """The marks, (m,), that have the same null value in the first and the last epoch.
+
+    They show no change, so only their distance from the site gives them away. That has to be
+    10 km for a 0, which is often the origin of a local grid.
+    """
+    first = coordinates[0]
+    null = (first == coordinates[-1]) & ((first == 0) | (first <= -999))
+    if null.any():
+        null[null] = (first[null] == 0) | _nines(first[null])
+        middle, size = site_of(first[sample_of(len(first), SAMPLE)])
+        degrees = np.isin(axes, ("longitude", "latitude"))
+        least = np.where(degrees, 0.1, np.where(first == 0, 10_000, LONGEST_MOVEMENT[0]))
+        null &= np.abs(first - middle) > np.maximum(least, 10 * size)
+    return any_axis(null)
 
 
 def beyond_movement(readings: Readings, changes: Floats) -> Mask:
@@ -71,6 +86,12 @@ def causes_of(
         WHOLE_METRES: is_multiple(metre),
     }
     return np.select([*signs.values()], [*signs], NONE).astype(np.int8)
+
+
+def _nines(values: Floats) -> Mask:
+    sizes = np.abs(values)
+    short = 10 ** np.ceil(np.log10(sizes.clip(99))) - sizes
+    return np.isin(short.round(7), (1, 0.1, 0.01, 0.001, 0.0001))
 
 
 def _swap(readings: Readings, written: Floats) -> Floats:

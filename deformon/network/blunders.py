@@ -22,13 +22,15 @@ from deformon.network.blunder_causes import (
     Causes,
     beyond_movement,
     causes_of,
+    null_throughout,
     null_values,
 )
 from deformon.network.marks import Marks
 from deformon.network.matching import columns_of
 from deformon.network.readings import LEAST_BLUNDER, Readings, lengths
+from deformon.network.timeline import both
 from deformon.survey.epoch import Epoch
-from deformon.survey.errors import DeformonError
+from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
 BLUNDER_NOTES = {
@@ -56,14 +58,17 @@ class Blunders:
         cls, epochs: Sequence[Epoch], marks: Marks, axes: tuple[str, ...], coordinates: Floats
     ) -> "Blunders":
         """Screen the epochs' (T, m, k) `coordinates`, which may be geocentric or geographic."""
+        if (unsurveyed := null_throughout(coordinates, axes)).any():
+            files, points = both(epochs[0], epochs[-1]), listed(marks.names[unsurveyed])
+            raise DeformonError("null_throughout", files=files, points=points)
         set_aside = np.zeros(coordinates.shape[:2], dtype=bool)
         undetermined = set_aside[0].copy()
         if (readings := Readings.of(coordinates, axes)) is None:
             return cls(set_aside, undetermined, tuple(epochs))
         seen, nulls = any_axis(~np.isnan(readings.written)), null_values(readings)
         remote, each = _remote(readings), np.arange(seen.shape[1])
-        anchor = _most_plausible(readings, seen, any_axis(nulls) + 2 * remote)
-        causes, changes = _followed(readings, anchor, nulls)
+        anchor = _most_plausible(readings, any_axis(nulls), remote)
+        causes, changes, since = _followed(readings, anchor, nulls)
         _spare_movements(causes, changes, seen, beyond_movement(readings, changes))
         _spare_majorities(causes, epochs, coordinates)
 
@@ -82,7 +87,7 @@ class Blunders:
             _mended(epoch, own, aside, axes, sound)
             for epoch, own, aside in zip(epochs, marks.by_epoch(), set_aside, strict=True)
         )
-        other = np.where(unsure | (causes == WHOLE_METRES), anchor, -1)
+        other = np.where(unsure | (causes == WHOLE_METRES), since, -1)
         notes = _notes(epochs, marks.names[readings.marks].tolist(), causes, other)
         return cls(set_aside, undetermined, tuple(mended), tuple(notes))
 
@@ -105,11 +110,12 @@ def _remote(readings: Readings) -> Mask:
     return any_axis(distances > np.maximum(3 * usual, LONGEST_MOVEMENT[0]))
 
 
-def _most_plausible(readings: Readings, seen: Mask, suspicion: Integers) -> Integers:
+def _most_plausible(readings: Readings, null: Mask, remote: Mask) -> Integers:
     """For each mark, the least suspect epoch; and among those, the nearest to its median."""
-    suspicion = np.where(seen, suspicion, suspicion.max() + 1)
+    axes = np.count_nonzero(~np.isnan(readings.written), axis=2)
+    suspicion = (axes < axes.max(axis=0)) + 2 * null + 4 * remote + 8 * (axes == 0)
     least = suspicion == suspicion.min(axis=0)
-    if len(seen) == 2:
+    if len(least) == 2:
         return np.asarray(least.argmax(axis=0))
     ordered = np.sort(np.where(least[..., None], readings.positions, np.nan), axis=0)
     middle = (np.count_nonzero(~np.isnan(ordered), axis=0, keepdims=True) - 1).clip(0) // 2
@@ -117,22 +123,25 @@ def _most_plausible(readings: Readings, seen: Mask, suspicion: Integers) -> Inte
     return np.asarray(np.where(least, distances, np.inf).argmin(axis=0))
 
 
-def _followed(readings: Readings, anchor: Integers, nulls: Mask) -> tuple[Causes, Floats]:
-    """Each reading's cause, (T, s), and its change if that is a metre or more, (T, s, k)."""
+def _followed(readings: Readings, anchor: Integers, nulls: Mask) -> tuple[Causes, Floats, Integers]:
+    """Each reading's cause, its change if that is a metre or more, and the epoch it counts from."""
     positions, epochs = readings.positions, range(len(nulls))
     causes, changes = np.zeros(nulls.shape[:2], dtype=np.int8), np.zeros(nulls.shape)
+    since = np.zeros(causes.shape, dtype=np.intp)
     for direction in (1, -1):
-        sound = positions[anchor, np.arange(len(anchor))]
+        sound, latest = positions[anchor, np.arange(len(anchor))], anchor
         for epoch in epochs[::direction][1:]:
             beyond, change = direction * (epoch - anchor) > 0, positions[epoch] - sound
             if (marks := beyond & any_axis(np.abs(change) > LEAST_BLUNDER)).any():
                 changes[epoch, marks] = change = change[marks]
+                since[epoch, marks] = latest[marks]
                 causes[epoch, marks] = causes_of(
                     readings, epoch, marks, change, nulls[epoch, marks], anchor
                 )
             kept = (beyond & (causes[epoch] < NULL))[:, None] & ~np.isnan(positions[epoch])
             np.copyto(sound, positions[epoch], where=kept)
-    return causes, changes
+            latest = np.where(any_axis(kept), epoch, latest)
+    return causes, changes, since
 
 
 def _spare_movements(causes: Causes, changes: Floats, seen: Mask, far: Mask) -> None:

@@ -10,10 +10,11 @@ from deformon.transformations.similarity import SHIFT_OF_AXIS, helmert_fit, usab
 
 LEAST_BLUNDER = 0.9
 """Metres: a slip of one metre, less its noise. No smaller change is looked at."""
+SAMPLE = 2000
+"""So many marks are enough to show what is usual on a site."""
 
 _METRES_PER_DEGREE = 111_200.0
 _ORDINARY_CHANGE = 0.02  # metres; epochs in which three marks change by less share their datum
-_SAMPLE = 2000  # marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Readings:
     positions: Floats
     """In metres from the middle of the site, (T, s, k), with a difference of datum taken out."""
     size: Floats
-    """The extent of the site along each axis, (k,): four times the median distance of a mark."""
+    """The extent of the site along each axis, (k,), in metres."""
     noise: Floats
     """By how much the quiet marks typically changed in each epoch, (T,), in metres."""
     designed: Mask
@@ -42,12 +43,11 @@ class Readings:
         units, metres = _in_metres(coordinates, axes)
         if not (changed := _changed(metres)).any():
             return None
-        sample = sample_of(len(changed), _SAMPLE)
+        sample = sample_of(len(changed), SAMPLE)
         aligned, noise = _aligned(metres, axes, sample)
         if aligned is not metres and not (changed := changed & _changed(aligned)).any():
             return None
-        site = aligned[:, sample].reshape(-1, len(axes))
-        middle = _median(site)
+        middle, size = site_of(aligned[:, sample].reshape(-1, len(axes)))
         values = np.nan_to_num(coordinates[:, sample]).reshape(len(coordinates), -1)
         return cls(
             changed,
@@ -55,10 +55,19 @@ class Readings:
             coordinates[:, changed],
             units,
             aligned[:, changed] - middle,
-            4 * _median(np.abs(site - middle)),
+            size,
             noise,
             2 * np.count_nonzero(values % 1, axis=1) <= np.count_nonzero(values, axis=1),
         )
+
+
+def site_of(positions: Floats) -> tuple[Floats, Floats]:
+    """The middle of (n, k) positions, and their extent: four times the median distance from it.
+
+    That is the whole extent of evenly spread marks, and a few wild ones do not change it.
+    """
+    middle = _median(positions)
+    return middle, 4 * _median(np.abs(positions - middle))
 
 
 def lengths(vectors: Floats) -> Floats:
@@ -71,7 +80,7 @@ def _in_metres(coordinates: Floats, axes: tuple[str, ...]) -> tuple[Floats, Floa
     units = np.ones(len(axes))
     if axes[:2] != ("longitude", "latitude"):
         return units, coordinates
-    longitude, latitude = _median(coordinates[0, :_SAMPLE, :2])
+    longitude, latitude = _median(coordinates[0, :SAMPLE, :2])
     units[:2] = _METRES_PER_DEGREE * np.array([np.cos(np.radians(latitude)), 1])
     metres = coordinates * units
     metres[..., 0] = ((coordinates[..., 0] - longitude + 180) % 360 - 180) * units[0]

@@ -108,6 +108,24 @@ def test_a_majority_is_never_set_aside():
         compare(*epochs_of(x), datum="given")
 
 
+@pytest.mark.parametrize("fault", ["zeros", "null height"])
+def test_a_null_value_in_both_epochs_is_not_called_stable(fault):
+    x = surveys()
+    x[:, 3] = [FAULTS[fault][1](row) for row in x[:, 3]]
+    with pytest.raises(DeformonError, match="point 'P3' has a null value"):
+        compare(*epochs_of(x))
+    assert len(compare(*epochs_of(x), exclude="P3").with_verdict("stable")) == 9
+
+
+def test_a_slip_in_a_plan_that_only_some_epochs_have():
+    x = surveys(6)
+    x[1::2, :, :2] = np.nan
+    x[2, 4, 1] += 10
+    result = analyse_series(epochs_of(x))
+    assert blunders(result) == {"blunder_digit": ["P4 (e2)"]}
+    assert result.points.loc["P4", "verdict"] == "stable"
+
+
 def test_a_refusal_names_the_blunder_that_caused_it():
     x = surveys(k=2)
     x[1, 0] = 0
