@@ -38,6 +38,12 @@ class ChosenDatum:
     def campaign(self) -> Campaign:
         return self.placement.definition.campaign
 
+    @property
+    def rivals(self) -> tuple[Placement, ...]:
+        """The epochs in the datum of each other reading of the data."""
+        groups = (marks for ambiguity in self.ambiguities for marks in ambiguity.rivals)
+        return tuple(Placement.of(self.definition.opened(), marks) for marks in groups)
+
 
 def choose_datum(campaign: Campaign) -> ChosenDatum:
     """Begin with the marks that are stable from the base to the latest epoch.
@@ -48,16 +54,7 @@ def choose_datum(campaign: Campaign) -> ChosenDatum:
     """
     chosen = _choose(DatumDefinition.of(campaign))
     if chosen.latest and chosen.latest.shifted > 1 - campaign.options.error_rate:
-        from deformon.datum.defect import Defect
-
-        return _choose(
-            replace(
-                chosen.definition,
-                kind="stable",
-                parameters=Defect.of(campaign).parameters,
-                notes=(Note("free_by_shift"),),
-            )
-        )
+        return _choose(chosen.definition.opened())
     return chosen
 
 

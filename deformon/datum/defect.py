@@ -26,6 +26,8 @@ class Defect:
     """All that any epoch leaves open, or the usual parameters if no epoch is free."""
     free: tuple[bool, ...]
     """Whether each epoch is a free network."""
+    silent: bool
+    """Whether all are lists that say nothing of their datum, and have no matrix to show it."""
     notes: tuple[Note, ...]
 
     @classmethod
@@ -48,10 +50,11 @@ class Defect:
             found.append(parameters)
             notes += [note] if note else []
         # A point that is lost or new spoils the zero sum, and with it the only sign of a free list.
-        if not any(found) and not any_axis(campaign.present).all() and all(map(_is_list, epochs)):
+        silent = all(map(_is_list, epochs))
+        if silent and not any(found) and not any_axis(campaign.present).all():
             notes.append(Note("datum_not_stated"))
         union = set.union(*found) or set.union(*map(usual_parameters, epochs))
-        return cls(usable_parameters(union, campaign.axes), (*map(bool, found),), (*notes,))
+        return cls(usable_parameters(union, campaign.axes), (*map(bool, found),), silent, (*notes,))
 
 
 def open_parameters(epoch: Epoch) -> tuple[set[str], Note | None]:

@@ -1,6 +1,6 @@
 """The kind of datum that a campaign is judged in, and the difference of any two of its epochs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,10 @@ class DatumDefinition:
     """The campaign's, with free epochs' point covariances made ready for another datum."""
     as_adjusted: bool
     """Whether the point covariances of all epochs are in the wanted datum as their files stand."""
+    free: bool
+    """Whether an epoch is known to be a free network."""
+    unstated: tuple[str, ...]
+    """Under a given datum, the parameters in which the epochs may differ all the same."""
     notes: tuple[Note, ...]
 
     @classmethod
@@ -80,8 +84,10 @@ class DatumDefinition:
             if options.datum == "stable":
                 raise DeformonError("stable_needs_precision")
             kind = "given"
-        if kind == "given" and free and not model.tested:
-            notes.append(Note("series_free_as_given"))
+        # The user's word on a list's datum outweighs what its displacements suggest.
+        known_free = free and not (defect.silent and options.defect is None)
+        if kind == "given" and free and (known_free or not model.tested):
+            notes.append(Note("free_as_given" if model.tested else "series_free_as_given"))
 
         parameters = () if kind == "given" else defect.parameters
         if kind == "stable" and to_check and options.defect is None:
@@ -101,7 +107,27 @@ class DatumDefinition:
         own = np.array([bool(epoch.covariance) for epoch in campaign.frame.epochs]) & defect.free
         own[list(model.adjustments.matrices)] = False
         model = model.restored(own, campaign.coordinates, campaign.axes, parameters)
-        return cls(campaign, kind, parameters, model, kind == "centroid" and own.all(), (*notes,))
+        # For GNSS a common shift is the rule, and a named reference point has had its say.
+        unsaid = (
+            defect.silent and options.datum == "auto" and not (campaign.gnss or references.any())
+        )
+        unstated = defect.parameters if kind == "given" and (known_free or unsaid) else ()
+        unfixable = unfixable_parameters(campaign, unstated, any_axis(campaign.repeated))
+        if (
+            unstated
+            and (any_axis(campaign.repeated[:, :2]) & ~campaign.repeated[:, :2].all(1)).any()
+        ):
+            unfixable += ["rotation", "tilts"]
+        unstated = tuple(name for name in unstated if name not in unfixable)
+        as_adjusted = kind == "centroid" and own.all()
+        return cls(campaign, kind, parameters, model, as_adjusted, known_free, unstated, (*notes,))
+
+    def opened(self) -> "DatumDefinition":
+        """With the unstated parameters open, if there are any."""
+        if not self.unstated:
+            return self
+        notes = (Note("free_by_shift"),)
+        return replace(self, kind="stable", parameters=self.unstated, unstated=(), notes=notes)
 
     @property
     def candidates(self) -> Mask:

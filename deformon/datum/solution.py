@@ -12,7 +12,6 @@ from deformon.congruence.posterior.readings import Noise
 from deformon.congruence.verdict import CONTESTED, OPEN, SETTLED, Codes
 from deformon.datum.ambiguity import Ambiguity, rival_readings, unchecked
 from deformon.datum.common_motion import CommonMotion, scatter_factor
-from deformon.datum.defect import Defect, _is_list
 from deformon.datum.definition import DatumDefinition, EpochPair
 from deformon.datum.stable_points import StableSet, find_stable
 from deformon.survey.notes import Note
@@ -99,7 +98,7 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
             shifted = any(reading.shifted for reading in judged.readings)
             stable = None if shifted else judged.readings[0].p_moved < SUSPECT
             unsettled = rival_readings(pair, opened, judged, stable)
-            if stable is not None and any(n.code == "free_as_given" for n in definition.notes):
+            if stable is not None and definition.free:
                 unsettled += unchecked(replace(pair, difference=opened), stable, confirmed=True)
     else:
         assert judged
@@ -140,23 +139,10 @@ def _judge(
     Free networks have no datum to be given in, so what moved is judged with it open all the same.
     """
     difference = opened = pair.difference
-    defect = Defect.of(definition.campaign)
-    c = definition.campaign
-    unstated = (
-        definition.kind == "given"
-        and c.options.datum == "auto"
-        and not c.gnss
-        and not pair.reference.any()
-        and all(map(_is_list, c.frame.epochs))
-    )
-    free = (
-        definition.kind == "given"
-        and any(defect.free)
-        and not any(n.code == "free_by_zero_sum" for n in defect.notes)
-    )
-    if free or unstated:
+    free, unstated = definition.free, bool(definition.unstated) and not definition.free
+    if definition.unstated:
         positions = np.where(difference.present, difference.positions, np.nan)
-        parameters = usable_parameters(defect.parameters, pair.axes)
+        parameters = usable_parameters(definition.unstated, pair.axes)
         opened = replace(difference, design=datum_design(positions, pair.axes, parameters))
     if definition.kind == "given" and not whole:
         few = difference.select(sample_of(len(difference), 1000))

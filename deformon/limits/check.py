@@ -13,8 +13,14 @@ import pandas as pd
 from deformon.arrays import Floats, Mask
 from deformon.limits.levels import Grading
 from deformon.limits.pairs import relative_movements
-from deformon.limits.quantities import pair_quantities, point_quantities
-from deformon.limits.vectors import Vectors, cumulative_changes, last_known, rates
+from deformon.limits.quantities import Quantity, pair_quantities, point_quantities
+from deformon.limits.vectors import (
+    Vectors,
+    cumulative_changes,
+    last_known,
+    rates,
+    under_other_readings,
+)
 from deformon.network.marks import named_points
 from deformon.project import Project
 from deformon.results.limit_check import LimitCheck
@@ -45,12 +51,18 @@ def with_limits(result: AnyResult) -> AnyResult:
     bearings = _bearings(result, members)
     limited = dict.fromkeys(quantity for table in limits.tables for quantity in table)
 
-    quantities = [*point_quantities(changes, result.axes, bearings)]
+    def quantities_of(reading: Result) -> list[Quantity]:
+        found = [*point_quantities(cumulative_changes(reading), result.axes, bearings)]
+        if any(quantity.endswith("_rate") for quantity in limited):
+            if (by_day := rates(reading)) is None:
+                raise DeformonError("limit_rate_undated", project=project.path)
+            found += point_quantities(by_day, result.axes, bearings, "_rate")
+        return found
+
+    quantities = quantities_of(result)
     components = {f"{q.name}_mm": q.values for q in quantities if q.name in ("along", "across")}
-    if any(quantity.endswith("_rate") for quantity in limited):
-        if (by_day := rates(result)) is None:
-            raise DeformonError("limit_rate_undated", project=project.path)
-        quantities += point_quantities(by_day, result.axes, bearings, "_rate")
+    for reading in under_other_readings(result):
+        quantities = [*map(Quantity.or_worse, quantities, quantities_of(reading))]
     own = [(mask, group.thresholds) for mask, group in zip(members, limits.groups, strict=True)]
     history, now, checks = grading.grade(quantities, own, names, "point")
     pairs, pair_checks, notes = _pairs(result, changes, grading, known)
@@ -59,6 +71,7 @@ def with_limits(result: AnyResult) -> AnyResult:
 
     if unchecked := [quantity for quantity in limited if quantity not in set(table["quantity"])]:
         notes.append(Note("limits_not_checked", {"quantities": unchecked}))
+    notes += [Note("limits_worst_reading")] * bool(result.rivals)
     groups = {"group": _group_names(project, members, len(names))} if members else {}
     latest = {name: v[last_known(v), np.arange(len(names))] for name, v in components.items()}
     fields: dict[str, Any] = {

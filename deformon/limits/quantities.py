@@ -33,6 +33,12 @@ class Quantity:
         """The values with the sign that makes them grow towards the limit."""
         return self.values * self.sign + 0.0 if self.sign else np.abs(self.values)
 
+    def or_worse(self, other: "Quantity") -> "Quantity":
+        """At each epoch and point, whichever of two readings is nearer to the limit."""
+        worse = (other.towards_limit > self.towards_limit)[..., None]
+        values = np.where(worse, other.components.values, self.components.values)
+        return Quantity(self.name, Vectors(values, self.components.blocks), self.sign)
+
 
 def point_quantities(
     vectors: Vectors, axes: tuple[str, ...], bearings: Floats, suffix: str = ""

@@ -1,6 +1,6 @@
 """A result's changes and rates as limits see them: millimetres by epoch, point and axis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,23 @@ def cumulative_changes(result: Result) -> Vectors:
     """In mm."""
     changes = result.cumulative
     return _in_millimetres(result, changes, np.where(changes.present, 1.0, np.nan), 0)
+
+
+def under_other_readings(result: Result) -> list[Result]:
+    """The result with the changes that it would have if another group of points had stayed."""
+    epochs, others = slice(-len(result.cumulative.values), None), []
+    for rival in result.rivals:
+        owner = rival.definition.campaign.marks.owner
+        cumulative = Changes.since_first(rival).of_points(owner, cumulative=True)
+        current = Changes.since_previous(rival).of_points(owner, cumulative=False)
+        others.append(
+            replace(
+                result,
+                cumulative=result.cumulative.with_values(cumulative.values[epochs]),
+                current=result.current.with_values(current.values[epochs]),
+            )
+        )
+    return others
 
 
 def rates(result: Result) -> Vectors | None:

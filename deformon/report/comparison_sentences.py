@@ -55,9 +55,26 @@ def _conclusion(result: Comparison, say: Wording) -> list[str]:
         say.about(f"comparison.{moved}", verdict == "unstable") or say(f"comparison.{nothing}"),
         say.about("comparison.undetermined", verdict == "undetermined"),
         say.about("comparison.marginal", verdict == "marginal"),
+        _on_unstated_errors(result, say),
         say.about("comparison.cleared", (bayes == "unstable") & (verdict == "stable")),
         say.about("comparison.caught", (bayes == "stable") & (verdict == "unstable")),
     ]
+
+
+def _on_unstated_errors(result: Comparison, say: Wording) -> str:
+    """What the posterior learnt of errors that the covariance leaves out, if it matters."""
+    errors = result.summary["unstated_errors"]
+    if not errors or errors["probability"] < 0.2:
+        return ""
+    shown = {
+        "factor": errors["factor"] >= 1.15,
+        "centring": errors["centring_mm"] > 0,
+        "scale": abs(errors["scale_ppm"]) >= 0.5,
+    }
+    found = say.listed(say(f"noise.{kind}", **errors) for kind, notable in shown.items() if notable)
+    if found and errors["probability"] < 0.8 and (result.points["verdict"] == "marginal").any():
+        return say("noise.or_movement", errors=found)
+    return say("noise.learnt", errors=found) if found and errors["probability"] > 0.5 else ""
 
 
 def _datum(result: Comparison, say: Wording) -> list[str]:

@@ -49,6 +49,8 @@ class Result:
     """The covariance of each point's displacement, (n, k, k), in m²; zero without precision."""
     placement: Placement
     """The campaign's epochs in the chosen datum, with their full covariance."""
+    rivals: tuple[Placement, ...] = ()
+    """The same under each other reading, where the data leave open which group stayed."""
     selected: Integers
     """Which of the campaign's points are those of the result, (n,)."""
     cumulative: Changes

@@ -29,6 +29,19 @@ class Summary(TypedDict):
     limits: NotRequired[dict[str, Any]]
 
 
+class UnstatedErrors(TypedDict):
+    """What the network shows of errors that its covariance leaves out."""
+
+    probability: float
+    """That there are any."""
+    factor: float
+    """The true standard deviations over the stated ones."""
+    centring_mm: float
+    """An uncorrelated error of each coordinate in each epoch."""
+    scale_ppm: float
+    """By how much the later epoch is larger."""
+
+
 class ComparisonSummary(Summary):
     earlier: str
     later: str
@@ -36,6 +49,8 @@ class ComparisonSummary(Summary):
     variance: str
     variance_factor: float | None
     variance_test: VarianceTest | None
+    unstated_errors: UnstatedErrors | None
+    """None where the stated precision is trusted."""
     identify: str | None
     hannover_steps: list[dict[str, Any]]
     global_test: CongruenceTest

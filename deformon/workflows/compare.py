@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import any_axis
+from deformon.congruence.posterior.readings import Noise
 from deformon.congruence.verdict import STATES
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum, choose_datum
@@ -16,11 +17,12 @@ from deformon.project import ProjectLike, read_project
 from deformon.readers.reading import as_the_project_reads
 from deformon.results.columns import Rows, in_words
 from deformon.results.comparison import Comparison
-from deformon.results.summary import ComparisonSummary
+from deformon.results.summary import ComparisonSummary, UnstatedErrors
 from deformon.statistics.distributions import t_critical
 from deformon.statistics.point_tests import PointTests, bayes_false_alarm_rate, t_false_alarm_rate
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
+from deformon.survey.units import MM_PER_METRE
 from deformon.workflows.findings import common_notes, common_summary
 from deformon.workflows.judgement import Judgement
 from deformon.workflows.plausibility import refuse_gross_differences
@@ -120,6 +122,7 @@ def compare(
         positions=campaign.frame.map_positions(np.where(located, initial, np.nan)),
         blocks=rows(changes.covariances),
         placement=placement,
+        rivals=chosen.rivals,
         selected=np.flatnonzero(compared | set_aside),
         cumulative=changes,
         current=changes,
@@ -150,6 +153,9 @@ def _summary(datum: ChosenDatum, tests: PointTests, points: pd.DataFrame) -> Com
         "variance": pooling.mode,
         "variance_factor": pooling.variance_factor,
         "variance_test": pooling.test,
+        "unstated_errors": _unstated_errors(solution.noise)
+        if options.precision == "learn"
+        else None,
         "identify": options.identify if datum.definition.kind == "stable" else None,
         "hannover_steps": solution.hannover_steps,
         "global_test": solution.global_test,
@@ -164,3 +170,13 @@ def _summary(datum: ChosenDatum, tests: PointTests, points: pd.DataFrame) -> Com
             "neither": len(axes) - int((bayes | t_test).sum()),
         },
     }
+
+
+def _unstated_errors(noise: Noise | None) -> UnstatedErrors:
+    assert noise
+    return UnstatedErrors(
+        probability=min(noise.probability, 1),
+        factor=noise.factor,
+        centring_mm=noise.factor * noise.model.centring / 2**0.5 * MM_PER_METRE,
+        scale_ppm=noise.strain * 1e6,
+    )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import any_axis, covariances_at_epochs, last_by_axis, previous_epochs
-from deformon.congruence.verdict import SETTLED
+from deformon.congruence.verdict import CONTESTED
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum, choose_datum
 from deformon.limits.check import with_limits
@@ -116,6 +116,7 @@ def analyse_series(
         positions=campaign.frame.map_positions(placement.initial)[selected],
         blocks=covariances_at_epochs(cumulative.covariances, last)[0, selected],
         placement=placement,
+        rivals=chosen.rivals,
         selected=selected,
         cumulative=cumulative,
         current=current,
@@ -179,7 +180,7 @@ def _notes(datum: ChosenDatum, since_base: Judgement, points: pd.DataFrame) -> I
     if campaign.model.tested and not datum.ambiguities:
         yield from on_epochs("series_unconfirmed", campaign, placement.unconfirmed)
         compared = any_axis(since_base.changes.compared)
-        in_doubt = (compared & (since_base.datum_states != SETTLED)).any(axis=1)
+        in_doubt = (compared & (since_base.datum_states > CONTESTED)).any(axis=1)
         in_doubt &= ~placement.unconfirmed
         yield from on_epochs("series_datum_in_doubt", campaign, in_doubt)
     first = any_axis(since_base.changes.present).argmax(axis=0)

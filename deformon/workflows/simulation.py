@@ -10,7 +10,7 @@ from deformon.congruence.verdict import UNSTABLE, verdicts
 from deformon.datum.changes import Changes
 from deformon.datum.definition import DatumDefinition, EpochPair
 from deformon.datum.placement import Placement
-from deformon.datum.solution import datum_states, solve
+from deformon.datum.solution import solve
 from deformon.datum.stable_points import precise_enough
 from deformon.statistics.point_tests import PointTests
 from deformon.survey.covariance import FullCovariance
@@ -69,7 +69,7 @@ class Simulation:
             self.definition, replace(pair, difference=difference.with_values(values[0]))
         )
         one = self._tests(values[0], solution.in_datum[pair.marks])
-        states = datum_states(solution.ambiguities, len(solution.p_moved))[pair.marks]
+        states = solution.states[pair.marks]
         rule, p_moved = one.bayes_rule(options.error_rate), solution.p_moved[pair.marks]
         verdict = verdicts(rule, one.rank > 0, p_moved, options, states)
 

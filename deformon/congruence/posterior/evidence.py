@@ -113,8 +113,11 @@ class Likelihood:
         common = Measurement.before_prior(covariance[:, :k, :k], shift, prior[:, :k, :k])
         base += self.sizes.log_factor(common) - common.log_factors(1 / prior[:, 0, 0])
         if self.vertical:
-            rise = shift[:, -1] / np.sqrt(_total(shift**2) + self.sizes.unit**2)
-            base += np.log1p((1 - 2 * PRIORS.sinking) * rise)
+            squares = _total(shift**2) / self.sizes.unit**2
+            sinking = np.interp(np.sqrt(squares), *zip(*PRIORS.sinking, strict=True))
+            base += np.log1p(
+                (1 - 2 * sinking) * shift[:, -1] / self.sizes.unit / np.sqrt(squares + 1)
+            )
 
         mean = field / factor[:, None, None]
         points = self._measure(moved, inverse, scatter, rest, factor, *blocks)

@@ -35,8 +35,8 @@ class Priors:
     whole structure moves as one."""
     few_stayed: tuple[float, ...] = (0.03, 0.25)
     """A factor on those odds if one point or two stayed, for a network has three benchmarks."""
-    sinking: float = 0.7
-    """The probability that a common vertical motion is downward."""
+    sinking: tuple[tuple[float, float], ...] = ((10, 0.7), (30, 0.97))
+    """The probability that a common vertical motion is downward, by its size."""
     scatter_along: float = 0.27
     """How far a block's points differ from its motion, as a share of that."""
     scatter_across: float = 0.12

@@ -7,7 +7,12 @@ import numpy as np
 from scipy import special
 
 from deformon.arrays import Floats, Mask
-from deformon.congruence.posterior.errors import ErrorModel, FactorPrior, typical_factor
+from deformon.congruence.posterior.errors import (
+    ErrorModel,
+    FactorPrior,
+    median_strain,
+    typical_factor,
+)
 from deformon.congruence.posterior.search import Scored
 from deformon.congruence.posterior.sets import Question
 
@@ -40,6 +45,8 @@ class Noise:
     """The posterior of the factor k, on the grid `FACTORS`."""
     models: tuple[ErrorModel, ...]
     """The likeliest, and any that is nearly as likely."""
+    strain: float
+    """The scale difference that the stable points show, if the likeliest model has one."""
     contested: Mask
     """The points that moved if the precision is right and not if it is wrong, or the reverse,
     where both explain the data about equally, (n,)."""
@@ -98,10 +105,13 @@ class Posterior:
         differ = (p_moved(noisy) >= 0.5) != (p_moved(np.maximum(weights - noisy, 0)) >= 0.5)
         shares = np.bincount(model_of, weights)
         best = model_of == shares.argmax()
+        likeliest = [models[i] for i in np.argsort(-shares)[:2] if shares[i] > shares.max() / 3]
+        stayed = ~(question.settled | (p_moved(weights * best) >= SUSPECT))
         noise = Noise(
             float(noisy.sum()),
             weights[best] @ factors[best] / weights[best].sum(),
-            tuple(models[i] for i in np.argsort(-shares)[:2] if shares[i] > shares.max() / 3),
+            tuple(likeliest),
+            median_strain(question.difference.select(stayed)) if likeliest[0].scale else 0.0,
             differ & (_ABOUT_EQUAL < noisy.sum() < 1 - _ABOUT_EQUAL),
         )
         return cls(likeliest_first(readings), noise, float(special.logsumexp(scored.logs)))

@@ -1,0 +1,110 @@
+"""Errors that the covariance leaves out are learnt, said, and kept from hiding movement."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.accuracy import patch
+from benchmarks.movements import simulate
+from deformon import Epoch, compare
+from deformon.report.comparison_text import comparison_text
+from tests.helpers.simulated import free_pair, independent_pair, transformed
+
+
+def optimistic(epochs, factor):
+    def stated(covariance):
+        return getattr(covariance, "matrix", covariance.blocks) / factor**2
+
+    return [replace(epoch, covariance=stated(epoch.covariance)) for epoch in epochs]
+
+
+def said(result, lang="en"):
+    return " ".join(comparison_text(result, lang).split())
+
+
+@pytest.mark.parametrize("condition", ["errors 1.5 times", "errors 3 times", "centring error"])
+def test_still_networks_stay_quiet(condition):
+    cases = [simulate(11, 6 * index, condition=condition) for index in range(18)]
+    assert sum(bool(compare(c.earlier, c.later).with_verdict("unstable")) for c in cases) <= 2
+
+
+@pytest.mark.parametrize(("n", "k"), [(20, 2), (20, 3), (300, 2)])
+def test_a_factor_is_found_and_said_while_the_rules_stay_their_own(n, k):
+    epochs = optimistic(free_pair(3, n, k, {2: [9] * k, 7: [-8] * k}), 2.5)
+    learnt, trusted = compare(*epochs), compare(*epochs, precision="stated")
+    assert learnt.with_verdict("unstable") == ["P3", "P8"]
+    assert learnt.summary["unstated_errors"]["factor"] == pytest.approx(2.5, rel=0.25)
+    assert "times as large" in said(learnt)
+    assert "倍" in said(learnt, "zh")
+    assert len(trusted.with_verdict("unstable")) > 5
+    assert trusted.summary["unstated_errors"] is None
+    rules = ["mahalanobis", "bayes", "t_test", "f_test"]
+    centroid = [compare(*epochs, datum="centroid", precision=p) for p in ("learn", "stated")]
+    assert centroid[0].points[rules].equals(centroid[1].points[rules])
+
+
+@pytest.mark.parametrize("datum", [None, "free"])
+def test_a_factor_among_very_many_points(datum):
+    movement = np.zeros((6000, 2))
+    movement[:300, 0] = np.linspace(-1, 1, 300) * 20 + 9 * np.sign(np.linspace(-1, 1, 300))
+    result = compare(*optimistic(independent_pair(1, movement, datum=datum), 3))
+    assert result.summary["unstated_errors"]["factor"] == pytest.approx(3, rel=0.03)
+    assert ((result.points["verdict"] == "unstable") != movement.any(axis=1)).sum() < 20
+
+
+@pytest.mark.parametrize("n", [24, 300])
+def test_centring_error_along_a_traverse(n):
+    earlier, later = free_pair(5, n, 2, corridor=True)
+    sigma = np.median(earlier.covariance.variances) ** 0.5
+    errors = np.random.default_rng(0).normal(0, sigma, (2, n, 2))
+    pairs = zip((earlier, later), errors, strict=True)
+    result = compare(*(replace(e, coordinates=e.coordinates + error) for e, error in pairs))
+    assert not result.with_verdict("unstable")
+    assert result.summary["unstated_errors"]["centring_mm"] == pytest.approx(1e3 * sigma, rel=0.4)
+    assert "centring" in said(result)
+
+
+@pytest.mark.parametrize("ppm", [-40, 100])
+@pytest.mark.parametrize("n", [16, 400, 3000])
+def test_a_scale_difference_is_no_movement_and_hides_none(n, ppm):
+    movement = np.zeros((n, 2))
+    movement[4] = 9
+    earlier, later = independent_pair(2, movement, datum="free")
+    result = compare(earlier, transformed(later, scale=1 + ppm * 1e-6))
+    assert "P5" in (moved := result.with_verdict("unstable"))
+    assert len(moved) <= 1 + n // 2000
+    assert result.summary["unstated_errors"]["scale_ppm"] == pytest.approx(ppm, abs=5)
+    assert "ppm" in said(result)
+
+
+def test_noise_is_bounded():
+    movement = 12 * np.random.default_rng(0).standard_normal((30, 2))
+    assert len(compare(*independent_pair(0, movement)).with_verdict("unstable")) > 15
+
+
+def test_where_noise_and_movement_explain_alike_the_verdict_is_marginal():
+    pattern, verdicts = np.array([1, -1.1, 0.9, 0.2, -0.3, 0.25, -0.15, 0.35]), set()
+    for size in np.arange(2.5, 8, 0.25):
+        epochs = [Epoch(range(8), np.arange(8) + x * pattern / 1e3, sigmas=7e-4) for x in (0, size)]
+        result = compare(*epochs, datum="given")
+        if "The data favour neither" in said(result):
+            verdicts.add(result.points["verdict"].iloc[1])
+    assert "marginal" in verdicts
+    assert "stable" not in verdicts
+
+
+def test_other_points_tell_whether_the_references_are_noisy_or_moved():
+    heights = np.zeros((24, 1))
+    heights[:2, 0] = 6, -6
+    quiet = independent_pair(3, heights, datum="free")
+    noisy = optimistic(independent_pair(3, 0 * heights, datum="free"), 3)
+    named = {"reference": "P1,P2,P3,P4,P5"}
+    assert compare(*quiet, **named).with_verdict("unstable") == ["P1", "P2"]
+    assert not compare(*noisy, **named).with_verdict("unstable")
+
+
+@pytest.mark.parametrize("n", [100, 600, 2500])
+@pytest.mark.parametrize(("k", "datum"), [(1, None), (2, "free")])
+def test_a_patch_that_moves_three_sigma_is_not_called_stable(n, k, datum):
+    assert np.mean([patch(5, n, k, datum, run) for run in range(3)]) < 0.35
