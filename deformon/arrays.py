@@ -34,7 +34,7 @@ def sample_of(count: int, most: int) -> Mask:
 
     They are drawn at random, for files repeat in patterns: every tenth point may be a crown.
     """
-    return np.random.default_rng(0).random(count) * count < most
+    return np.random.default_rng(20_260_931).random(count) * count < most
 
 
 def last_true(mask: Mask) -> Integers:

@@ -106,10 +106,10 @@ class Difference:
             design=self.design[points],
         )
 
-    def with_values(self, values: Floats) -> "Difference":
+    def with_values(self, values: Floats, weight: Weight | None = None) -> "Difference":
         """Other displacements on the same network, without factorising it again."""
         other = replace(self, values=values)
-        vars(other).update(weight=self.weight, typical_sigma=self.typical_sigma)
+        vars(other).update(weight=weight or self.weight, typical_sigma=self.typical_sigma)
         return other
 
     def defines_datum(self, points: Mask) -> bool:

@@ -135,7 +135,7 @@ def test_the_search_gives_the_full_sum():
         )
 
     exact = special.softmax(log_posterior(all_sets(12))) @ all_sets(12)
-    found = search(score, np.zeros((1, 12), dtype=bool), 40, 4)
+    found = search(score, np.zeros((1, 12), dtype=bool), 40, lambda moved: False)
     assert special.softmax(found.logs) @ found.given_rest == pytest.approx(exact, abs=0.01)
 
 

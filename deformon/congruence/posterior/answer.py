@@ -16,6 +16,7 @@ from deformon.congruence.posterior.sets import Question
 
 _SAMPLE, _NEIGHBOURS = 48, 16  # points
 _FEWEST_TO_SHOW_A_SHIFT = 3  # some shift always brings one or two points to rest
+_SURELY_NOISY = 1.6  # a smaller factor may be a patch that the sample took for noise
 _RARE = 0.01  # a reading that is not worth extending to all points
 
 
@@ -26,20 +27,22 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         return _in_either_datum(question, models or error_models(difference, learn=question.learn))
     few = _sample(question)
     part = question.among(few)
-    if not (models and not difference.many_independent):
-        found = _in_either_datum(part, models or error_models(part.difference, learn=part.learn))
-        models = found.noise.models
+    found = _in_either_datum(part, models or error_models(part.difference, learn=part.learn))
     if not difference.many_independent:
         # Only all the points can tell a patch that moved from errors that neighbours share.
         both = (False, True) if may_share(difference) else (False,)
-        twins = {replace(m, shared=s, log_odds=0): None for s in both for m in models}
-        return _in_either_datum(question, list(twins))
+        twins = {replace(m, shared=s, log_odds=0): None for s in both for m in found.noise.models}
+        factor = found.noise.factor if found.noise.factor > _SURELY_NOISY else 1.0
+        return _in_either_datum(replace(question, known_factor=factor), list(twins))
 
     readings, noise = [], found.spread(few).noise
     for reading in (each for each in found.spread(few).readings if each.probability > _RARE):
         asked = question.opened() if reading.shifted else question
         p_moved, factors = fit_mixture(asked, noise, reading.p_moved)
-        readings.append(replace(reading, p_moved=p_moved))
+        # The sample may have mistaken which group is the larger.
+        larger = np.nanmean(p_moved < SUSPECT) / np.mean(reading.p_moved[few] < SUSPECT).clip(0.01)
+        odds = np.clip(larger**PRIORS.majority, 1 / 3, 3) if asked.open_datum else 1
+        readings.append(replace(reading, probability=reading.probability * odds, p_moved=p_moved))
         noise = noise if readings[1:] else noise.refined(factors, question.factor)
     return replace(found, readings=likeliest_first(readings), noise=noise)
 

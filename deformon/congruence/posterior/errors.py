@@ -97,14 +97,16 @@ def error_models(difference: Difference, *, learn: bool) -> list[ErrorModel]:
         return models
     # Where all points are equally precise and independent, centring error is only a factor.
     variances = difference.covariance.variances[difference.covariance.variances > 0]
-    if not isinstance(difference.weight, PointWeight) or variances.max() > 2 * variances.min():
-        models += [ErrorModel(math.log(odds), size * unit) for size, odds in PRIORS.centring]
+    centring = PRIORS.centring
+    if isinstance(difference.weight, PointWeight):
+        centring = centring[-1:] if variances.max() > 2 * variances.min() else ()
+    models += [ErrorModel(math.log(odds), size * unit) for size, odds in centring]
     if k > 1 and difference.design.size:  # fixed control would keep a scale error from showing
         scale = float(np.clip(abs(median_strain(difference)), PRIORS.scale, PRIORS.largest_scale))
         positions = difference.positions
         shown = scale**2 * np.vdot(positions, difference.weight.times(positions))
         log_odds = math.log(PRIORS.scale_odds * PRIORS.scale / scale)
-        scaled = models if shown > 25 else models[:1] if shown > 0.5 else []
+        scaled = models if shown > 25 else models[:1] if shown > 1.5 else []
         models += [replace(m, log_odds=m.log_odds + log_odds, scale=scale) for m in scaled]
     return models
 

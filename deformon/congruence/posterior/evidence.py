@@ -16,7 +16,7 @@ from deformon.congruence.posterior.adjustment import MovedSets
 from deformon.congruence.posterior.errors import FactorPrior, typical_factor
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.sizes import Measurement, SizePrior
-from deformon.congruence.posterior.ways import Way, ways_together
+from deformon.congruence.posterior.ways import MANY_MEMBERS, Way, ways_together
 from deformon.network.weight import Weight
 from deformon.statistics.mahalanobis import Whitening
 
@@ -67,9 +67,12 @@ class Likelihood:
         spare = np.maximum(self.weight.rank - shape[2] * moved.sum(axis=1), 0)
         left = self._left(sets, first)[0]
         first /= typical_factor(self.factor.given(left, spare)[1])[:, None, None]
-        alone = self._on_their_own(sets, first, pulls)
-        hopeless = Evidence(alone.own - np.inf, alone.switched - np.inf, alone.form)
         ways = ways_together(sets, first, self.places, self.sizes)
+        hopeless = Evidence(left - np.inf, np.full(moved.shape, -np.inf), left)
+        # Many points that nearly all fit one motion did not move on their own.
+        block, members = ways[0] or ways[1], moved.sum(axis=1)
+        as_one = block and (members >= MANY_MEMBERS + 10 * (block.beyond * moved > 0).sum(1)).all()
+        alone = hopeless if as_one else self._on_their_own(sets, first, pulls)
         return [alone, *(self._together(sets, way, pulls) if way else hopeless for way in ways)]
 
     def _on_their_own(self, sets: MovedSets, first: Floats, pulls: Floats) -> Evidence:
@@ -114,7 +117,7 @@ class Likelihood:
         base += self.sizes.log_factor(common) - common.log_factors(1 / prior[:, 0, 0])
         if self.vertical:
             squares = _total(shift**2) / self.sizes.unit**2
-            sinking = np.interp(np.sqrt(squares), *zip(*PRIORS.sinking, strict=True))
+            sinking = np.interp(np.sqrt(squares), *np.transpose(PRIORS.sinking))
             base += np.log1p(
                 (1 - 2 * sinking) * shift[:, -1] / self.sizes.unit / np.sqrt(squares + 1)
             )

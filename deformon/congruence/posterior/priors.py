@@ -30,12 +30,12 @@ class Priors:
     majority: float = 7.0
     """If groups of a and b points move against each other, the odds that the first stayed are
     a / b to this power."""
-    surest_majority: tuple[float, ...] = (200, 30, 2.8)
+    surest_majority: tuple[float, ...] = (200, 30, 2.0)
     """The bound on those odds in each of the last three ways: a few pillars may stay while a
     whole structure moves as one."""
     few_stayed: tuple[float, ...] = (0.03, 0.25)
     """A factor on those odds if one point or two stayed, for a network has three benchmarks."""
-    sinking: tuple[tuple[float, float], ...] = ((10, 0.7), (30, 0.97))
+    sinking: tuple[tuple[float, float], ...] = ((12, 0.65), (50, 0.97))
     """The probability that a common vertical motion is downward, by its size."""
     scatter_along: float = 0.27
     """How far a block's points differ from its motion, as a share of that."""
@@ -55,11 +55,11 @@ class Priors:
     other_shares: tuple[float, ...] = (0.02, 0.08, 0.04, 0.015, 0.005)
 
     # Errors that the covariance leaves out
-    optimistic: float = 0.12
+    optimistic: float = 0.15
     """The probability that the true standard deviations are a multiple of the stated ones."""
     largest_factor: float = 4.0
     """That multiple k has the density 1 / k² up to here, so noise cannot swallow any movement."""
-    centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.06))
+    centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.07))
     """Uncorrelated errors, in stated σ, each with its odds against none."""
     scale_odds: float = 0.1
     scale: float = 5e-6

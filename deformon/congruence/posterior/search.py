@@ -34,24 +34,32 @@ class Scored:
     forms: Floats
 
 
-def search(score: Score, starts: Mask, batch: int, rounds: int, rival: float = -np.inf) -> Scored:
-    """Score `starts`, then `batch` sets a round, for `rounds` rounds or while the best improves.
+def search(
+    score: Score, starts: Mask, batch: int, as_one: Callable[[Mask], bool], rival: float = -np.inf
+) -> Scored:
+    """Score `starts`, then `batch` sets a round, while the best improves or for a few rounds.
 
-    The search ends early where it has no hope against a `rival` log posterior.
+    If the best set moves `as_one`, its mirror image is tried too, for no switch leads there. The
+    search ends early where it has no hope against a `rival` log posterior.
     """
     # A set's key is the XOR of its points' tags, so its neighbours' keys are one XOR away.
     tags = np.random.default_rng(0).integers(0, 2**63, size=starts.shape[1:])
     sets = starts[_first_of_each(_keys(starts, tags))]
-    (logs, switched, forms), improved = score(sets), True
+    (logs, switched, forms), improved, mirrored = score(sets), True, False
     for done in range(_MOST_ROUNDS):
-        hopeless = max(logs.max(), switched.max()) < rival - NEGLIGIBLE
-        if hopeless or (not improved and (done >= rounds or logs.max() < rival - 3)):
+        if max(logs.max(), switched.max()) < rival - NEGLIGIBLE:
             break
-        new = _most_promising(sets, _keys(sets, tags), logs, switched, tags, batch)
+        keys, best, new = _keys(sets, tags), sets[logs.argmax()], sets[:0]
+        if improved or (done < batch // 8 and logs.max() > rival - 3):
+            new = _most_promising(sets, keys, logs, switched, tags, batch)
+        if mirror := not (len(new) or mirrored) and as_one(best):
+            new, mirrored = (~best)[None][~np.isin(_keys(~best[None], tags), keys)], True
         if not len(new):
             break
         more = score(new)
-        improved, sets = more[0].max() > logs.max() + 1, np.vstack([sets, new])
+        improved = more[0].max() > logs.max() + 1
+        improved |= mirror and more[1].max() > logs.max() - NEGLIGIBLE
+        sets = np.vstack([sets, new])
         logs, switched, forms = map(np.concatenate, zip((logs, switched, forms), more, strict=True))
 
     # A point's probability given the rest also counts the sets one step beyond those scored.
@@ -88,8 +96,6 @@ def _most_promising(
     worth = (leaps.sum(axis=1) > 1) & (hopes > logs.max() - NEGLIGIBLE)
     candidates = np.vstack([singles, (np.tile(sets, (2, 1)) ^ leaps)[worth]])
     candidates = candidates[np.argsort(-np.concatenate([promise[single], hopes[worth]]))]
-    # The mirror image of the best set is another reading, which no switch leads to.
-    candidates = np.vstack([~sets[logs.argmax()], candidates])
     fresh = _first_of_each(np.concatenate([keys, _keys(candidates, tags)])) - len(keys)
     return np.asarray(candidates[fresh[fresh >= 0][:batch]])
 

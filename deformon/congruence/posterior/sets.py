@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, squared_lengths
 from deformon.congruence.difference import Difference
 from deformon.congruence.posterior.errors import ErrorModel, FactorPrior, median_strain
 from deformon.congruence.posterior.evidence import Likelihood
@@ -16,7 +16,8 @@ from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.search import Scored, search
 from deformon.congruence.posterior.set_prior import SetPrior
 from deformon.congruence.posterior.sizes import Measurement, SizePrior
-from deformon.congruence.posterior.starts import starting_sets
+from deformon.congruence.posterior.starts import NOISE_LEVELS, starting_sets
+from deformon.transformations.s_transformation import STransformation
 
 LARGE = 200
 """Beyond this many points a few good sets do, and each point is judged given the rest."""
@@ -38,6 +39,8 @@ class Question:
     """Whether the errors that the covariance leaves out are to be learnt."""
     references: bool = False
     """Whether the judged points were built to be stable."""
+    known_factor: float | None = None
+    """k, where a sample has shown it and the error model."""
     unstated: Floats | None = None
     """G, (n, k, p), of a datum in which lists that are compared as given may differ."""
 
@@ -74,16 +77,25 @@ class Question:
         prior = SetPrior.of(areas, open_datum=self.open_datum, references=self.references)
         batch = int(np.clip(2000 // n, 2, 32))
 
-        def starts_of(of: Difference) -> Mask:
-            parts = self._whole(areas) & self.judged
-            return starting_sets(of, parts, self.unit, max(1, batch // 4))[:, self.judged]
+        first = models[0].weight(difference, self.places, self._misfit)
 
-        starts = starts_of(difference)
+        def starts_of(values: Floats) -> Mask:
+            of, unit, levels = difference.with_values(values), self.unit, NOISE_LEVELS
+            if self.known_factor:
+                of = difference.with_values(values / self.known_factor, first)
+                unit, levels = math.hypot(unit, models[0].centring), (1.0,)
+            parts = self._whole(areas) & self.judged
+            return starting_sets(of, parts, unit, levels, max(1, batch // 4))[:, self.judged]
+
+        starts = starts_of(difference.values)
+        kept = [starts[:4], np.full((int(n <= LARGE and not self.open_datum), len(areas.T)), True)]
         if max(model.scale for model in models) > 2 * PRIORS.scale:
-            unscaled = difference.values - median_strain(difference) * difference.positions
-            starts = np.vstack([starts, starts_of(difference.with_values(unscaled))])
+            kept.append(
+                starts_of(difference.values - median_strain(difference) * difference.positions)
+            )
+        starts = np.vstack([starts, *kept])
         for model in models:
-            weight = model.weight(difference, self.places, self._misfit)
+            weight = model.weight(difference, self.places, self._misfit) if found else first
             likelihood = Likelihood(
                 difference.values,
                 weight,
@@ -93,8 +105,12 @@ class Question:
                 self.vertical,
             )
             score = partial(self._score, prior, likelihood, model.log_odds)
-            found.append(scored := search(score, starts, batch, 4 if n <= LARGE else 1, best))
-            starts = np.vstack([starts, scored.sets[np.argsort(-scored.logs)[: batch // 4]]])
+            found.append(scored := search(score, starts, batch, self._as_one, best))
+            if len(found) == 1:  # under other errors, only what is good or simple has a chance
+                simple = scored.sets.sum(axis=1) < scored.sets[scored.logs.argmax()].sum()
+                ranks = np.argsort(-scored.logs)
+                good = [*ranks[: 1 + batch // 8], *ranks[simple[ranks]][: 1 + batch // 8]]
+                starts = np.vstack([*kept, scored.sets[good]])
             best = max(best, scored.logs.max())
         return found
 
@@ -109,6 +125,21 @@ class Question:
         points = Measurement(weight.blocks, weight.times(self.difference.values))
         alone = self.sizes(ErrorModel()).log_factor(points)
         return np.asarray(np.log1p(alone - alone.min()))
+
+    def _as_one(self, moved: Mask) -> bool:
+        """Whether these points could as well have stayed: they keep their shape fairly well."""
+        moved, design, values = (
+            self._whole(moved[None])[0],
+            self.difference.design,
+            self.difference.values,
+        )
+        if not self.open_datum or moved.sum() < 2 or moved.all():
+            return False
+        apart, own = (
+            squared_lengths(STransformation.onto(design, on).displacements(values)[moved])
+            for on in (~moved, moved)
+        )
+        return bool(np.median(own) < np.median(apart) / 4)
 
     def _whole(self, sets: Mask) -> Mask:
         moved = np.tile(self.settled, (len(sets), 1))

@@ -11,16 +11,20 @@ from deformon.network.weight import FullWeight
 from deformon.survey.covariance import FullCovariance
 
 _SMALL = 100
-_FACTORS = (1.0, 1.7, 3.0)  # by which the stated precision may be off
+NOISE_LEVELS = (1.0, 1.7, 3.0)
+"""Factors by which the stated precision may be off."""
 
 
-def starting_sets(difference: Difference, regions: Mask, unit: float, each: int) -> Mask:
+def starting_sets(
+    difference: Difference, regions: Mask, unit: float, levels: tuple[float, ...], each: int
+) -> Mask:
     """None moved; what Hannover and IWST find at several levels of noise; and `each` from regions
     and from small datums."""
-    n, factors = len(difference), np.square(_FACTORS)
+    n, factors = len(difference), np.square(levels)
     robust = least_absolute_datum(difference, 10, by_axis=False)
     tests, residuals = difference.tests_in(robust), robust.displacements(difference.values) / unit
     limits = np.multiply.outer(factors, 4.5 + 2.2 * tests.rank)
+    limits *= max(unit / difference.typical_sigma, 1) ** 2
     sets = [np.zeros(n, dtype=bool), *(tests.quadratic_form > limits)]
     sets.append(residuals @ heading(residuals) > 1.8)
     if n <= _SMALL or isinstance(difference.weight, FullWeight):
@@ -28,10 +32,8 @@ def starting_sets(difference: Difference, regions: Mask, unit: float, each: int)
         for step in hannover(difference, 0.05)[1]:
             turn[step.points], statistic = statistic, step.test["statistic"]
         sets += [(turn < np.inf) & (turn > factor) for factor in factors]
-    if n <= _SMALL and not difference.design.size:
-        sets.append(np.ones(n, dtype=bool))
     sets += list(_shifted_regions(difference, regions, each))
-    for factor in _FACTORS[::2] if difference.design.size else ():
+    for factor in levels[::2] if difference.design.size else ():
         sets += list(_best_distinct(*consensus(difference, factor * unit)[1:], each))
     if (
         isinstance(difference.covariance, FullCovariance)

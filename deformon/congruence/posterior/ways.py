@@ -12,6 +12,8 @@ from deformon.congruence.posterior.sizes import SizePrior
 from deformon.statistics.mahalanobis import Whitening
 from deformon.survey.covariance import diagonal_blocks
 
+MANY_MEMBERS = 60
+
 
 @dataclass(frozen=True)
 class Way:
@@ -32,7 +34,7 @@ def ways_together(
 ) -> list[Way | None]:
     """As a block with scatter; with a tilt and a bowl; as a rigid body. None for a lost cause."""
     moved, (count, n, k), noise = sets.moved, first.shape, (3 * sizes.unit) ** 2
-    shifts = np.broadcast_to(np.eye(k)[:, None], (k, n, k))
+    shifts, members = np.broadcast_to(np.eye(k)[:, None], (k, n, k)), moved.sum(axis=1)
     centre, apart = _median_fit(shifts, first, moved, noise)
     length, along, across = _squares(centre), PRIORS.scatter_along**2, PRIORS.scatter_across**2
     common = np.eye(k) / np.maximum(sizes.usual_variance, length / k)[:, None, None]
@@ -42,6 +44,12 @@ def ways_together(
     spread += (along - across) * centre[:, :, None] * centre[:, None]
     block = Way(np.broadcast_to(shifts, (count, k, n, k)), common, spread, beyond)
 
+    # A bowl in the plane has no common motion, and its points are no strays for that.
+    typical = np.take_along_axis(np.sort(np.where(moved, apart, np.inf)), members[:, None] // 2, 1)
+    excess = np.maximum(
+        np.nan_to_num(typical, posinf=0) - 2 * along * length[:, None] - noise / 3, 0
+    )
+    spread, beyond = spread + excess[..., None] / k * np.eye(k), np.maximum(beyond - 5 * excess, 0)
     terms = shapes(places, moved)
     precision = np.zeros((count, *[terms.shape[1] * k] * 2))
     diagonal_blocks(precision, k)[...] = Whitening.of(spread, 0).inverse[:, None]
@@ -50,11 +58,14 @@ def ways_together(
     loadings = (terms[:, :, None, :, None] * shifts).reshape(count, -1, n, k)
     smooth = Way(loadings, precision, spread * left[:, None, None], beyond)
 
-    ways = block, smooth, _rigid(first, moved, shifts, places, sizes)
-    most_strays = 20 + moved.sum(axis=1) / 4
-    return [
-        w if (np.count_nonzero(w.beyond * moved, 1) <= most_strays).any() else None for w in ways
-    ]
+    ways = [block, smooth, _rigid(first, moved, shifts, places, sizes)]
+    hopeful = [np.count_nonzero(way.beyond * moved, axis=1) <= 20 + members / 4 for way in ways]
+    # Among many points it is plain whether a tilt and a bowl, or any scatter, are needed.
+    few = members < MANY_MEMBERS
+    hopeful[0] &= few | (left > 0.3)
+    hopeful[1] &= few | (left < 0.8)
+    hopeful[2] &= few | (left < 0.3) | (length < 4 * noise) & (left < 0.8)
+    return [way if hope.any() else None for way, hope in zip(ways, hopeful, strict=True)]
 
 
 def _rigid(first: Floats, moved: Mask, shifts: Floats, places: Floats, sizes: SizePrior) -> Way:
