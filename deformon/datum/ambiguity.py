@@ -50,10 +50,12 @@ def rival_readings(
     `difference` is the pair's with its datum open, and `stable` the marks that were chosen to
     carry the datum, unless it is given.
     """
-    live = [r for r in posterior.readings if r.probability > pair.campaign.options.error_rate]
-    stayed = np.array([reading.p_moved < SUSPECT for reading in live])
-    if not (differ := stayed.any(axis=0) & ~stayed.all(axis=0)).any():
+    error_rate = pair.campaign.options.error_rate
+    live = [r for r in posterior.readings if r.probability > error_rate] or posterior.readings
+    p_moved = np.array([reading.p_moved for reading in live])
+    if not ((stayed := p_moved < SUSPECT).any(axis=0) & ~stayed.all(axis=0)).any():
         return ()
+    differ = ~(stayed.all(axis=0) | (p_moved > 1 - error_rate).all(axis=0) | np.isnan(p_moved[0]))
     groups = stayed & (pair.reference | ~pair.reference.any())
     groups = groups[[reading.shifted or stable is not None for reading in live]]
     own = groups[0] if stable is None else stable

@@ -47,8 +47,6 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     # Both ends of a line, or the rim of a site, lie outside a disc round a point near the middle.
     middle = np.argsort(radii[centres] + ties[centres])[: 1 + len(centres) // 4]
     rankings = np.vstack([distances, -along, -distances[middle]]) - ties
-    if n > 4 * _MOST_CENTRES:  # so few centres would miss the outline of a patch
-        rankings = np.vstack([rankings, _round_the_misfit(places, misfit)])
     ranks = np.argsort(np.argsort(rankings, axis=1), axis=1)
     sizes = np.arange(2, n)
     if len(sizes) > _MOST_SIZES:
@@ -56,35 +54,38 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     return np.vstack([(ranks[:, None] < sizes[:, None]).reshape(-1, n), np.ones(n, dtype=bool)])
 
 
-def _round_the_misfit(places: Floats, misfit: Floats) -> Floats:
-    """Rankings, (R, n), by the quadrics in the places that best follow where points misfit."""
+def outlines(places: Floats, sets: Mask) -> tuple[Mask, Mask]:
+    """For rough sets, (S, n), the regions within the quadrics that follow them best, (S, n), and
+    such regions a little smaller and larger. The fixed `regions` are too few for many points."""
     n, scaled = len(places), places / places.std(axis=0).clip(1e-300)
     products = (scaled[:, :, None] * scaled[:, None]).reshape(n, -1)
-    terms, rankings = np.column_stack([np.ones(n), scaled, products]), []
-    for share in (0.1, 0.25):
-        off, log_odds = misfit > np.quantile(misfit, 1 - share), np.zeros(n)
-        for _ in range(30):  # logistic regression, in which some points are astray
-            inside = special.expit(log_odds)
-            believed = inside * np.where(off, 0.7, 0.3)
-            believed /= believed + (1 - inside) * np.where(off, 0.1, 0.9)
-            weights = inside * (1 - inside) + 1e-3
-            normal = (terms.T * weights) @ terms + 1e-3 * np.eye(terms.shape[1])
-            log_odds = terms @ np.linalg.solve(
-                normal, terms.T @ (weights * log_odds + believed - inside)
-            )
-        rankings.append(-log_odds)
-    return np.array(rankings)
+    terms, log_odds = np.column_stack([np.ones(n), scaled, products]), np.zeros(sets.shape)
+    for _ in range(30):  # logistic regression, in which some points are astray
+        inside = special.expit(log_odds)
+        believed = inside * np.where(sets, 0.7, 0.3)
+        believed /= believed + (1 - inside) * np.where(sets, 0.1, 0.9)
+        weights = inside * (1 - inside) + 1e-3
+        normal = (terms.T * weights[:, None]) @ terms + 1e-3 * np.eye(terms.shape[1])
+        side = (weights * log_odds + believed - inside) @ terms
+        log_odds = np.linalg.solve(normal, side[..., None])[..., 0] @ terms.T
+    ranks, sizes = np.argsort(np.argsort(-log_odds)), (log_odds > 0).sum(axis=1, keepdims=True)
+    around = np.vstack([ranks < share * sizes for share in np.geomspace(0.6, 1 / 0.6, 15)])
+    return log_odds > 0, around[around.any(axis=1)]
 
 
 def shapes(places: Floats, moved: Mask) -> Floats:
-    """A constant, a tilt along each dimension and a bowl, over each set's extent; (S, terms, n)."""
+    """A constant, a tilt along each dimension, a bowl, and a step between two halves, over each
+    set's extent; (S, terms, n)."""
     if not places.size:
         return np.ones((len(moved), 1, moved.shape[1]))
     shares = (moved + 1e-12) / (moved + 1e-12).sum(axis=1, keepdims=True)
     offsets = places.T - (shares @ places)[..., None]
     radii = (offsets**2).sum(axis=1, keepdims=True)
     extent = np.maximum(radii @ shares[..., None], 1e-3 * places.var(axis=0).sum() + 1e-300)
-    return np.hstack([np.ones_like(radii), offsets / np.sqrt(extent), radii / extent - 1])
+    tilts = offsets / np.sqrt(extent)
+    longest = np.linalg.eigh((tilts * shares[:, None]) @ tilts.mT)[1][..., -1:]
+    step = np.tanh(20 * longest.mT @ tilts)
+    return np.hstack([np.ones_like(radii), tilts, radii / extent - 1, step])
 
 
 def shared_errors(difference: Difference, places: Floats, misfit: Floats) -> Floats:

@@ -11,16 +11,18 @@ from deformon.arrays import Floats, Mask, squared_lengths
 from deformon.congruence.difference import Difference
 from deformon.congruence.posterior.errors import ErrorModel, FactorPrior, median_strain
 from deformon.congruence.posterior.evidence import Likelihood
-from deformon.congruence.posterior.places import places, regions
+from deformon.congruence.posterior.places import outlines, places, regions
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.search import Scored, search
 from deformon.congruence.posterior.set_prior import SetPrior
 from deformon.congruence.posterior.sizes import Measurement, SizePrior
 from deformon.congruence.posterior.starts import NOISE_LEVELS, starting_sets
+from deformon.network.weight import Weight
 from deformon.transformations.s_transformation import STransformation
 
 LARGE = 200
 """Beyond this many points a few good sets do, and each point is judged given the rest."""
+_OUTLINED = 50  # points, beyond which regions are also drawn round the starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,48 +73,55 @@ class Question:
         return SizePrior.of(math.hypot(self.unit, model.centring), values.shape[1], largest)
 
     def sum(self, models: Sequence[ErrorModel]) -> list[Scored]:
-        """Search under each model in turn, from the common starts and the best sets so far."""
-        difference, found, best = self.difference, list[Scored](), -np.inf
-        n, areas = len(difference), regions(self.places[self.judged], self._misfit[self.judged])
+        """Search under each model in turn: the first from all starts, the others from a few."""
+        difference, places, found = self.difference, self.places, list[Scored]()
+        weight, batch = models[0].weight(difference, places, self._misfit), self._batch
+        areas, starts, plain = self._starts(models, weight)
         prior = SetPrior.of(areas, open_datum=self.open_datum, references=self.references)
-        batch = int(np.clip(2000 // n, 2, 32))
-
-        first = models[0].weight(difference, self.places, self._misfit)
-
-        def starts_of(values: Floats) -> Mask:
-            of, unit, levels = difference.with_values(values), self.unit, NOISE_LEVELS
-            if self.known_factor:
-                of = difference.with_values(values / self.known_factor, first)
-                unit, levels = math.hypot(unit, models[0].centring), (1.0,)
-            parts = self._whole(areas) & self.judged
-            return starting_sets(of, parts, unit, levels, max(1, batch // 4))[:, self.judged]
-
-        starts = starts_of(difference.values)
-        kept = [starts[:4], np.full((int(n <= LARGE and not self.open_datum), len(areas.T)), True)]
-        if max(model.scale for model in models) > 2 * PRIORS.scale:
-            kept.append(
-                starts_of(difference.values - median_strain(difference) * difference.positions)
-            )
-        starts = np.vstack([starts, *kept])
         for model in models:
-            weight = model.weight(difference, self.places, self._misfit) if found else first
+            weight = model.weight(difference, places, self._misfit) if found else weight
+            sizes, rival = self.sizes(model), max((s.logs.max() for s in found), default=-np.inf)
             likelihood = Likelihood(
-                difference.values,
-                weight,
-                self.factor,
-                self.sizes(model),
-                self.places,
-                self.vertical,
+                difference.values, weight, self.factor, sizes, places, self.vertical
             )
             score = partial(self._score, prior, likelihood, model.log_odds)
-            found.append(scored := search(score, starts, batch, self._as_one, best))
-            if len(found) == 1:  # under other errors, only what is good or simple has a chance
-                simple = scored.sets.sum(axis=1) < scored.sets[scored.logs.argmax()].sum()
-                ranks = np.argsort(-scored.logs)
-                good = [*ranks[: 1 + batch // 8], *ranks[simple[ranks]][: 1 + batch // 8]]
-                starts = np.vstack([*kept, scored.sets[good]])
-            best = max(best, scored.logs.max())
+            found.append(search(score, np.vstack([starts, plain]), batch, self._as_one, rival))
+            # Under further errors only the best sets have a chance, and those with fewer points.
+            ranked, few = found[0].sets[np.argsort(-found[0].logs)], 1 + batch // 8
+            starts = np.vstack([ranked[:few], ranked[ranked.sum(axis=1) < ranked[0].sum()][:few]])
         return found
+
+    def _starts(self, models: Sequence[ErrorModel], weight: Weight) -> tuple[Mask, Mask, Mask]:
+        """The regions; the starts for the first model, with its `weight`; and those for all."""
+        difference, judged, batch = self.difference, self.judged, self._batch
+        areas = regions(self.places[judged], self._misfit[judged])
+        parts, unit = self._whole(areas) & judged, math.hypot(self.unit, models[0].centring)
+        levels = NOISE_LEVELS[: 1 if self.known_factor else None]
+
+        def starts_of(values: Floats) -> Mask:
+            scaled = difference.with_values(values / (self.known_factor or 1), weight)
+            return starting_sets(scaled, parts, unit, levels, max(1, batch // 4))[:, judged]
+
+        starts, large = starts_of(difference.values), len(difference) > LARGE
+        if judged.sum() > _OUTLINED and self.places.any():
+            rough = starts[(starts.mean(axis=1) > 0.04) & (starts.mean(axis=1) < 0.7)]
+            inside, around = outlines(self.places[judged], rough)
+            misses = (inside != rough).sum(axis=1) / np.maximum(inside.sum(axis=1), 1)
+            closest = [i for i in np.argsort(misses)[: 2 + batch] if misses[i] < 0.8]
+            starts, areas = np.vstack([starts, inside[closest]]), np.vstack([around, areas])
+        if large and self.open_datum:  # the mirror image of the best set stands for the largest
+            starts = starts[starts.mean(axis=1) < 0.62]
+        plain = [starts[:4], np.full((int(not (large or self.open_datum)), judged.sum()), True)]
+        if max(model.scale for model in models) > 2 * PRIORS.scale:
+            plain.append(
+                starts_of(difference.values - median_strain(difference) * difference.positions)
+            )
+        return areas, starts, np.vstack(plain)
+
+    @property
+    def _batch(self) -> int:
+        """How many sets are scored in a round."""
+        return int(np.clip(2000 // len(self.difference), 2, 32))
 
     @cached_property
     def places(self) -> Floats:
@@ -127,19 +136,16 @@ class Question:
         return np.asarray(np.log1p(alone - alone.min()))
 
     def _as_one(self, moved: Mask) -> bool:
-        """Whether these points could as well have stayed: they keep their shape fairly well."""
-        moved, design, values = (
-            self._whole(moved[None])[0],
-            self.difference.design,
-            self.difference.values,
-        )
+        """Whether these points could as well have stayed: they are most, or keep their shape."""
+        design, values = self.difference.design, self.difference.values
+        moved = self._whole(moved[None])[0]
         if not self.open_datum or moved.sum() < 2 or moved.all():
             return False
         apart, own = (
             squared_lengths(STransformation.onto(design, on).displacements(values)[moved])
             for on in (~moved, moved)
         )
-        return bool(np.median(own) < np.median(apart) / 4)
+        return bool(np.median(own) < np.median(apart) / 4 or moved.mean() > 0.5)
 
     def _whole(self, sets: Mask) -> Mask:
         moved = np.tile(self.settled, (len(sets), 1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Integers, Mask, squared_lengths
 from deformon.congruence.difference import Difference
 from deformon.congruence.hannover import hannover
 from deformon.congruence.iwst import least_absolute_datum
@@ -35,30 +35,39 @@ def starting_sets(
     sets += list(_shifted_regions(difference, regions, each))
     for factor in levels[::2] if difference.design.size else ():
         sets += list(_best_distinct(*consensus(difference, factor * unit)[1:], each))
-    if (
-        isinstance(difference.covariance, FullCovariance)
-        and n > 40
-        and difference.values.shape[1] == 1
-    ):
+    if isinstance(difference.covariance, FullCovariance) and n > 10:
         sets += _between_steps(difference, difference.covariance.matrix)
     return np.array(sets)
 
 
 def _between_steps(difference: Difference, covariance: Floats) -> list[Mask]:
-    """Cut a levelling network at the lines whose height difference changed. What moved, if the
-    largest piece stayed, or the two largest."""
-    from scipy.sparse import csgraph, csr_array
+    """Cut the ties between neighbours whose relative position changed. What moved, if the largest
+    piece stayed, or the two largest.
 
-    n, values, variances = len(difference), difference.values[:, 0], covariance.diagonal()
-    assert isinstance(difference.weight, FullWeight)
-    # The weight matrix of a levelling network is negative where a line was observed.
-    weight = difference.weight.matrix
-    a, b = np.nonzero(weight < -0.02 * weight.diagonal())
-    kept = (values[a] - values[b]) ** 2 < 16 * (variances[a] + variances[b] - 2 * covariance[a, b])
-    lines = csr_array((np.ones(kept.sum()), (a[kept], b[kept])), shape=(n, n))
-    pieces = csgraph.connected_components(lines, directed=False)[1]
-    sizes = np.bincount(pieces)
-    return [sizes[pieces] < size for size in np.sort(sizes)[-2:]]
+    A point's neighbours are those to which it is known best, so a step stands out between them.
+    """
+    (n, k), values = difference.values.shape, difference.values
+    traces = sum(covariance[axis::k, axis::k] for axis in range(k))
+    relative = np.add.outer(np.diagonal(traces), np.diagonal(traces)) - 2 * traces
+    a, b = np.arange(n).repeat(5), np.argpartition(relative, 5, axis=1)[:, :5].ravel()
+    changes = squared_lengths(values[a] - values[b]) / np.maximum(relative[a, b], 1e-300)
+    changes /= (np.median(changes[a != b]) or 1) / (1 - 2 / (9 * k)) ** 3  # χ²'s median over k
+    sets = []
+    for limit in (1 + 2 / k, 2 + 12 / k):
+        kept = changes < limit
+        pieces = _pieces(n, a[kept], b[kept])
+        sizes = np.bincount(pieces)
+        sets += [sizes[pieces] < size for size in np.sort(sizes)[-2:] if size > n / 8]
+    return sets
+
+
+def _pieces(n: int, a: Integers, b: Integers) -> Integers:
+    """For n points and ties between a and b, the lowest point to which each is joined."""
+    lowest = np.arange(n)
+    while (lowest[a] != lowest[b]).any():
+        np.minimum.at(lowest, lowest[np.r_[a, b]], lowest[np.r_[b, a]])
+        lowest = lowest[lowest]
+    return lowest
 
 
 def _shifted_regions(difference: Difference, regions: Mask, count: int) -> Mask:

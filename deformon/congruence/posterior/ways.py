@@ -44,8 +44,10 @@ def ways_together(
     spread += (along - across) * centre[:, :, None] * centre[:, None]
     block = Way(np.broadcast_to(shifts, (count, k, n, k)), common, spread, beyond)
 
-    # A bowl in the plane has no common motion, and its points are no strays for that.
-    typical = np.take_along_axis(np.sort(np.where(moved, apart, np.inf)), members[:, None] // 2, 1)
+    # A bowl in the plane, or two blocks, have no common motion, and are no strays for that.
+    typical = np.take_along_axis(
+        np.sort(np.where(moved, apart, np.inf)), members[:, None] * 2 // 3, 1
+    )
     excess = np.maximum(
         np.nan_to_num(typical, posinf=0) - 2 * along * length[:, None] - noise / 3, 0
     )
