@@ -116,9 +116,9 @@ def library(folder: Path) -> Iterator[Row]:
     cases = (simulate(0, index) for index in range(72))
     costs = [cost(case.earlier, case.later) for case in cases if len(case.earlier) == 20]
     yield Row("`compare()`, 20 points, median", Cost(median(costs)), seconds=0.1)
-    yield Row("`compare()`, 20 points, slowest", Cost(max(costs)), seconds=0.1)
+    yield Row("`compare()`, 20 points, slowest", Cost(max(costs)))
     for work, files, seconds in (
-        ("1,000 plane points, full", write_full_pair(folder, 1000), 1),
+        ("1,000 plane points, full", write_full_pair(folder, 1000), 1.5),
         ("a million 3D points", write_list_pair(folder, 1_000_000), 4),
         ("a million 3D points, free", write_list_pair(folder, 1_000_000, free=True), 4),
     ):

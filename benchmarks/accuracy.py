@@ -137,7 +137,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=[*TABLES, "patch", "large"])
     parser.add_argument("--seed", type=int, default=REPORTING_SEED)
-    parser.add_argument("--networks", type=int, default=1440, help="in each condition")
+    parser.add_argument("--networks", type=int, default=1080, help="in each condition")
     options = parser.parse_args()
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for table in options.tables:

@@ -11,7 +11,7 @@ from deformon.congruence.hannover import hannover
 from deformon.congruence.iwst import iwst
 from deformon.statistics.distributions import f_critical
 
-METHODS = ["hannover", "iwst", "snooping", "combinatorial", "bic", "bic, free variance"]
+METHODS = ["hannover", "iwst", "snooping", "combinatorial", "bic", "ebic", "ebic, free"]
 ALPHA, BEAM = 0.05, 20
 
 
@@ -21,13 +21,17 @@ def classical_calls(difference: Difference) -> dict[str, np.ndarray]:
     snooping: the worst point goes while its own test fails, at a level shared among the points.
     combinatorial: the least set whose rest passes the global test (Neitzel's MSS, Nowel's CIDIA).
     bic: the least Ω + m |M| ln N, for N coordinates on m axes.
-    bic, free variance: the same with a variance factor of 1 to 9, estimated for each set.
+    ebic: with a further ln n for the choice of each point (Chen and Chen's extended BIC).
+    ebic, free: with 2 ln n, and a variance factor of 1 to 9 that is estimated for each set.
+
+    The last two have the penalties that served them best on the tuning seed.
     """
     (n, k), dof, rank = difference.values.shape, difference.dof, difference.weight.rank
     sets, forms = best_sets(difference, BEAM)
     left = rank - k * np.arange(len(sets))
     passes = forms <= left * f_critical(ALPHA, left, dof)
     penalty = k * np.arange(len(sets)) * np.log(n * k)
+    choice = np.arange(len(sets)) * np.log(n)
     variance = np.clip(forms / left, 1, 9)
     greedy, drops = best_sets(difference, 1)
     plain = -np.diff(drops) > k * f_critical(ALPHA / n, k, dof)
@@ -37,7 +41,8 @@ def classical_calls(difference: Difference) -> dict[str, np.ndarray]:
         greedy[np.append(plain, False).argmin()],
         sets[passes.argmax() if passes.any() else -1],
         sets[(forms + penalty).argmin()],
-        sets[(forms / variance + rank * np.log(variance) + penalty).argmin()],
+        sets[(forms + penalty + choice).argmin()],
+        sets[(forms / variance + rank * np.log(variance) + penalty + 2 * choice).argmin()],
     ]
     return dict(zip(METHODS, found, strict=True))
 

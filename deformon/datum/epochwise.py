@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask, any_axis, which
-from deformon.congruence.verdict import OPEN, UNCONFIRMED, Codes
+from deformon.congruence.verdict import CONTESTED, OPEN, SETTLED, UNCONFIRMED, Codes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.solution import may_drift
 from deformon.statistics.distributions import f_survival
 from deformon.statistics.point_tests import PointTests
 
-_AFFORDABLE = 400  # epochs times marks, up to which every pair that changed is compared in full
+# Up to so many epochs, and epochs times marks, every pair that changed is compared in full.
+_AFFORDABLE_EPOCHS, _AFFORDABLE_OBSERVATIONS = 8, 400
 # Reference points leave the datum in doubt only if a good share of them moved, which at least
 # doubles their mean squared misfit. Among many, less than that can be significant.
 _LEAST_MISFIT = 2.0
@@ -42,7 +43,7 @@ def compare_in_full(
     common = placement.present[earlier] & placement.present[later]
     common &= (earlier < later)[:, None, None]
     whole = (later == 1) & common.any(axis=(1, 2))
-    few = (earlier == 0) & ((later + 1) * any_axis(common).sum(axis=1) <= _AFFORDABLE) & ~whole
+    few = (earlier == 0) & _affordable(later, any_axis(common).sum(axis=1)) & ~whole
     if few.any():
         whole |= Misfit.of(datum, tests, earlier, later, common & few[:, None, None]).changed
 
@@ -65,15 +66,21 @@ def compare_in_full(
         if not definition.candidates.all():
             in_doubt &= misfit.statistic > _LEAST_MISFIT
         alike: dict[tuple[int, ...], Codes] = {}
+        affordable = _affordable(later, misfit.marks)
         for row in which(in_doubt & (misfit.rank > 0) & ~whole):
             kind = misfit.kind(row)
-            if kind not in alike or (later[row] + 1) * misfit.marks[row] <= _AFFORDABLE:
+            if kind not in alike or affordable[row]:
                 found = take(row)
-                alike[kind] = np.maximum(alike.get(kind, found), found)
+                doubts = np.where(found > CONTESTED, found, np.int8(SETTLED))
+                alike[kind] = np.maximum(alike.get(kind, doubts), doubts)
             else:
                 found = alike[kind]
             states[row] = np.maximum(states[row], found)
     return marks.largest_by_point(p_moved), marks.largest_by_point(states)
+
+
+def _affordable(later: Integers, marks: Integers) -> Mask:
+    return (later < _AFFORDABLE_EPOCHS) & ((later + 1) * marks <= _AFFORDABLE_OBSERVATIONS)
 
 
 @dataclass(frozen=True)
@@ -110,5 +117,6 @@ class Misfit:
         return cls(chosen.sum(axis=1), rank, statistic, off, changed & (rank > 0))
 
     def kind(self, row: int) -> tuple[int, ...]:
-        """The octaves of a pair's statistic, of its marks, and of those that are off."""
-        return tuple(int(each[row]).bit_length() for each in (self.statistic, self.marks, self.off))
+        """A pair's statistic in powers of four; and its marks and those that are off, if few."""
+        size, marks, off = (int(each[row]) for each in (self.statistic, self.marks, self.off))
+        return (size.bit_length() + 1) // 2, min(marks, 5), min(off, 2)
