@@ -15,8 +15,8 @@ STABLE, UNSTABLE, MARGINAL, UNDETERMINED, FIXED, UNTESTED = range(6)
 ABSENT = -1
 
 SETTLED, CONTESTED, UNCONFIRMED, OPEN = range(4)
-"""How far the data settle a point's case. It is contested if noise explains it about as well as
-movement. If the datum is unconfirmed, the point can be shown to have moved, but not to be stable.
+"""How far the data settle a point's case. It is contested if unstated errors and movement both
+explain it. If the datum is unconfirmed, the point can be shown to have moved, but not to be stable.
 If that is open, neither can be shown."""
 
 
@@ -30,14 +30,14 @@ def verdicts(
 ) -> Codes:
     """Join the Bayes rule with q = c p / (c p + 1 - p), where a missed movement costs c alarms.
 
-    Where the rule and q >= 0.5 agree, that is the verdict. Where they disagree or the point is
-    contested, q decides if it is within P0 of 0 or 1, and otherwise the point is marginal. `datum`
-    holds each point's state, from SETTLED to OPEN. A point without variance is fixed if its
-    `p_moved` is NaN; otherwise it alone defines an open datum, and nothing can be said of it.
+    Where the rule and q >= 0.5 agree, that is the verdict. Where they disagree, q decides if it is
+    within P0 of 0 or 1, and otherwise the point is marginal. `datum` holds each point's state, from
+    SETTLED to OPEN; a contested one is marginal unless q is near 1. A point without variance is
+    fixed if its `p_moved` is NaN; otherwise it alone defines an open datum, and is undetermined.
     """
     weighted = options.miss_cost * p_moved
     q = weighted / (weighted + 1 - p_moved)
-    sure = (q < options.error_rate) | (q > 1 - options.error_rate)
+    sure = ((q < options.error_rate) & (datum != CONTESTED)) | (q > 1 - options.error_rate)
     agree = (bayes_rule == (q >= 0.5)) & (datum != CONTESTED)
     codes = np.where(agree | sure, q >= 0.5, np.int8(MARGINAL))
     codes[~tested | (datum == OPEN) | ((datum == UNCONFIRMED) & (codes == STABLE))] = UNDETERMINED

@@ -48,14 +48,15 @@ def _conclusion(result: Comparison, say: Wording) -> list[str]:
     """Which points moved, and why the conclusion departs from the Bayes rule where it does."""
     verdict, bayes = result.points["verdict"], result.points["bayes"]
     nothing = "none_shown" if verdict.isin(["marginal", "undetermined"]).any() else "none_moved"
-    if result.summary["global_test"]["rejected"]:
-        nothing = "none_explains"
+    errors = _on_unstated_errors(result, say)
+    if result.summary["global_test"]["rejected"] and nothing == "none_moved":
+        nothing = "none_shown" if errors else "none_explains"
     moved = "moved_in_doubt" if any(n.code in AMBIGUITIES for n in result.notes) else "moved"
     return [
         say.about(f"comparison.{moved}", verdict == "unstable") or say(f"comparison.{nothing}"),
         say.about("comparison.undetermined", verdict == "undetermined"),
         say.about("comparison.marginal", verdict == "marginal"),
-        _on_unstated_errors(result, say),
+        errors,
         say.about("comparison.cleared", (bayes == "unstable") & (verdict == "stable")),
         say.about("comparison.caught", (bayes == "stable") & (verdict == "unstable")),
     ]

@@ -108,3 +108,57 @@ def test_other_points_tell_whether_the_references_are_noisy_or_moved():
 @pytest.mark.parametrize(("k", "datum"), [(1, None), (2, "free")])
 def test_a_patch_that_moves_three_sigma_is_not_called_stable(n, k, datum):
     assert np.mean([patch(5, n, k, datum, run) for run in range(3)]) < 0.35
+
+
+def moved_by(places, movement, **facts):
+    """Two epochs with σ = 0.5 mm, and which points moved by over 6 σ of their difference."""
+    errors = np.random.default_rng(1).normal(0, 5e-4, (2, *places.shape))
+    epochs = [
+        Epoch(range(len(places)), places + u + error, sigmas=5e-4, **facts)
+        for u, error in zip((0, movement), errors, strict=True)
+    ]
+    return epochs, np.linalg.norm(movement, axis=1) > 6.5 * 5e-4 * 2**0.5
+
+
+@pytest.mark.parametrize("n", [140, 1000, 3000])
+@pytest.mark.parametrize("depth", [0.015, 0.05])
+def test_a_bowl_is_not_taken_for_errors_that_neighbours_share(n, depth):
+    places = np.random.default_rng(0).uniform(0, [200, 200, 10], (n, 3))
+    bowl = depth * np.exp(-((places[:, :2] - 100) ** 2).sum(axis=1) / 5000)
+    epochs, plain = moved_by(places, np.outer(bowl, [0, 0, -1]), datum="fixed")
+    verdicts = compare(*epochs).points["verdict"][plain]
+    assert (verdicts == "stable").mean() < 0.02
+    assert (verdicts == "unstable").mean() > 0.4
+
+
+@pytest.mark.parametrize("n", [30, 130, 1000])
+def test_uneven_settlement_is_not_taken_for_a_datum_shift_with_noise(n):
+    settlement = np.random.default_rng(n).uniform(-0.01, 0, (n, 1))
+    epochs, plain = moved_by(np.full((n, 1), 10.0), settlement)
+    result = compare(*epochs)
+    assert result.summary["datum"] == "given"
+    assert {*result.points["verdict"][plain]} == {"unstable"}
+
+
+def test_a_tilt_that_looks_like_noise_is_not_called_stable():
+    tilt = np.linspace(-0.0055, 0.0055, 200)[:, None]
+    epochs, plain = moved_by(np.full((200, 1), 10.0), tilt, datum="fixed")
+    assert (compare(*epochs).points["verdict"][plain] == "stable").mean() < 0.05
+
+
+@pytest.mark.parametrize("ppm", [-100, -1250])
+def test_a_converging_ring_is_not_called_stable(ppm):
+    ring = 80 * np.column_stack([f(np.arange(12) * np.pi / 6) for f in (np.cos, np.sin)])
+    assert not compare(*moved_by(ring, ring * ppm * 1e-6, datum="free")[0]).with_verdict("stable")
+
+
+def test_a_bridge_expands_from_its_references():
+    deck = np.column_stack([np.repeat(np.arange(6) * 40.0, 2), [0, 12] * 6])
+    epochs, plain = moved_by(deck, deck * [1e-4, 0])
+    assert {*compare(*epochs, reference="0,1").points["verdict"][plain]} == {"unstable"}
+
+
+def test_references_that_were_all_held_fixed():
+    sigmas, heights = np.array([0, 0, 5e-4, 5e-4, 5e-4])[:, None], np.arange(10.0, 15)
+    epochs = [Epoch("ABCDE", heights - [0, 0, 0, 0, u], sigmas=sigmas) for u in (0, 0.01)]
+    assert compare(*epochs, reference="A,B", datum="stable").with_verdict("unstable") == ["E"]

@@ -53,7 +53,9 @@ def test_levels_that_are_unclear_are_refused(table):
         read_series(table)
 
 
-@pytest.mark.parametrize("names", [["A", "B"], [101, 102], ["01", "Ref"], ["#1", "# 2"]])
+@pytest.mark.parametrize(
+    "names", [["A", "B"], [101, 102], ["01", "Ref"], ["A", "MP"], ["#1", "# 2"]]
+)
 @pytest.mark.parametrize("dates", [DATES, DATES.strftime("%Y-%m-%d")])
 def test_an_index_without_a_name(names, dates):
     table = HEIGHTS.set_axis(names, axis=1).set_axis(dates)

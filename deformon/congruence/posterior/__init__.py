@@ -58,12 +58,15 @@ def posterior(
     if not others.any() or (sure and not whole):
         return first
 
+    strain = first.noise.strain
     known: dict[bytes, Posterior] = {}
 
     def rest(reading: DatumReading) -> Posterior:
         moved = reading.p_moved >= SUSPECT
         if moved.tobytes() not in known:
-            known[moved.tobytes()] = answer(replace(question, judged=others, settled=moved))
+            known[moved.tobytes()] = answer(
+                replace(question, judged=others, settled=moved, strain=strain)
+            )
         return known[moved.tobytes()]
 
     if not sure:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from deformon.arrays import Floats, Mask, sample_of, squared_lengths
 from deformon.congruence.posterior.errors import ErrorModel, error_models, may_share
@@ -13,6 +12,7 @@ from deformon.congruence.posterior.mixture import fit_mixture
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.readings import SUSPECT, Posterior, likeliest_first
 from deformon.congruence.posterior.sets import Question
+from deformon.transformations.s_transformation import STransformation
 
 _SAMPLE, _NEIGHBOURS = 48, 16  # points
 _FEWEST_TO_SHOW_A_SHIFT = 3  # some shift always brings one or two points to rest
@@ -24,10 +24,10 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
     """Under these error models, or under all that are worth trying."""
     difference = question.difference
     if len(difference) <= 2 * (_SAMPLE + _NEIGHBOURS):
-        return _in_either_datum(question, models or error_models(difference, learn=question.learn))
+        return _in_either_datum(question, models or _models(question))
     few = _sample(question)
     part = question.among(few)
-    found = _in_either_datum(part, models or error_models(part.difference, learn=part.learn))
+    found = _in_either_datum(part, models or _models(part))
     if not difference.many_independent:
         # Only all the points can tell a patch that moved from errors that neighbours share.
         both = (False, True) if may_share(difference) else (False,)
@@ -45,6 +45,10 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         readings.append(replace(reading, probability=reading.probability * odds, p_moved=p_moved))
         noise = noise if readings[1:] else noise.refined(factors, question.factor)
     return replace(found, readings=likeliest_first(readings), noise=noise)
+
+
+def _models(question: Question) -> list[ErrorModel]:
+    return error_models(question.difference, learn=question.learn, strain=question.strain)
 
 
 def _sample(question: Question) -> Mask:
@@ -67,36 +71,47 @@ def _in_either_datum(question: Question, models: Sequence[ErrorModel]) -> Poster
     strained = np.nanmean(given.p_moved) > 0.3 or given.noise.probability > 0.3
     if question.unstated is None or not strained:
         return given
-    opened = Posterior.of(question.opened(), models)
-    log_odds = opened.log_evidence + _log_shift(question, question.unstated) - given.log_evidence
-    shifted = float(special.expit(log_odds))
-    readings = [replace(r, probability=r.probability * (1 - shifted)) for r in given.readings]
-    readings += [
-        replace(reading, probability=reading.probability * shifted, shifted=True)
-        for reading in opened.readings
-        if (reading.p_moved < SUSPECT).sum() >= _FEWEST_TO_SHOW_A_SHIFT
-    ]
-    ranked = likeliest_first(readings) or given.readings
+    opened, shifts = Posterior.of(question.opened(), models), []
+    log_odds = opened.log_evidence + _log_volume(question, question.unstated) - given.log_evidence
+    for reading in opened.readings:
+        prior, most = _odds_of_shift(question, reading.p_moved < SUSPECT, opened.noise.factor)
+        odds = min(prior * math.exp(min(log_odds, 50)) * reading.probability, most)
+        shifts.append(replace(reading, probability=odds, shifted=True))
+    ranked = likeliest_first([*given.readings, *shifts])
     return replace(opened if ranked[0].shifted else given, readings=ranked)
 
 
-def _log_shift(question: Question, design: Floats) -> float:
-    """What turns the evidence with an open datum t into odds against that with t = 0.
+def _odds_of_shift(question: Question, stayed: Mask, factor: float) -> tuple[float, float]:
+    """The prior odds that a datum shifted these points, and a bound on the posterior odds.
 
-    It is the prior odds, times the prior density of t, times the volume |GᵀW G|^-½ that the data
-    leave to t.
+    Among many points a shift with some noise fits almost any movement a little better than the
+    ways of moving do. So only what a datum really does counts. A free adjustment shifts the points
+    that stayed against those that moved, and other control shifts all points without scatter.
+    """
+    values, design = question.difference.values, question.opened().difference.design
+    if stayed.sum() < _FEWEST_TO_SHOW_A_SHIFT:
+        return 0, 0
+    shift, mean = (
+        values - STransformation.onto(design, on).displacements(values)
+        for on in (stayed, question.judged)
+    )
+    rigid, size = factor < _SURELY_NOISY, np.linalg.norm(shift)
+    if np.linalg.norm(mean) < 0.4 * size:
+        return PRIORS.free_list_odds, math.inf if rigid else 0.5
+    sinks = question.vertical and shift[:, -1].sum() < -0.7 * size * len(values) ** 0.5
+    return PRIORS.other_datum_odds * (rigid and stayed.mean() > 0.7 and not sinks), 0.5
+
+
+def _log_volume(question: Question, design: Floats) -> float:
+    """What turns the evidence with an open datum t into one that compares with t = 0.
+
+    It is the prior density of t, times the volume |GᵀW G|^-½ that the data leave to t.
     """
     difference, n = question.difference, len(design)
     design = design / np.sqrt((design**2).sum(axis=(0, 1)).clip(1e-300) / n)
     weighted = difference.weight.times(np.moveaxis(design, 2, 0))
-    normal, values = np.tensordot(weighted, design, 2), difference.values
-    shift = np.linalg.lstsq(normal, np.tensordot(weighted, values, 2))[0]
+    normal = np.tensordot(weighted, design, 2)
+    shift = np.linalg.lstsq(normal, np.tensordot(weighted, difference.values, 2))[0]
     widths = np.maximum(PRIORS.usual_size * question.unit, abs(shift))
     volume = np.linalg.slogdet(np.eye(len(shift)) + widths[:, None] * normal * widths)[1]
-
-    common, own = (float(np.sum(x**2)) for x in (design @ shift, values - design @ shift))
-    cancels = math.exp(-common / (0.2 * own + 1e-300))
-    sinks = question.vertical and values[:, -1].mean() < -0.7 * math.sqrt(common / n)
-    other = PRIORS.other_datum_odds / (PRIORS.settlement_odds if sinks else 1)
-    odds = PRIORS.free_list_odds * cancels + other
-    return math.log(odds) - float(volume + np.sum((shift / widths) ** 2)) / 2
+    return -float(volume + np.sum((shift / widths) ** 2)) / 2

@@ -88,8 +88,13 @@ class ErrorModel:
         return weight.sharing(np.concatenate(shared, axis=2)) if shared else weight
 
 
-def error_models(difference: Difference, *, learn: bool) -> list[ErrorModel]:
-    """Those worth trying. Unless they are to be learnt, only what per-point precision hides."""
+def error_models(
+    difference: Difference, *, learn: bool, strain: float | None = None
+) -> list[ErrorModel]:
+    """Those worth trying. Unless they are to be learnt, only what per-point precision hides.
+
+    strain: the scale difference to allow for, if not the one that these points show.
+    """
     models, unit, k = [ErrorModel()], difference.typical_sigma, difference.values.shape[1]
     if may_share(difference):
         models.append(ErrorModel(math.log(PRIORS.shared_odds), shared=True))
@@ -99,14 +104,16 @@ def error_models(difference: Difference, *, learn: bool) -> list[ErrorModel]:
     variances = difference.covariance.variances[difference.covariance.variances > 0]
     centring = PRIORS.centring
     if isinstance(difference.weight, PointWeight):
-        centring = centring[-1:] if variances.max() > 2 * variances.min() else ()
+        centring = centring[-1:] if variances.max(initial=0) > 2 * variances.min(initial=1) else ()
     models += [ErrorModel(math.log(odds), size * unit) for size, odds in centring]
     if k > 1 and difference.design.size:  # fixed control would keep a scale error from showing
-        scale = float(np.clip(abs(median_strain(difference)), PRIORS.scale, PRIORS.largest_scale))
+        strain = abs(median_strain(difference) if strain is None else strain)
+        scale = max(PRIORS.scale, strain)
         positions = difference.positions
         shown = scale**2 * np.vdot(positions, difference.weight.times(positions))
-        log_odds = math.log(PRIORS.scale_odds * PRIORS.scale / scale)
+        log_odds = math.log(PRIORS.scale_odds * (PRIORS.scale / scale) ** 2)
         scaled = models if shown > 25 else models[:1] if shown > 1.5 else []
+        scaled = scaled if strain < PRIORS.largest_scale else []
         models += [replace(m, log_odds=m.log_odds + log_odds, scale=scale) for m in scaled]
     return models
 

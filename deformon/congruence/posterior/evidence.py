@@ -49,6 +49,8 @@ class Likelihood:
     places: Floats
     vertical: bool
     """Whether the last axis is up."""
+    unshared: Weight | None = None
+    """W without the errors that neighbours share, if it has any."""
 
     @cached_property
     def pull(self) -> Floats:
@@ -141,9 +143,17 @@ class Likelihood:
         return Evidence.of(moved, base - _total(assumed * moved), factors, form)
 
     def _left(self, sets: MovedSets, movement: Floats) -> tuple[Floats, Floats]:
-        """(d - u)ᵀ W (d - u), and W (d - u)."""
-        rest = self.pull - sets.pulls_of(movement[:, None])[:, 0]
-        return np.maximum(_total((self.values - movement) * rest), 0), rest
+        """(d - u)ᵀ W (d - u), and W (d - u).
+
+        Shared errors take only a bounded part of it. A normal prior alone would let them follow a
+        bowl of any depth, for its cost does not grow with the number of points.
+        """
+        left, rest = self.values - movement, self.pull - sets.pulls_of(movement[:, None])[:, 0]
+        form = np.maximum(_total(left * rest), 0)
+        if self.unshared:
+            most = PRIORS.largest_shared**2 * self.weight.rank
+            form = np.maximum(form, _total(left * self.unshared.times(left)) - most)
+        return form, rest
 
     def _fit(self, form: Floats) -> tuple[Floats, Floats]:
         """The log likelihood of a quadratic form, and the factor k that it shows."""

@@ -57,24 +57,25 @@ class Priors:
     # Errors that the covariance leaves out
     optimistic: float = 0.15
     """The probability that the true standard deviations are a multiple of the stated ones."""
-    largest_factor: float = 4.0
+    largest_factor: float = 3.5
     """That multiple k has the density 1 / k² up to here, so noise cannot swallow any movement."""
     centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.07))
     """Uncorrelated errors, in stated σ, each with its odds against none."""
     scale_odds: float = 0.1
     scale: float = 5e-6
-    """The standard deviation of a scale difference. One of x times that is x times rarer."""
-    largest_scale: float = 3e-4
+    """The standard deviation of a scale difference. One of x times that is x² times rarer."""
+    largest_scale: float = 1.5e-4
+    """More than this is the structure's own expansion or convergence."""
     shared_odds: float = 1.0
     """With per-point precision: that neighbours share errors, as an adjustment makes them."""
+    largest_shared: float = 1.2
+    """The bound on their root mean square, in stated σ."""
 
     # Lists that say nothing of their datum
     free_list_odds: float = 0.1
     """That they are free adjustments, whose displacements then nearly cancel."""
     other_datum_odds: float = 0.003
-    """That they rest on different control."""
-    settlement_odds: float = 30.0
-    """By how much less that is believed where all points went down, as a structure settles."""
+    """That they rest on different control. It is never believed where all points went down."""
 
 
 PRIORS = Priors()

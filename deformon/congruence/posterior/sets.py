@@ -41,6 +41,8 @@ class Question:
     """Whether the errors that the covariance leaves out are to be learnt."""
     references: bool = False
     """Whether the judged points were built to be stable."""
+    strain: float | None = None
+    """The scale difference that the reference points show. No other points can add to it."""
     known_factor: float | None = None
     """k, where a sample has shown it and the error model."""
     unstated: Floats | None = None
@@ -81,8 +83,15 @@ class Question:
         for model in models:
             weight = model.weight(difference, places, self._misfit) if found else weight
             sizes, rival = self.sizes(model), max((s.logs.max() for s in found), default=-np.inf)
+            unshared = replace(model, shared=False)
             likelihood = Likelihood(
-                difference.values, weight, self.factor, sizes, places, self.vertical
+                difference.values,
+                weight,
+                self.factor,
+                sizes,
+                places,
+                self.vertical,
+                unshared.weight(difference, places, self._misfit) if model.shared else None,
             )
             score = partial(self._score, prior, likelihood, model.log_odds)
             found.append(search(score, np.vstack([starts, plain]), batch, self._as_one, rival))
@@ -111,7 +120,8 @@ class Question:
             starts, areas = np.vstack([starts, inside[closest]]), np.vstack([around, areas])
         if large and self.open_datum:  # the mirror image of the best set stands for the largest
             starts = starts[starts.mean(axis=1) < 0.62]
-        plain = [starts[:4], np.full((int(not (large or self.open_datum)), judged.sum()), True)]
+        all_may_move = not self.open_datum and (not large or starts.mean(axis=1).max() > 0.3)
+        plain = [starts[:4], np.full((int(all_may_move), judged.sum()), True)]
         if max(model.scale for model in models) > 2 * PRIORS.scale:
             plain.append(
                 starts_of(difference.values - median_strain(difference) * difference.positions)

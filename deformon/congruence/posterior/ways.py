@@ -65,7 +65,7 @@ def ways_together(
     # Among many points it is plain whether a tilt and a bowl, or any scatter, are needed.
     few = members < MANY_MEMBERS
     hopeful[0] &= few | (left > 0.3)
-    hopeful[1] &= few | (left < 0.8)
+    hopeful[1] &= few | (left < 0.8) | (excess[:, 0] > 0)
     hopeful[2] &= few | (left < 0.3) | (length < 4 * noise) & (left < 0.8)
     return [way if hope.any() else None for way, hope in zip(ways, hopeful, strict=True)]
 

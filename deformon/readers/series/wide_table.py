@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from deformon.language import Phrase
@@ -103,13 +104,25 @@ def _from_rows(columns: Columns) -> Table | None:
     titles = {
         column: f"{table.groups[column]} {title}"
         for column, title in enumerate(table.header)
-        if columns.meanings[column].kind in ("", "is_reference")  # a point may be called Ref
-        and not re.search(_NO_HEIGHT, title)
+        if column not in (columns.when or ()) and not re.search(_NO_HEIGHT, title)
     }
-    points = [column for column in titles if column in table.numeric or _has_numbers(table, column)]
+    numeric = [
+        column for column in titles if column in table.numeric or _has_numbers(table, column)
+    ]
+    plain = [column for column in numeric if columns.meanings[column].kind in ("", "is_reference")]
+    # A point may be called MP or Ref. Then its numbers are heights like the others'.
+    sizes = [_size(table, column) for column in plain] if len(plain) < len(numeric) else []
+    low, high = min(sizes, default=0) / 2, max(sizes, default=0) * 2
+    points = [
+        column
+        for column in numeric
+        if column in plain
+        or (columns.meanings[column].kind != "epoch" and low < _size(table, column) < high)
+    ]
     if not points or not columns.when:
         return None
     _refuse_several_quantities(table, [titles[column] for column in points])
+    titles |= {column: titles[plain[0]] for column in points if column not in plain}
     heights = [_measured(table, {column: titles[column]}).popitem()[0] for column in points]
     if others := [c for c, title in zip(points, heights, strict=True) if title != heights[0]]:
         raise columns.rivals(points[0], others[0], Phrase.of("error.table_rivals_units"))
@@ -170,6 +183,12 @@ def _refuse_undated_heights(columns: Columns, column: int, first: int) -> None:
         changes = "mm" in (table.unit(first), unit_of(getattr(table.facts.get("unit"), "text", "")))
         if not changes and not np.array_equal(table.numbers(column), values, equal_nan=True):
             raise DeformonError("wide_heights_undated", file=table.name, column=table.label(column))
+
+
+def _size(table: Table, column: int) -> float:
+    """The largest magnitude among a column's first numbers."""
+    cells = pd.Series(table.first_cells(column), dtype="str").str.replace(",", ".")
+    return float(pd.to_numeric(cells, errors="coerce").abs().fillna(0).to_numpy().max(initial=0))
 
 
 def _has_numbers(table: Table, column: int) -> bool:
