@@ -81,11 +81,8 @@ class Solutions:
 def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -> Solution:
     """Find each mark's probability of having moved, and from it the datum."""
     difference, options, reference = pair.difference, definition.campaign.options, pair.reference
-    candidates, motion, marks = (
-        definition.candidates[pair.marks],
-        None,
-        len(definition.campaign.marks),
-    )
+    candidates, motion = definition.candidates[pair.marks], None
+    marks = len(definition.campaign.marks)
     opened, judged = _judge(definition, pair, whole=whole)
     p_moved = judged.p_moved if judged else np.full(len(difference), np.nan)
     unsettled: tuple[Ambiguity, ...] = ()
@@ -106,10 +103,8 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
         found = find_stable(difference, candidates, judged.readings[0].p_moved, options)
         unsettled = rival_readings(pair, difference, judged, found.stable)
         unsettled += unchecked(pair, found.stable, confirmed=found.confirmed)
-    contested = pair.spread(
-        CONTESTED * _contested(opened if definition.free else difference, found, judged),
-        np.int8(SETTLED),
-    )
+    contested = _contested(opened if definition.free else difference, found, judged)
+    states = pair.spread(CONTESTED * contested, np.int8(SETTLED))
     if definition.kind == "centroid":
         found = StableSet(candidates, candidates)
 
@@ -120,7 +115,7 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
         stable=pair.spread(found.stable),
         in_datum=pair.spread(found.in_datum),
         ambiguities=unsettled,
-        states=np.maximum(datum_states(unsettled, marks), contested),
+        states=np.maximum(datum_states(unsettled, marks), states),
         noise=judged.noise if judged else None,
         shifted=sum(r.probability for r in judged.readings if r.shifted) if judged else 0,
         common_motion=motion,

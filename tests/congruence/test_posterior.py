@@ -81,9 +81,7 @@ def test_degrees_of_freedom_give_students_density():
 
 
 def test_the_factor_is_bounded():
-    assert FACTORS[
-        FactorPrior.of(np.inf, 0.5).given(np.array([1e6]), 50)[1].argmax()
-    ] == pytest.approx(3.5, abs=0.1)
+    assert FACTORS[FactorPrior.of(np.inf, 0.5).given(np.array([1e6]), 50)[1].argmax()] == 4
 
 
 @pytest.mark.parametrize("scale", [1, 1e6])

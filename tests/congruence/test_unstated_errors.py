@@ -1,13 +1,14 @@
 """Errors that the covariance leaves out are learnt, said, and kept from hiding movement."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.accuracy import patch
 from benchmarks.movements import simulate
-from deformon import Epoch, compare
+from deformon import Epoch, compare, read_epoch
 from deformon.report.comparison_text import comparison_text
 from tests.helpers.simulated import free_pair, independent_pair, transformed
 
@@ -162,3 +163,11 @@ def test_references_that_were_all_held_fixed():
     sigmas, heights = np.array([0, 0, 5e-4, 5e-4, 5e-4])[:, None], np.arange(10.0, 15)
     epochs = [Epoch("ABCDE", heights - [0, 0, 0, 0, u], sigmas=sigmas) for u in (0, 0.01)]
     assert compare(*epochs, reference="A,B", datum="stable").with_verdict("unstable") == ["E"]
+
+
+def test_a_mark_that_did_not_change_is_stable_among_many_that_settled():
+    folder = Path(__file__).parents[2] / "survey_examples" / "settlement-series"
+    epochs = (read_epoch(folder / f"epoch{number}.csv") for number in ("01", "12"))
+    point = compare(*epochs, reference="BM*").points.loc["A1"]
+    assert point["d_up_mm"] == pytest.approx(0, abs=0.01)
+    assert (point["verdict"], point["p_moved"] < 0.25) == ("stable", True)

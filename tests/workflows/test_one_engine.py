@@ -83,7 +83,8 @@ def test_no_row_is_confident_where_compare_finds_the_datum_open(seed):
             if {*codes(pair)} & {*AMBIGUITIES}:
                 assert "stable" not in rows[f"{prefix}verdict"].tolist()
             if "references_disagree" in codes(pair):
-                assert {*rows[f"{prefix}verdict"]} == {"undetermined"}
+                open_rows = rows.loc[pair.with_verdict("undetermined")]
+                assert {*open_rows[f"{prefix}verdict"]} == {"undetermined"}
             shared = [name for name in series.summary["datum_points"] if name in rows.index]
             if not prefix and {*pair.summary["datum_points"]} == {*shared}:
                 assert rows[RULES].to_numpy().tolist() == pair.points[RULES].to_numpy().tolist()

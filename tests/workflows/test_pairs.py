@@ -91,3 +91,15 @@ def test_matrix_printed_to_four_digits(pair, name, stated):
     assert result.points["mahalanobis"].tolist() == pytest.approx(
         expected.points["mahalanobis"].tolist(), rel=0.01
     )
+
+
+def test_quiet_pillars_are_not_split_into_two_that_stayed_and_three_that_moved(pair):
+    result = compare(*pair("quiet-pillars"))
+    assert result.with_verdict("unstable") == ["S001", "S002", "S003", "S004"]
+    assert len(result.summary["datum_points"]) == 5
+
+
+def test_the_tunnels_misfit_is_put_down_to_centring(pair):
+    result = compare(*pair("metro-tunnel"))
+    assert not result.with_verdict("unstable")
+    assert result.summary["unstated_errors"]["centring_mm"] > 0

@@ -34,7 +34,8 @@ class Priors:
     """The bound on those odds in each of the last three ways: a few pillars may stay while a
     whole structure moves as one."""
     few_stayed: tuple[float, ...] = (0.03, 0.25)
-    """A factor on those odds if one point or two stayed, for a network has three benchmarks."""
+    """A factor on those odds if one point or two stayed, for a network has three benchmarks. The
+    first also applies to points that move on their own."""
     sinking: tuple[tuple[float, float], ...] = ((12, 0.65), (50, 0.97))
     """The probability that a common vertical motion is downward, by its size."""
     scatter_along: float = 0.27
@@ -57,7 +58,7 @@ class Priors:
     # Errors that the covariance leaves out
     optimistic: float = 0.15
     """The probability that the true standard deviations are a multiple of the stated ones."""
-    largest_factor: float = 3.5
+    largest_factor: float = 4.0
     """That multiple k has the density 1 / k² up to here, so noise cannot swallow any movement."""
     centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.07))
     """Uncorrelated errors, in stated σ, each with its odds against none."""

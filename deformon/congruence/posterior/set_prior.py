@@ -53,6 +53,7 @@ class SetPrior:
             odds = np.clip(PRIORS.majority * np.log(ratio), -bounds, bounds)
             odds += np.log(few.take(n - counts, mode="clip") / few.take(counts, mode="clip"))
             prior[1:] = either + special.log_expit(odds)
+            prior[0, (counts == n - 1) & (n > 2)] += math.log(few[1])
             prior[:, counts == n] = _IMPOSSIBLE
         prior[:, counts == 0] = _IMPOSSIBLE
         prior[0, counts == 0] = math.log(self.none)
