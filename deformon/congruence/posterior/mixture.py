@@ -24,6 +24,7 @@ from deformon.transformations.s_transformation import STransformation
 # The priors' odds of "none moved" against "one moved", so that a lone point loses nothing.
 _ODDS_OF_NONE = 6.0
 _SAMPLES = ((4000, 25), (20_000, 2), (100_000, 1))  # points and rounds, on which the fit settles
+_BEYOND_SAMPLE = 1.4  # times the factor that the sample showed
 _AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
 
 
@@ -63,6 +64,8 @@ def fit_mixture(question: Question, noise: Noise, sample: Floats) -> tuple[Float
             chances = classes.chances(Measurement(weights[few], pull / factor))[0]
             classes, stay = classes.refitted(chances, left / factor), chances[0]
             form, rank = stay @ np.einsum("ni,ni->n", left, pull), stay @ weight.point_ranks[few]
+            # Only the sample, which has neighbours, can tell a smooth movement from noise.
+            form = min(form, rank * (_BEYOND_SAMPLE * noise.factor) ** 2)
             shift, factors = (
                 adjusted(few, stay),
                 question.factor.given(np.array([form]), rank)[1][0],
