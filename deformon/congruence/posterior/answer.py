@@ -8,10 +8,12 @@ import numpy as np
 
 from deformon.arrays import Floats, Mask, sample_of, squared_lengths
 from deformon.congruence.posterior.errors import ErrorModel, error_models, may_share
-from deformon.congruence.posterior.mixture import fit_mixture
+from deformon.congruence.posterior.mixture import any_moved, fit_mixture
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.readings import SUSPECT, Posterior, likeliest_first
 from deformon.congruence.posterior.sets import Question
+from deformon.congruence.posterior.sizes import Measurement
+from deformon.network.weight import PointWeight
 from deformon.transformations.s_transformation import STransformation
 
 _SAMPLE, _NEIGHBOURS = 48, 16  # points
@@ -33,7 +35,8 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         both = (False, True) if may_share(difference) else (False,)
         twins = {replace(m, shared=s, log_odds=0): None for s in both for m in found.noise.models}
         factor = found.noise.factor if found.noise.factor > _SURELY_NOISY else 1.0
-        return _in_either_datum(replace(question, known_factor=factor), list(twins))
+        found = _in_either_datum(replace(question, known_factor=factor), list(twins))
+        return _capped(question, found) if isinstance(difference.weight, PointWeight) else found
 
     readings, noise = [], found.spread(few).noise
     for reading in (each for each in found.spread(few).readings if each.probability > _RARE):
@@ -45,6 +48,16 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         readings.append(replace(reading, probability=reading.probability * odds, p_moved=p_moved))
         noise = noise if readings[1:] else noise.refined(factors, question.factor)
     return replace(found, readings=likeliest_first(readings), noise=noise)
+
+
+def _capped(question: Question, found: Posterior) -> Posterior:
+    """With the probability that anything moved no higher than the single points bear out."""
+    weight, values = question.difference.weight, question.difference.values
+    points = Measurement(weight.blocks, weight.times(values)).uncertain(question.difference.dof)
+    most = any_moved(question.sizes(found.noise.model).log_factor(points)[question.judged])
+    share = min(1, float(most) / max(np.nanmax(found.p_moved), 1e-9))
+    readings = (replace(each, p_moved=share * each.p_moved) for each in found.readings)
+    return replace(found, readings=tuple(readings))
 
 
 def _models(question: Question) -> list[ErrorModel]:
