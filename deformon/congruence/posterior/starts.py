@@ -8,7 +8,7 @@ from deformon.congruence.hannover import hannover
 from deformon.congruence.iwst import least_absolute_datum
 from deformon.congruence.posterior.consensus import consensus, heading
 from deformon.network.weight import FullWeight
-from deformon.survey.covariance import FullCovariance
+from deformon.survey.covariance import FullCovariance, strips
 
 _SMALL = 100
 NOISE_LEVELS = (1.0, 1.7, 3.0)
@@ -47,10 +47,14 @@ def _between_steps(difference: Difference, covariance: Floats) -> list[Mask]:
     A point's neighbours are those to which it is known best, so a step stands out between them.
     """
     (n, k), values = difference.values.shape, difference.values
-    traces = sum(covariance[axis::k, axis::k] for axis in range(k))
-    relative = np.add.outer(np.diagonal(traces), np.diagonal(traces)) - 2 * traces
-    a, b = np.arange(n).repeat(5), np.argpartition(relative, 5, axis=1)[:, :5].ravel()
-    changes = squared_lengths(values[a] - values[b]) / np.maximum(relative[a, b], 1e-300)
+    own, nearest = covariance.diagonal().reshape(n, k).sum(axis=1), np.empty((n, 5), dtype=int)
+    by_point, variances = covariance.reshape(n, k, n, k), np.empty((n, 5))
+    for rows in strips(n):
+        relative = own[rows, None] + own - 2 * np.einsum("iaja->ij", by_point[rows])
+        nearest[rows] = np.argpartition(relative, 5, axis=1)[:, :5]
+        variances[rows] = np.take_along_axis(relative, nearest[rows], axis=1)
+    a, b = np.arange(n).repeat(5), nearest.ravel()
+    changes = squared_lengths(values[a] - values[b]) / np.maximum(variances.ravel(), 1e-300)
     changes /= (np.median(changes[a != b]) or 1) / (1 - 2 / (9 * k)) ** 3  # χ²'s median over k
     sets = []
     for limit in (1 + 2 / k, 2 + 12 / k):
