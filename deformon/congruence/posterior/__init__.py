@@ -20,7 +20,8 @@ from deformon.congruence.posterior.sets import Question
 
 __all__ = ["SUSPECT", "DatumReading", "Posterior", "posterior"]
 
-_SURE = 0.02
+_SURE = 0.15  # how near to 0 or 1 the references' probabilities are, if they leave no doubt
+_RARE = 0.02  # a reading under which the other points are not worth judging
 
 
 def posterior(
@@ -75,7 +76,7 @@ def posterior(
         first = first.spread(reference)
     leader, readings = rest(first.readings[0]), []
     for reading in first.readings:
-        given = rest(reading) if reading.probability > _SURE else leader
+        given = rest(reading) if reading.probability > _RARE else leader
         readings.append(replace(reading, p_moved=np.where(others, given.p_moved, reading.p_moved)))
     noise = replace(leader.noise, contested=leader.noise.contested | first.noise.contested)
     return replace(leader, readings=tuple(readings), noise=noise)
