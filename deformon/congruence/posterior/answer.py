@@ -51,10 +51,13 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
 
 
 def _capped(question: Question, found: Posterior) -> Posterior:
-    """With the probability that anything moved no higher than the single points bear out."""
+    """With the probability that anything moved no higher than the single points bear out.
+
+    Reference points count too: if all others moved as one, it is they that stand out.
+    """
     weight, values = question.difference.weight, question.difference.values
     points = Measurement(weight.blocks, weight.times(values)).uncertain(question.difference.dof)
-    most = any_moved(question.sizes(found.noise.model).log_factor(points)[question.judged])
+    most = any_moved(question.sizes(found.noise.model).log_factor(points))
     share = min(1, float(most) / max(np.nanmax(found.p_moved), 1e-9))
     readings = (replace(each, p_moved=share * each.p_moved) for each in found.readings)
     return replace(found, readings=tuple(readings))
