@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from deformon.arrays import Floats
 from deformon.coordinate_systems.bare_axes import stated_grid
 from deformon.coordinate_systems.frame import Frame
-from deformon.survey.axes import BARE_AXES, LOCAL_AXES
+from deformon.survey.axes import ALONG_AXES, BARE_AXES, LOCAL_AXES
 from deformon.survey.epoch import Epoch
 
 __all__ = ["Frame", "common_frame", "local_to_geocentric", "metres_per_unit"]
@@ -30,7 +30,7 @@ def common_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:
     That is its grid if it is projected, and else a frame at the network's centre.
     """
     stated = {epoch.crs for epoch in epochs if epoch.crs}
-    local = all(set(epoch.axes) <= {*LOCAL_AXES, *BARE_AXES} for epoch in epochs)
+    local = all(set(epoch.axes) <= {*LOCAL_AXES, *BARE_AXES, *ALONG_AXES} for epoch in epochs)
     if local and len(stated) <= 1 and all(map(_is_plain_grid, stated)):
         return Frame(tuple(epochs), stated_grid(epochs))
     from deformon.coordinate_systems.conversion import converted_frame

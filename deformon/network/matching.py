@@ -67,7 +67,7 @@ def typical_length(vectors: Floats) -> float:
 def _shared_axes(epochs: Sequence[Epoch]) -> tuple[str, ...]:
     having = {
         axis: [epoch for epoch in epochs if axis in epoch.axes]
-        for axis in ("east", "north", "x", "y", "up")
+        for axis in ("east", "north", "x", "y", "along", "up")
     }
     named, bare = having["east"] or having["north"], having["x"] or having["y"]
     if named and bare:

@@ -16,7 +16,8 @@ from deformon.language import LANGUAGES, Phrase
 from deformon.options import kinds
 from deformon.options.declaration import Options, option
 from deformon.options.kinds import Choice, Number
-from deformon.survey.units import METRES_PER_UNIT
+from deformon.options.reading import ReadOptions as ReadOptions
+from deformon.options.reading import SeriesReadOptions as SeriesReadOptions
 
 Names: TypeAlias = str | Iterable[str]
 """A list, or one text with commas."""
@@ -27,43 +28,6 @@ EpochName: TypeAlias = int | str | dt.date
 
 _RISK = Number(math.nextafter(0, 1), math.nextafter(0.5, 0), Phrase("error.give_risk"))
 _FACTOR = Number(1e-9, 1e9, Phrase("error.give_factor"))
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions(Options):
-    """What a user can tell the readers. Each fills in what a file leaves open."""
-
-    axes: str | None = option(
-        Choice(("ne", "en")), "What bare x and y mean: ne if x is north, en if x is east."
-    )
-    crs: str | None = option(
-        kinds.text,
-        "The coordinate system of files that state none, such as EPSG:4547.",
-        None,
-        "CRS",
-    )
-    columns: str | tuple[str, ...] | None = option(
-        kinds.text_or_names, "What each column holds, such as point,east,north,up.", None, "LIST"
-    )
-    sigma_unit: str | None = option(
-        Choice(tuple(METRES_PER_UNIT)), "The unit of standard deviations whose title has none."
-    )
-    sheet: str | None = option(kinds.text, "The sheet of a workbook.", None, "NAME")
-    encoding: str | None = option(
-        kinds.text, "The encoding of a text file, such as gbk or cp1252.", None, "NAME"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class SeriesReadOptions(ReadOptions):
-    """The same for tables of many epochs."""
-
-    date_order: str | None = option(
-        Choice(("dmy", "mdy", "ymd")), "For dates such as 03/04/2026, which are otherwise refused."
-    )
-    positive: str | None = option(
-        Choice(("up", "down")), "What a wide table of cumulative changes counts as positive."
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,19 +11,21 @@ BARE_AXES = ("x", "y", "up")
 GEOCENTRIC_AXES = ("geocentric_x", "geocentric_y", "geocentric_z")
 GEOGRAPHIC_AXES = ("longitude", "latitude", "up")
 """Degrees, with the covariance in m² along each point's east, north and up."""
-AXIS_SYSTEMS = (LOCAL_AXES, BARE_AXES, GEOCENTRIC_AXES, GEOGRAPHIC_AXES)
+ALONG_AXES = ("along", "up")
+"""Readings in one direction that is not a height: a pendulum, or "towards the pit"."""
+AXIS_SYSTEMS = (LOCAL_AXES, BARE_AXES, GEOCENTRIC_AXES, GEOGRAPHIC_AXES, ALONG_AXES)
 
 DATUM_PARAMETERS = ("shift_east", "shift_north", "shift_up", "rotation", "tilts", "scale")
 """What a free network may leave undetermined.
 
 `rotation` is about the vertical, and `tilts` are the rotations about the two horizontal axes.
-With `BARE_AXES`, x counts as east and y as north.
+With `BARE_AXES`, x counts as east and y as north. `along` counts as east.
 """
 
 
 def axis_name(axis: str) -> Phrase | str:
     """An axis as a value of a message. East, north and up are words, and so are translated."""
-    return Phrase(f"axis.{axis}") if axis in LOCAL_AXES else axis
+    return Phrase(f"axis.{axis}") if axis in LOCAL_AXES + ALONG_AXES else axis
 
 
 def checked_defect(defect: int | str | Iterable[str] | None) -> int | tuple[str, ...] | None:

@@ -11,6 +11,7 @@ from deformon.survey.axes import DATUM_PARAMETERS
 SHIFT_OF_AXIS = {
     "east": "shift_east",
     "x": "shift_east",
+    "along": "shift_east",
     "north": "shift_north",
     "y": "shift_north",
     "up": "shift_up",
