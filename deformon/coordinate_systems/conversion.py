@@ -10,7 +10,7 @@ from deformon.coordinate_systems.bare_axes import axes_unknown, is_bare, stated_
 from deformon.coordinate_systems.datums import on_datum_of, on_one_height_datum
 from deformon.coordinate_systems.frame import Frame
 from deformon.coordinate_systems.located import is_curved, locate
-from deformon.coordinate_systems.maps import centre_of, map_projection, projection
+from deformon.coordinate_systems.maps import centre_of, map_projection, stereographic
 from deformon.coordinate_systems.systems import (
     USUAL_DATUM,
     Cartesian,
@@ -52,11 +52,11 @@ def converted_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:
         crs, curved = first.system.as_metric(first.epoch.crs or ""), None
         notes.append(Note("converted_to_grid", {"crs": parsed(first.epoch.crs or "").name}))
     else:
-        centre, reach = centre_of(first.places)
-        flat = projection(first, f"+proj=stere +lon_0={centre[0]} +lat_0={centre[1]}")
+        centre = centre_of(first.places)[0]
+        flat = stereographic(first.system.datum, centre)
         spatial = len(placed) == len(epochs) and all(each.spatial for each in located)
         own = Cartesian(first.system.datum, centre) if spatial else Projected(parsed(flat))
-        crs = map_projection(first, flat, centre, reach)
+        crs = map_projection(first.places, first.system.datum, first.epoch.crs)
         curved = own, Projected(parsed(crs))
     converted = iter(located)
     epochs = [each if each.axes == ("up",) else next(converted).given_in(own) for each in epochs]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from deformon.arrays import Floats, Mask, diagonals
@@ -13,8 +13,8 @@ from deformon.coordinate_systems.systems import (
     Geographic,
     Projected,
     System,
-    apply,
     datum_of,
+    shifted,
 )
 from deformon.language import Phrase
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES, LOCAL_AXES
@@ -49,8 +49,7 @@ class Located:
     def on_datum(self, datum: CRS, *, with_heights: bool) -> "Located":
         """Move to another datum. That is good to centimetres or metres, so the network is free."""
         try:
-            transformer = Transformer.from_crs(self.system.datum.to_3d(), datum.to_3d())
-            places = apply(transformer, self.places)
+            places = shifted(self.places, self.system.datum, datum)
         except ProjError:
             raise DeformonError(
                 "crs_datum_unreachable", file=self.epoch.source.name, datum=datum.name

@@ -6,10 +6,12 @@ own east, north and up, which is what turns a covariance.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
-from pyproj import CRS, Transformer
+from pyproj import CRS, Transformer, network
 from pyproj.crs import GeographicCRS, ProjectedCRS
 from pyproj.exceptions import ProjError
 
@@ -18,6 +20,9 @@ from deformon.survey.errors import DeformonError
 
 USUAL_DATUM = CRS("+proj=longlat +ellps=GRS80")
 """For coordinates that state none. Only its ellipsoid matters."""
+
+WGS84 = "EPSG:4979"
+"""It stands for any ITRF on a map: they agree to a few centimetres."""
 
 _STEP = 1e-4  # degrees: 11 m, where curvature and rounding both stay below 1e-9
 _COMPASS = {"east": (1, 0), "west": (-1, 0), "north": (0, 1), "south": (0, -1)}
@@ -44,6 +49,23 @@ def datum_of(crs: CRS) -> CRS:
     datum = horizontal(crs).datum
     assert datum is not None
     return GeographicCRS(datum.name, datum)
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Keep PROJ from fetching grids, whatever PROJ_NETWORK says. The caller's setting returns."""
+    enabled = network.is_network_enabled()  # type: ignore[attr-defined]
+    network.set_network_enabled(False)  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        network.set_network_enabled(enabled)  # type: ignore[attr-defined]
+
+
+@offline()
+def shifted(places: Floats, source: CRS, target: CRS) -> Floats:
+    """Places (n, 3) on another geodetic datum, by the best shift that is installed."""
+    return apply(Transformer.from_crs(source.to_3d(), target.to_3d()), places)
 
 
 def apply(transformer: Transformer, rows: Floats, *, inverse: bool = False) -> Floats:
@@ -126,7 +148,8 @@ class Projected(System):
         super().__init__(datum_of(crs))
         self._crs = horizontal(crs)
         try:
-            self._projection = Transformer.from_crs(self.datum, self._crs)
+            with offline():
+                self._projection = Transformer.from_crs(self.datum, self._crs)
         except ProjError:
             raise DeformonError("crs_projection_unsupported", crs=crs.name) from None
         axes = self._crs.axis_info[:2]

@@ -24,6 +24,8 @@ _SIGNATURES = {
     "sinex": rb"(?m)^\W{0,3}%=SNX",
     "starnet": rb"STAR\*NET Run Mode|Summary of Files Used and Option Settings",
     "dynadjust": rb"DYNADJUST [A-Z ]{1,40} OUTPUT FILE",
+    "stations": rb"\A\W*(?:PBO Station Position Time Series|site\s+YYMMMDD\s)"
+    rb"|(?m:^\W{0,3}\w+[ \t]+\d\d[A-Z]{3}\d\d\s+\d{4}\.\d+\s+\d{5}\s+\d+\s+\d\s)",
     "jag3d": rb"\A[^\t\w]*(?:\w[^\t\n]*)?\t *[XYZ]\t *-?\d+\.\d+\t *\d+\t *\d+\s"
     rb"|\A\W{0,40}[+-]\d+\.\d{25}\s",
 }

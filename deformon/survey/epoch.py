@@ -1,5 +1,6 @@
 """One survey of a network: adjusted coordinates and all that is known of their precision."""
 
+import copy
 import datetime as dt
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,6 +52,12 @@ class Source:
 
     def __post_init__(self) -> None:
         vars(self)["stamps"] = tuple(map(FileStamp.of, self.files))
+
+    def part(self, label: str) -> "Source":
+        """The source of one of several epochs in the same files. They are not looked at again."""
+        part = copy.copy(self)
+        vars(part).update(name=f"{self.name} [{label}]", details={**self.details, "epoch": label})
+        return part
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -220,9 +227,9 @@ class Epoch:
 
         `dataclasses.replace` checks everything again, which a series of many epochs cannot afford.
         """
-        copy = object.__new__(Epoch)
-        vars(copy).update(vars(self), **fields)
-        return copy
+        twin = object.__new__(Epoch)
+        vars(twin).update(vars(self), **fields)
+        return twin
 
     @property
     def present(self) -> Mask:
