@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask, any_axis, diagonals
+from deformon.arrays import Floats, any_axis, diagonals
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import plain_bytes
 from deformon.readers.stations.station import Station
@@ -41,35 +42,34 @@ class _Rows:
     def numbers(self, columns: list[int]) -> Floats:
         """Those columns, (T, len(columns)). Every line must have as many as the first."""
         if self.width <= max(columns):
-            raise self.refusal("station_line_damaged", 0)
+            raise self._damaged(0)
         kinds = np.dtype([(str(i), "f8" if i in columns else "U1") for i in range(self.width)])
         try:
             table = np.loadtxt(self.lines, kinds, ndmin=1)
         except ValueError:
-            for row, line in enumerate(self._filled()):  # numpy's message is not for users
+            for row, (_, line) in enumerate(self.filled):  # numpy's message is not for users
                 try:
-                    np.loadtxt([line[1]], kinds)
+                    np.loadtxt([line], kinds)
                 except ValueError:
-                    raise self.refusal("station_line_damaged", row) from None
+                    raise self._damaged(row) from None
             raise
         values = np.column_stack([table[str(i)] for i in columns])
         values[values == _NO_VALUE] = np.nan
         days, sigmas, correlations = values[:, 0], values[:, -6:-3], values[:, -3:]
         wrong = any_axis(sigmas < 0) | any_axis(np.abs(correlations) > 1)
         wrong |= ~((days >= _GNSS_ERA[0]) & (days < _GNSS_ERA[1]))
-        self.refuse("station_line_damaged", wrong | (np.abs(values) > 1e8).any(axis=1))
+        if (wrong := wrong | (np.abs(values) > 1e8).any(axis=1)).any():
+            raise self._damaged(int(wrong.argmax()))
         return values
 
-    def refuse(self, code: str, wrong: Mask) -> None:
-        if wrong.any():
-            raise self.refusal(code, int(wrong.argmax()))
-
-    def refusal(self, code: str, row: int) -> DeformonError:
-        return DeformonError(code, file=self.path, line=self._filled()[row][0])
-
-    def _filled(self) -> list[tuple[int, str]]:
+    @cached_property
+    def filled(self) -> list[tuple[int, str]]:
+        """Each row of data, with its line's number. Blank lines and comments are no rows."""
         numbered = enumerate(self.lines, self.first + 1)
-        return [(number, line) for number, line in numbered if line.partition("#")[0].strip()]
+        return [(number, line) for number, line in numbered if line.lstrip()[:1] not in "#"]
+
+    def _damaged(self, row: int) -> DeformonError:
+        return DeformonError("station_line_damaged", file=self.path, line=self.filled[row][0])
 
 
 def read_station(path: Path, data: bytes, options: ReadOptions) -> Station:
@@ -93,15 +93,18 @@ def read_station(path: Path, data: bytes, options: ReadOptions) -> Station:
 def _ngl(rows: _Rows) -> Station:
     name = rows.lines[0].split()[0]
     values = rows.numbers(_TENV if rows.width == 16 else _TENV3)
-    names = [words[0] for line in rows.lines if (words := line.split(None, 1))]
-    rows.refuse("station_several", np.array([x != name for x in names if x[0] != "#"]))
+    for number, line in rows.filled:
+        if line.split(None, 1)[0] != name:
+            raise DeformonError("station_several", file=rows.path, line=number)
     if rows.width == 16:
         return _station(name, "NGL tenv", rows.path, values, values[:, 1:4], None)
 
     from pyproj import Geod
 
     meridian = values[:, 1]
-    rows.refuse("station_meridian_changes", meridian != meridian[0])
+    if (changed := meridian != meridian[0]).any():
+        number = rows.filled[changed.argmax()][0]
+        raise DeformonError("station_meridian_changes", file=rows.path, line=number)
     coordinates = values[:, 2:8:2] + values[:, 3:8:2]
     # North is counted along the meridian from the equator, and east from that meridian.
     east, north, _ = np.nan_to_num(np.fmax.reduce(coordinates)).round()
