@@ -60,7 +60,8 @@ def with_limits(result: AnyResult) -> AnyResult:
         return found
 
     quantities = quantities_of(result)
-    components = {f"{q.name}_mm": q.values for q in quantities if q.name in ("along", "across")}
+    directed = {"along", "across"} - {*result.axes}
+    components = {f"{q.name}_mm": q.values for q in quantities if q.name in directed}
     for reading in under_other_readings(result):
         quantities = [*map(Quantity.or_worse, quantities, quantities_of(reading))]
     own = [(mask, group.thresholds) for mask, group in zip(members, limits.groups, strict=True)]

@@ -51,6 +51,8 @@ def point_quantities(
         vertical = vectors.along(up)
         yield Quantity(f"settlement{suffix}", vertical, -1)
         yield Quantity(f"heave{suffix}", vertical, 1)
+    if "along" in axes:
+        yield Quantity(f"along{suffix}", vectors.along(plane))
     if len(plane) == 2 and not np.isnan(bearings).all():
         for name, turn in (("along", 0), ("across", 90)):
             angles = np.radians(bearings + turn)

@@ -13,6 +13,7 @@ from deformon.arrays import (
     last_true,
 )
 from deformon.datum.changes import Changes
+from deformon.network.timeline import Period
 from deformon.results.result import Result
 from deformon.statistics.mahalanobis import Whitening
 from deformon.statistics.point_tests import minimal_detectable
@@ -87,3 +88,15 @@ def _in_millimetres(result: Result, changes: Changes, spans: Floats, at_base: fl
 def last_known(values: Floats) -> Integers:
     """The last epoch at which each column of (T, n) values is not NaN."""
     return last_true(~np.isnan(values))
+
+
+def change_in_period(values: Floats, period: Period) -> Floats:
+    """From (T, n) cumulative changes, each one's last less the one it had at the period's start.
+
+    A point that is new in the period counts from its first observation. One that was not observed
+    after the start has NaN.
+    """
+    known, each = ~np.isnan(values), np.arange(values.shape[1])
+    before, last = known[: period.start + 1], last_true(known)
+    start = np.where(before.any(axis=0), last_true(before), known.argmax(axis=0))
+    return np.where(last > start, values[last, each] - values[start, each], np.nan)

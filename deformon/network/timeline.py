@@ -1,13 +1,19 @@
-"""The order of the epochs in time, and the base epoch from which a series counts."""
+"""The order of the epochs in time, those of them that a series reports, and its period."""
 
 import datetime as dt
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from deformon.language import Phrase
+from deformon.language import Option, Phrase
+from deformon.options import SeriesOptions
+from deformon.project import Project
+from deformon.project.values import days_of
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 
 def both(first: Epoch, second: Epoch) -> Phrase:
@@ -21,17 +27,58 @@ def iso_dates(epochs: Sequence[Epoch]) -> list[str | None]:
     return [(e.date if timed else e.date.date()).isoformat() if e.date else None for e in epochs]
 
 
-def from_the_base(epochs: Sequence[Epoch], base: str | None) -> list[int]:
-    """The indices of the epochs in order of time, from the base on.
+def reported_epochs(
+    epochs: Sequence[Epoch], options: SeriesOptions, project: Project
+) -> tuple[list[int], list[Note]]:
+    """The indices of the epochs from `base` to `until`, in order of time; and notes on the others.
 
-    Epochs without dates stay in the order given.
+    Epochs without dates stay in the order given. Their numbers count from the earliest of all.
     """
     if len(epochs) < 2:
         if not epochs:
             raise DeformonError("no_epoch")
         raise DeformonError("one_epoch", file=epochs[0].source.name)
     order = _in_order(epochs)
-    return order if base is None else order[_base_index([epochs[i] for i in order], base) :]
+    ordered, notes = [epochs[index] for index in order], []
+    first = 0 if options.base is None else _base_index(ordered, options.base)
+    end = len(order) if options.until is None else _count_until(ordered, options.until)
+    if end < first + 2:
+        second = _label(ordered, first + 1)
+        raise DeformonError("until_too_early", until=repr(options.until), second=second)
+    if first:
+        notes.append(Note("series_before_base", {"count": first, "base": _label(ordered, first)}))
+    if later := len(order) - end:
+        notes.append(Note("series_until", {"count": later, "last": _label(ordered, end - 1)}))
+    return order[first:end], notes
+
+
+@dataclass(frozen=True)
+class Period:
+    """The reporting period, which ends with the last epoch."""
+
+    label: str
+    """Its start, as a date or else as the name of an epoch."""
+    start: int
+    """The last epoch at or before its start, from which the period's changes count."""
+    first: int
+    """The first epoch in it."""
+
+    @classmethod
+    def of(cls, epochs: Sequence[Epoch], since: str) -> "Period":
+        """`since` is a date, an epoch's number or name, or a span before the last epoch."""
+        dates, moment = [epoch.date for epoch in epochs if epoch.date], _moment(since)
+        if moment is None and (named := _named(epochs, since)):
+            return cls(_label(epochs, named[0]), named[0], named[0])
+        if dates and moment is None and (span := days_of(since)):
+            longest = dates[-1] - dates[0]
+            moment = dates[-1] - dt.timedelta(days=min(span, longest / dt.timedelta(days=1)))
+        if moment is None or not dates:
+            raise _unknown("since", since, epochs)
+        if moment > dates[-1]:
+            last = _label(epochs, len(epochs) - 1)
+            raise DeformonError("since_too_late", since=repr(since), last=last)
+        label = (moment.date() if moment.time() == dt.time() else moment).isoformat()
+        return cls(label, max(bisect_right(dates, moment) - 1, 0), bisect_left(dates, moment))
 
 
 def _in_order(epochs: Sequence[Epoch]) -> list[int]:
@@ -48,19 +95,57 @@ def _in_order(epochs: Sequence[Epoch]) -> list[int]:
 
 def _base_index(epochs: Sequence[Epoch], base: str) -> int:
     """The epoch of that number, name or date; of one day's epochs, the first."""
+    if not (found := _named(epochs, base)):
+        raise DeformonError("base_unknown", base=repr(base), most=len(epochs) - 1)
+    if found[0] == len(epochs) - 1:
+        raise DeformonError("base_last", base=repr(base))
+    return found[0]
+
+
+def _count_until(epochs: Sequence[Epoch], until: str) -> int:
+    """How many epochs there are up to that one, or up to that time or the end of that day."""
+    if epochs[0].date and (moment := _moment(until)):
+        if len(until) == len("2026-03-14"):
+            moment = dt.datetime.combine(moment, dt.time.max)
+        return bisect_right([epoch.date for epoch in epochs if epoch.date], moment)
+    if not (found := _named(epochs, until)):
+        raise _unknown("until", until, epochs)
+    return found[-1] + 1
+
+
+def _named(epochs: Sequence[Epoch], name: str) -> list[int]:
+    """The epochs of that number, name or date; or else those of that title or sheet."""
 
     def is_meant(number: int, epoch: Epoch) -> bool:
         path = (*epoch.source.files, Path(epoch.source.name))[0]
         names = (str(number), epoch.source.name, path.name, path.stem)
         date = epoch.date.isoformat() if epoch.date else ""
-        by_date = len(base) >= 10 and date.startswith(base.replace(" ", "T"))
-        return by_date or base in names
+        by_date = len(name) >= 10 and date.startswith(name.replace(" ", "T"))
+        return by_date or name in names
 
     found = [index for index, epoch in enumerate(epochs) if is_meant(index + 1, epoch)]
     titles = [map(epoch.source.details.get, ("epoch", "sheet")) for epoch in epochs]
-    found = found or [index for index, own in enumerate(titles) if base in own]
-    if not found:
-        raise DeformonError("base_unknown", base=repr(base), most=len(epochs) - 1)
-    if found[0] == len(epochs) - 1:
-        raise DeformonError("base_last", base=repr(base))
-    return found[0]
+    return found or [index for index, own in enumerate(titles) if name in own]
+
+
+def _moment(text: str) -> dt.datetime | None:
+    """A date as year-month-day, perhaps with a time. One with a zone becomes UTC."""
+    try:
+        moment = dt.datetime.fromisoformat(text if text[4:5] == "-" else "")
+    except ValueError:
+        return None
+    return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _label(epochs: Sequence[Epoch], index: int) -> str:
+    return iso_dates(epochs)[index] or epochs[index].source.name
+
+
+def _unknown(option: str, value: str, epochs: Sequence[Epoch]) -> DeformonError:
+    if epochs[0].date:
+        return DeformonError(
+            "epoch_unknown", what=Option(option), value=repr(value), most=len(epochs)
+        )
+    return DeformonError(
+        "epoch_unknown_undated", what=Option(option), value=repr(value), most=len(epochs)
+    )

@@ -7,6 +7,7 @@ library, so that `--help` stays quick.
 
 import datetime as dt
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,7 @@ Lengths: TypeAlias = str | float | Iterable[str | float]
 """One length or several, each as text with its unit ("0.5mm") or as a number of metres."""
 Numbers: TypeAlias = str | float | Iterable[float]
 EpochName: TypeAlias = int | str | dt.date
+Files: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _RISK = Number(math.nextafter(0, 1), math.nextafter(0.5, 0), Phrase("error.give_risk"))
 _FACTOR = Number(1e-9, 1e9, Phrase("error.give_factor"))
@@ -100,6 +102,30 @@ class SeriesOptions(Options):
         "and limits count from it.",
         None,
         "N|DATE|FILE",
+    )
+    until: str | None = option(
+        kinds.epoch,
+        "Leave out later epochs, to issue an earlier report again. A date includes its whole day.",
+        None,
+        "N|DATE|FILE",
+    )
+    since: str | None = option(
+        kinds.epoch,
+        "The start of the reporting period, or its length, such as 7d or 12h.",
+        None,
+        "N|DATE|FILE|SPAN",
+    )
+    zero_rounds: int = option(
+        Number(1, math.inf, Phrase("error.give_count"), whole=True),
+        "Each point's zero is the mean of so many of its first readings.",
+        1,
+        "N",
+    )
+    initial: tuple[Path, ...] = option(
+        kinds.paths,
+        "A table of approved initial coordinates, which are the zero of the points in it.",
+        (),
+        "FILE",
     )
     rate_days: float = option(
         Number(1e-9, 1e9, Phrase("error.give_days")),

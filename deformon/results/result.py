@@ -11,6 +11,7 @@ from deformon.datum.changes import Changes
 from deformon.datum.joint_covariance import joint_covariance
 from deformon.datum.placement import Placement
 from deformon.language import Option, Phrase
+from deformon.network.timeline import Period
 from deformon.options import AnalysisOptions, Names, kinds
 from deformon.project import Project
 from deformon.results.limit_check import LimitCheck
@@ -42,6 +43,8 @@ class Result:
     """What the analysis was made with, from which a report takes its title block."""
     limits: LimitCheck | None = None
     """The check against the project's limits, groups and pairs, if it has any."""
+    period: Period | None = None
+    """The reporting period of a series, if one was given."""
     names: pd.Index
     positions: Floats
     """Where each point was first observed, (n, k), in metres on `axes`."""
@@ -50,12 +53,16 @@ class Result:
     placement: Placement
     """The campaign's epochs in the chosen datum, with their full covariance."""
     rivals: tuple[Placement, ...] = ()
-    """The same under each other reading, where the data leave open which group stayed."""
+    """The same under each other reading, where the data leave open which group stayed. Only the
+    check of limits needs them."""
     selected: Integers
     """Which of the campaign's points are those of the result, (n,)."""
     cumulative: Changes
     """The changes of all the campaign's points since their first observation, up to the last
     epoch. A comparison has only that epoch's."""
+    zero: Floats | None = None
+    """By how much each point's zero lies from its first observation, (n, k), in metres, if it is
+    an approved value or a mean. The cumulative changes count from it."""
     current: Changes
     """The same since each one's previous observation."""
 

@@ -27,6 +27,8 @@ class Summary(TypedDict):
     false_alarm_rate: float | None
     verdicts: dict[str, int]
     limits: NotRequired[dict[str, Any]]
+    since: NotRequired[str]
+    until: NotRequired[str]
 
 
 class UnstatedErrors(TypedDict):

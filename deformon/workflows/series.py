@@ -10,10 +10,17 @@ from deformon.arrays import any_axis, covariances_at_epochs, last_by_axis, previ
 from deformon.congruence.verdict import CONTESTED
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum, choose_datum
-from deformon.limits.check import with_limits
 from deformon.network.campaign import Campaign
-from deformon.network.timeline import from_the_base
-from deformon.options import AnalysisOptions, EpochName, Lengths, Names, Numbers, SeriesOptions
+from deformon.network.timeline import reported_epochs
+from deformon.options import (
+    AnalysisOptions,
+    EpochName,
+    Files,
+    Lengths,
+    Names,
+    Numbers,
+    SeriesOptions,
+)
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike, read_project
 from deformon.readers.reading import as_the_project_reads
@@ -22,6 +29,7 @@ from deformon.results.summary import SeriesSummary
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
+from deformon.workflows.as_reported import as_reported
 from deformon.workflows.findings import (
     common_notes,
     common_summary,
@@ -40,6 +48,10 @@ def analyse_series(
     project: ProjectLike = None,
     progress: Callable[[int, int], None] | None = None,
     base: EpochName | None = None,
+    until: EpochName | None = None,
+    since: EpochName | None = None,
+    zero_rounds: int | None = None,
+    initial: Files | None = None,
     rate_days: float | None = None,
     error_rate: float | None = None,
     alpha: float | None = None,
@@ -79,7 +91,8 @@ def analyse_series(
     given, progress = _given_epochs(epochs, project), progress or (lambda done, steps: None)
 
     # 1. All epochs in order of time, and one datum: the marks that are stable throughout.
-    campaign = Campaign.of(given, options, project, from_the_base(given, own.base))
+    order, left_out = reported_epochs(given, own, project)
+    campaign = Campaign.of(given, options, project, order)
     progress(1, 4)
     with campaign.blunders.named_in_errors():
         chosen = choose_datum(campaign)
@@ -104,7 +117,11 @@ def analyse_series(
     selected = np.flatnonzero(cumulative.present.any(axis=(0, 2)))
     points = point_table(chosen, changes, since_base, own.rate_days).iloc[selected]
     last = last_by_axis(cumulative.present)[None]
-    notes = [*_notes(chosen, since_base, points), *_input_notes(campaign, given, project)]
+    notes = [
+        *_notes(chosen, since_base, points),
+        *left_out,
+        *_input_notes(campaign, given, project),
+    ]
     result = Series(
         changes=changes,
         points=points,
@@ -116,12 +133,12 @@ def analyse_series(
         positions=campaign.frame.map_positions(placement.initial)[selected],
         blocks=covariances_at_epochs(cumulative.covariances, last)[0, selected],
         placement=placement,
-        rivals=chosen.rivals,
+        rivals=chosen.rivals if project.limits else (),
         selected=selected,
         cumulative=cumulative,
         current=current,
     )
-    return with_limits(result)
+    return as_reported(result, own)
 
 
 def _given_epochs(epochs: Iterable[Epoch] | pd.DataFrame, project: Project) -> list[Epoch]:
@@ -192,7 +209,5 @@ def _notes(datum: ChosenDatum, since_base: Judgement, points: pd.DataFrame) -> I
 def _input_notes(campaign: Campaign, given: list[Epoch], project: Project) -> Iterator[Note]:
     if not campaign.dated:
         yield Note("series_undated")
-    if left_out := len(given) - len(campaign):
-        yield Note("series_before_base", {"count": left_out, "base": campaign.labels[0]})
     if unused := project.unused_dates(given):
         yield Note("series_dates_unused", {"names": unused})

@@ -1,0 +1,39 @@
+"""From an analysed series to the one that is reported: its zero, its period and its limits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from deformon.limits.check import with_limits
+from deformon.limits.vectors import change_in_period
+from deformon.network.timeline import Period
+from deformon.options import SeriesOptions
+from deformon.results.series import Series
+from deformon.survey.units import MM_PER_METRE
+from deformon.workflows.zero import with_zero
+
+
+def as_reported(result: Series, options: SeriesOptions) -> Series:
+    """None of these steps changes a test or a verdict."""
+    result = with_zero(result, options)
+    if options.until is not None:
+        result = replace(result, summary={**result.summary, "until": options.until})
+    if options.since is not None:
+        result = _with_period(result, Period.of(result.epochs, options.since))
+    return with_limits(result)
+
+
+def _with_period(result: Series, period: Period) -> Series:
+    """The points gain `period_<axis>_mm`: their change in the reporting period."""
+    changes = result.cumulative
+    values = np.where(changes.present, changes.values * MM_PER_METRE, np.nan)[:, result.selected]
+    columns = {
+        f"period_{axis}_mm": change_in_period(values[..., index], period)
+        for index, axis in enumerate(result.axes)
+    }
+    return replace(
+        result,
+        period=period,
+        points=result.points.assign(**columns),
+        summary={**result.summary, "since": period.label},
+    )
