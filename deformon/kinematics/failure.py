@@ -43,7 +43,7 @@ class FailureForecast:
 def forecast_failure(days: Floats, values: Floats, sigma: float) -> FailureForecast | None:
     """The forecast for one point, or None if it is not speeding up at its last readings.
 
-    `days` (T,) ascend strictly. `values` (T,), in metres, grow in the direction of movement, are NaN
+    `days` (T,) ascend strictly. `values` (T,), in metres, grow as the point moves, are NaN
     where missing, and are free of outliers and cycles. `sigma` is a reading's standard deviation,
     white and correlated errors together; it is raised if the readings scatter more.
     """

@@ -34,7 +34,7 @@ class LoadTerm:
     """A group of design columns that enter a model together."""
 
     kind: str
-    """"linear", "curved" (powers 2 to 4), "delayed" (exponentially smoothed) or "product"."""
+    """One of linear, curved (powers 2 to 4), delayed (exponentially smoothed) and product."""
     loads: tuple[str, ...]
     one_way: bool
     """A load of the term has mostly gone one way, so nothing shows its effect to be reversible."""
@@ -120,6 +120,10 @@ def fit_loads(
 
     A load that covers under half as many readings as the best-covered one is not tried. Of the
     others, all must be known at a reading for it to be used. None if under p + 6 readings remain.
+
+    A slope that slides in wet seasons and rests between them looks like a line plus a reversible
+    part. So none is given if the readings never move back by a tenth of it, unless the model
+    meets them within three times their scatter from one reading to the next.
     """
     used = learning & np.isfinite(values)
     covered = [used & np.isfinite(term.columns[:, 0]) for term in terms]
@@ -127,9 +131,30 @@ def fit_loads(
     terms = [term for term, mask in zip(terms, covered, strict=True) if 2 * mask.sum() >= most]
     for term in terms:
         used &= np.isfinite(term.columns[:, 0])
-    if not terms or (n := int(used.sum())) < lasting.shape[1] + 6:
+    if not terms or used.sum() < lasting.shape[1] + 6:
         return None
+    fit = _fit(days, values, used, lasting, terms, trends, cycles)
+    scatter = np.median(np.abs(np.diff((values - fit.expected)[used])))
+    if np.ptp(fit.reversible[used]) > 10 * _retreat(values[used]) and fit.sigma > 3 * scatter:
+        return _fit(days, values, used, lasting, [t for t in terms if t.one_way], trends, ())
+    return fit
 
+
+def _retreat(values: Floats) -> float:
+    """The greatest movement against a series' main direction."""
+    return float(min((np.maximum.accumulate(x) - x).max() for x in (values, -values)))
+
+
+def _fit(
+    days: Floats,
+    values: Floats,
+    used: Mask,
+    lasting: Floats,
+    terms: Sequence[LoadTerm],
+    trends: Sequence[Floats],
+    cycles: Sequence[Floats],
+) -> LoadFit:
+    n = int(used.sum())
     # Orthonormal lasting columns, taken out of the values first, keep the normal equations sound.
     lasting = lasting @ (np.linalg.pinv(lasting[used]) @ linalg.orth(lasting[used])) * np.sqrt(n)
     free, start = lasting.shape[1], lasting @ (values[used] @ lasting[used]) / n
@@ -148,6 +173,8 @@ def fit_loads(
     variance = max(normal[-1, -1] - normal[chosen, -1] @ coefficients, 0.0) / (n - free - 2)
     eigenvalues, basis = np.linalg.eigh(variance * cofactors)
     root, design = basis * np.sqrt(eigenvalues.clip(0)), design[:, chosen]
+    # Errors smoother than the noise model allows must not narrow the band below the residuals.
+    variance = max(variance, np.mean((table[:, -1] - design[used] @ coefficients) ** 2))
     returns = ~np.repeat(lasts, sizes)[chosen]
     return LoadFit(
         tuple(term for term, columns in zip(terms, members, strict=False) if prior[columns[0]]),

@@ -69,6 +69,22 @@ def test_creep_is_seldom_put_down_to_loads():
     assert explained <= 1
 
 
+def test_a_slope_that_slides_in_wet_seasons_is_not_reversible():
+    rng = np.random.default_rng(6)
+    loads, dates, *_ = dam(rng, every=1)
+    speed = (loads["level"][dates].to_numpy() - 220).clip(0) * 1e-4
+    values = speed.cumsum() + 1e-4 * rng.standard_normal(len(dates))
+    model = fit(loads, dates, values, dates.year > 0)
+    assert model.terms == ()
+    assert not model.reversible.any()
+
+
+def test_fast_creep_does_not_hide_a_true_response():
+    loads, dates, values, reversible, drift = dam(np.random.default_rng(7))
+    model = fit(loads, dates, values + 300 * drift, dates.year > 0)
+    assert np.std(model.reversible - reversible) < 4e-4
+
+
 def test_too_little_to_learn_from():
     loads, dates, values, *_ = dam(np.random.default_rng(5))
     assert fit(loads, dates, values, np.arange(len(dates)) < 6) is None
