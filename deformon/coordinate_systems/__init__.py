@@ -12,7 +12,7 @@ from deformon.coordinate_systems.frame import Frame
 from deformon.survey.axes import ALONG_AXES, BARE_AXES, LOCAL_AXES
 from deformon.survey.epoch import Epoch
 
-__all__ = ["Frame", "common_frame", "local_to_geocentric", "metres_per_unit"]
+__all__ = ["Frame", "common_frame", "local_to_geocentric", "metres_per_unit", "satellite_crs"]
 
 # The EPSG codes of much-used grids that run east and north in metres.
 PLAIN_GRIDS = (
@@ -50,6 +50,23 @@ def metres_per_unit(crs: str | None) -> float:
 
     system = horizontal(parsed(crs))
     return 1.0 if system.is_geographic else system.axis_info[0].unit_conversion_factor
+
+
+def satellite_crs(given: str | None) -> str | None:
+    """The system of positions that are in ITRF or a frame like it, if the user has `given` one.
+
+    A grid on such a frame, as UTM on ETRS89 is, names their datum. A grid on a classical datum,
+    which lies tens of metres away, only says how to draw maps.
+
+    >>> satellite_crs("EPSG:25832"), satellite_crs("EPSG:27700")
+    ('EPSG:25832', 'EPSG:4979')
+    """
+    if not given:
+        return None
+    from deformon.coordinate_systems.maps import is_classical_grid
+    from deformon.coordinate_systems.systems import WGS84
+
+    return WGS84 if is_classical_grid(given) else given
 
 
 def local_to_geocentric(positions: Floats) -> Floats:

@@ -10,7 +10,7 @@ from deformon.coordinate_systems.bare_axes import axes_unknown, is_bare, stated_
 from deformon.coordinate_systems.datums import on_datum_of, on_one_height_datum
 from deformon.coordinate_systems.frame import Frame
 from deformon.coordinate_systems.located import is_curved, locate
-from deformon.coordinate_systems.maps import centre_of, map_projection, stereographic
+from deformon.coordinate_systems.maps import Chart, centre_of, stereographic
 from deformon.coordinate_systems.systems import (
     USUAL_DATUM,
     Cartesian,
@@ -56,8 +56,10 @@ def converted_frame(epochs: Sequence[Epoch], *, tied: bool) -> Frame:
         flat = stereographic(first.system.datum, centre)
         spatial = len(placed) == len(epochs) and all(each.spatial for each in located)
         own = Cartesian(first.system.datum, centre) if spatial else Projected(parsed(flat))
-        crs = map_projection(first.places, first.system.datum, first.epoch.crs)
-        curved = own, Projected(parsed(crs))
+        wanted = first.epoch.source.map_crs or first.epoch.crs
+        chart = Chart.of(first.places, first.system.datum, wanted)
+        crs, curved = chart.crs, (own, chart)
+        notes += chart.notes(first.places)
     converted = iter(located)
     epochs = [each if each.axes == ("up",) else next(converted).given_in(own) for each in epochs]
     return Frame(tuple(epochs), crs, tuple(notes), curved)

@@ -10,6 +10,7 @@ from deformon.survey.epoch import Epoch
 from deformon.survey.notes import Note
 
 if TYPE_CHECKING:
+    from deformon.coordinate_systems.maps import Chart
     from deformon.coordinate_systems.systems import System
 
 
@@ -21,7 +22,7 @@ class Frame:
     crs: str | None
     """The system of `map_positions`, if known. Its axes are east and north, in metres."""
     notes: tuple[Note, ...] = ()
-    curved: "tuple[System, System] | None" = None
+    curved: "tuple[System, Chart] | None" = None
     """For geocentric and geographic input: the frame's own system, and the map's."""
 
     def to_local(self, positions: Floats) -> Floats | None:

@@ -68,6 +68,19 @@ def shifted(places: Floats, source: CRS, target: CRS) -> Floats:
     return apply(Transformer.from_crs(source.to_3d(), target.to_3d()), places)
 
 
+@offline()
+def shift_is_ballpark(place: Floats, source: CRS, target: CRS) -> bool:
+    """Whether PROJ knows no shift between two datums at a place, and keeps its angles instead."""
+    transformer = Transformer.from_crs(source, target)
+    transformer.transform(place[0], place[1])
+    try:
+        used = transformer.get_last_used_operation()
+    except ProjError:  # there was only one to choose from
+        used = transformer
+    return "ballpark" in used.description.lower()
+
+
+@offline()
 def apply(transformer: Transformer, rows: Floats, *, inverse: bool = False) -> Floats:
     """Transform rows of two or three coordinates. Where that fails, the result is infinite."""
     direction = "INVERSE" if inverse else "FORWARD"

@@ -31,15 +31,15 @@ class ReadOptions(Options):
     encoding: str | None = option(
         kinds.text, "The encoding of a text file, such as gbk or cp1252.", None, "NAME"
     )
+    date_order: str | None = option(
+        Choice(("dmy", "mdy", "ymd")), "For dates such as 03/04/2026, which are otherwise refused."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesReadOptions(ReadOptions):
     """The same for tables of many epochs."""
 
-    date_order: str | None = option(
-        Choice(("dmy", "mdy", "ymd")), "For dates such as 03/04/2026, which are otherwise refused."
-    )
     positive: str | None = option(
         Choice(("up", "down")), "What a wide table of cumulative changes counts as positive."
     )

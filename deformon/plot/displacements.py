@@ -192,7 +192,7 @@ def displacement_field(result: Result, rows: Integers | slice = slice(None)) -> 
     and covariances are in the order of `result.names`, and are looked up by name, for the user
     may have dropped or reordered rows of `points`.
     """
-    points, names = result.points.iloc[rows], result.names
+    points, names, base = result.points.iloc[rows], result.names, result.epochs[0]
     if result.points.empty:
         raise DeformonError("report_no_points")
     if not result.points.index.equals(names):
@@ -209,7 +209,7 @@ def displacement_field(result: Result, rows: Integers | slice = slice(None)) -> 
         result.summary["alpha"],
         result.summary["dof"] or math.inf,
         result.crs,
-        result.epochs[0].axes[0] in (GEOCENTRIC_AXES[0], GEOGRAPHIC_AXES[0]),
+        base.axes[0] in (GEOCENTRIC_AXES[0], GEOGRAPHIC_AXES[0]) or bool(base.source.map_crs),
     )
 
 

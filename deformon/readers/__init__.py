@@ -12,6 +12,7 @@ from typing import Any
 from deformon.options import Names, ReadOptions
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike
+from deformon.readers import cosa, unread
 from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.survey.epoch import Epoch
@@ -20,16 +21,15 @@ from deformon.survey.errors import DeformonError
 # What marks a program's file near its start, by the module whose `read` takes it.
 _SIGNATURES = {
     "jag3d_matlab": rb"\AMATLAB \d\.\d MAT-file",
-    "gama": rb"\A\W*<[\s\S]*<(?:gama-local|gnu-gama-data)|\A\W*<gama-local",
+    "gama": rb"\A\W*<[\s\S]*<gama-local|\A\W*<gama-local",
     "sinex": rb"(?m)^\W{0,3}%=SNX",
     "starnet": rb"STAR\*NET Run Mode|Summary of Files Used and Option Settings",
     "dynadjust": rb"DYNADJUST [A-Z ]{1,40} OUTPUT FILE",
     "stations": rb"\A\W*(?:PBO Station Position Time Series|site\s+YYMMMDD\s)"
     rb"|(?m:^\W{0,3}\w+[ \t]+\d\d[A-Z]{3}\d\d\s+\d{4}\.\d+\s+\d{5}\s+\d+\s+\d\s)",
     "jag3d": rb"\A[^\t\w]*(?:\w[^\t\n]*)?\t *[XYZ]\t *-?\d+\.\d+\t *\d+\t *\d+\s"
-    rb"|\A\W{0,40}[+-]\d+\.\d{25}\s",
+    rb"|\A\W{0,40}[+-]\d+\.(?:\d{25}|\d{15})\s",
 }
-_HEAD = 8192
 # Smaller files are not worth a thread. Larger ones would double the peak memory, and their
 # readers share the work between the cores themselves.
 _SIDE_BY_SIDE = range(1_000_000, 100_000_000)
@@ -37,8 +37,13 @@ _SIDE_BY_SIDE = range(1_000_000, 100_000_000)
 
 def program_of(data: bytes) -> str | None:
     """Which program wrote these bytes, by the name of its reader. None for a table."""
-    head = data[:_HEAD].replace(b"\0", b"")  # PowerShell redirects output as UTF-16
-    return next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None)
+    head = unread.head_of(data)
+    if found := next((name for name, mark in _SIGNATURES.items() if re.search(mark, head)), None):
+        return found
+    if unread.format_of(head):
+        return "unread"
+    # COSA names neither itself nor its results near the start, but it rules off every section.
+    return "cosa" if b"-" * 10 in head and cosa.encoding_of(data) else None
 
 
 @takes(ReadOptions)
@@ -52,6 +57,7 @@ def read_epoch(
     sigma_unit: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    date_order: str | None = None,
 ) -> Epoch:
     """Read one epoch from a table, or from the output of an adjustment program.
 

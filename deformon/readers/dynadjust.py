@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.coordinate_systems import local_to_geocentric
+from deformon.coordinate_systems import local_to_geocentric, satellite_crs
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number
@@ -21,6 +21,7 @@ from deformon.survey.errors import DeformonError
 _SIGMAS = ("SD(e)", "SD(n)", "SD(up)")
 # For each reference frame: its geographic system, and its southern UTM zone 0 if it has such zones.
 _FRAMES = {"GDA2020": (7844, 7800), "GDA94": (4283, 28300)}
+_ENOUGH_MINUTES = 20  # decimal degrees pass for so many packed ones once in 27,000 times
 
 
 def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
@@ -42,6 +43,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     printed = _setting(text, "Rigorous Sigma Zero") or "0"
     factor = number(printed, Phrase.of("error.dynadjust_sigma_zero")) if dof else 0
     estimated = factor > 0 and "\nType B uncertaint" not in text
+    in_grid = axes == LOCAL_AXES
     details = {"version": _setting(text, "Version:"), "reference frame": frame}
     return Epoch(
         names,
@@ -52,9 +54,15 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         datum="fixed" if any((columns[c] == 0).any() for c in _SIGMAS) else None,
         dof=dof if estimated else None,
         variance_factor=factor if estimated else None,
-        crs=crs or options.crs,
+        crs=crs or (options.crs if in_grid else satellite_crs(options.crs)),
         gnss="\nAdjusted Measurements" not in text or bool(re.search(r"\n[GXY] \S", text)),
-        source=Source(str(path), (path,), "DynAdjust listing", details),
+        source=Source(
+            str(path),
+            (path,),
+            "DynAdjust listing",
+            details,
+            map_crs=None if in_grid else options.crs,
+        ),
     )
 
 
@@ -118,19 +126,36 @@ def _coordinates(
     height = columns.get("h(Ellipse)", columns.get("H(Ortho)"))
     if columns.keys() >= {"X", "Y", "Z"}:
         return GEOCENTRIC_AXES, np.column_stack([columns[axis] for axis in "XYZ"]), crs
-    if height is not None and columns.keys() >= {"Latitude", "Longitude"}:
-        angles = np.column_stack([columns["Longitude"], columns["Latitude"]])
-        if not re.search(r"--angular-stn-type[ =]+1", command):
-            angles = unpacked_angles(angles)
-        if np.isinf(angles).any():
-            raise DeformonError("dynadjust_angles_unclear")
-        return GEOGRAPHIC_AXES, np.column_stack([angles, height]), crs
+    in_degrees = height is not None and columns.keys() >= {"Latitude", "Longitude"}
+    if height is not None and in_degrees:
+        angles = _degrees(np.column_stack([columns["Longitude"], columns["Latitude"]]), command)
+        if angles is not None:
+            return GEOGRAPHIC_AXES, np.column_stack([angles, height]), crs
     zones = set(columns.get("Zone", [0]))
     if height is not None and columns.keys() >= {"Easting", "Northing"} and len(zones) == 1:
         zone = int(zones.pop())
         crs = f"EPSG:{zone_zero + zone}" if zone_zero and 48 <= zone <= 58 else None
         return LOCAL_AXES, np.column_stack([columns["Easting"], columns["Northing"], height]), crs
+    if in_degrees:
+        raise DeformonError("dynadjust_angles_open")
     raise DeformonError("dynadjust_coordinates_unusable")
+
+
+def _degrees(angles: Floats, command: str) -> Floats | None:
+    """Angles that are decimal or packed as D.MMSS, in degrees; None if they could be either.
+
+    Only the command says which, and a .xyz file has none. There, minutes or seconds past 59 show
+    decimal degrees. Those escape that test with a chance of 0.6 in each hundredth of a degree.
+    """
+    unpacked = unpacked_angles(angles)
+    packable = not np.isinf(unpacked).any()
+    if re.search(r"--angular-stn-type[ =]+1", command) or not (command or packable):
+        return angles
+    if not packable:
+        raise DeformonError("dynadjust_angles_unclear")
+    return (
+        unpacked if command or len(np.unique(np.trunc(angles * 100))) >= _ENOUGH_MINUTES else None
+    )
 
 
 def _date(text: str, frame: str) -> dt.datetime | None:

@@ -44,7 +44,8 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 
     # Where axes and angles turn opposite ways, Gama adjusts -y, and turns back only the values.
     signs = dict(directions.values())
-    if (axes_xy in _LEFT_HANDED) != (angles == "left-handed"):
+    left_handed = (angles == "left-handed") != _names_angles_wrongly(settings)
+    if (axes_xy in _LEFT_HANDED) != left_handed:
         signs[directions["y"][0]] *= -1
     used = root.findtext(".//{*}used", "").strip()
     dof, variance_factor, scale = _variance(root, used)
@@ -79,6 +80,14 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         source=Source(str(path), (path,), "GNU Gama XML", details),
         notes=notes,
     )
+
+
+def _names_angles_wrongly(settings: dict[str, str]) -> bool:
+    """Before version 1.11b, Gama called clockwise angles right-handed, and the others left."""
+    version = re.match(r"(\d{1,4})\.(\d{1,4})([a-z]?)", settings.get("gama-local-version", ""))
+    if not version or "angles" not in settings:
+        return False
+    return (int(version[1]), int(version[2]), version[3]) < (1, 11, "b")
 
 
 def _parse_up_to_matrix(data: bytes) -> tuple[Element, int]:

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 import scipy.io
+from scipy.linalg import lapack
 
+from deformon.arrays import Floats
 from deformon.options import ReadOptions
 from deformon.readers.input_file import LARGEST_UNPACKED
 from deformon.readers.jag3d import AXES
@@ -24,6 +26,7 @@ _COUNTS = ("degree_of_freedom", "number_of_observations", "number_of_unknowns")
 _VARIANCES = ("variance_of_unit_weight_prio", "variance_of_unit_weight_post")
 _VARIABLES = ("coordinates", "dispersion", *_COUNTS, *_VARIANCES)
 _HEADER, _TAG, _COMPRESSED = 128, struct.Struct("<II"), 15
+_NO_VARIANCE = 1e-10  # the share of its variance that a coordinate keeps once all others are known
 _BEST_COMPRESSION = 3  # of a covariance, whose digits are as good as random
 
 
@@ -46,7 +49,11 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     estimated = dof > 0 and aposteriori > 0 and apriori > 0
     covariance = points.covariance_from(cofactors)
     covariance *= aposteriori if estimated else apriori
+    # The dof include the defect, and the rows of stochastic points, which are no "observations".
+    # Only the rank of the matrix tells the two apart.
     defect = dof - (observations - parameters)
+    if defect > 0:
+        defect = min(defect, int((points.rows >= 0).sum()) - _rank(covariance))
     known = 0 <= defect <= 7
     details = {"axes": "x is north", "matrix": f"cofactors of {parameters} unknowns"}
     return Epoch(
@@ -61,6 +68,16 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         crs=options.crs,
         source=Source(str(path), (path,), "JAG3D MATLAB", details),
     )
+
+
+def _rank(covariance: Floats) -> int:
+    """By a pivoted Cholesky factorisation of the correlation matrix."""
+    variances = covariance.diagonal()
+    with np.errstate(all="ignore"):  # `Epoch` refuses a matrix that is not finite
+        scale = np.where(variances > 1e-13 * variances.max(), variances, np.inf) ** -0.5
+        correlation = covariance * scale
+        correlation *= scale[:, None]
+    return int(lapack.dpstrf(correlation.T, tol=_NO_VARIANCE, overwrite_a=True)[2])
 
 
 def _variables(data: bytes) -> dict[str, Any]:

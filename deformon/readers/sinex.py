@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats, diagonals
+from deformon.coordinate_systems import satellite_crs
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import number, plain_bytes
@@ -22,6 +23,8 @@ from deformon.survey.notes import Note
 _AXES = dict(zip(("STAX", "STAY", "STAZ"), GEOCENTRIC_AXES, strict=True))
 _OPENING = re.compile(rb"\n\+(\S+)([^\n]*)")
 _ESTIMATES, _MATRIX = "SOLUTION/ESTIMATE", "SOLUTION/MATRIX_ESTIMATE"
+_DYNADJUST, _SNAP = "DNA", "SNP"  # as the first line names them
+_PRINTED = 0.02  # by so much, rounding may part STD_DEV from the matrix
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,9 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     blocks, ended = _blocks(data)
     if _ESTIMATES not in blocks:
         raise DeformonError("sinex_no_estimates")
-    estimates, parameters = _estimates(_lines(data, blocks[_ESTIMATES]))
+    agency = found[1].decode() if (found := re.search(rb"%=SNX +\S+ +(\w+)", data)) else ""
+    names = _snap_names(_lines(data, blocks.get("SITE/ID"))) if agency == _SNAP else None
+    estimates, parameters = _estimates(_lines(data, blocks[_ESTIMATES]), names)
     estimates, several = _latest_solutions(estimates)
     points = gather_points((estimate.unknown for estimate in estimates), GEOCENTRIC_AXES)
     if points.rows.size != 3 * len(points.names) or points.rows.min() < 0:
@@ -53,6 +58,8 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
 
     sigmas = np.zeros(parameters)
     sigmas[[estimate.unknown.row or 0 for estimate in estimates]] = [e.sigma for e in estimates]
+    dof, variance_factor = _statistics(_lines(data, blocks.get("SOLUTION/STATISTICS")))
+    notes = [] if ended else [Note("sinex_no_end", {"file": path.name})]
     covariance, precision = None, "STD_DEV"
     if matrix := blocks.get(_MATRIX):
         kind = matrix.words[1] if len(matrix.words) > 1 else ""
@@ -60,14 +67,18 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         if covariance is not None:
             _check_complete(covariance, sigmas[points.rows], points)
             precision = " ".join(matrix.words)
+            notes += _reconcile(covariance, sigmas[points.rows], variance_factor, path)
+    if agency == _DYNADJUST and variance_factor:  # which scales neither by its variance factor
+        sigmas *= np.sqrt(variance_factor)
+        covariance = None if covariance is None else covariance * variance_factor
 
-    dates = _dates(estimates)
-    notes = [] if ended else [Note("sinex_no_end", {"file": path.name})]
+    # DynAdjust writes the epoch of its datum, which is the same for every survey.
+    dates = [] if agency == _DYNADJUST else _dates(estimates)
     if several:
         notes.append(Note.about("sinex_solutions", np.array(several), file=path.name))
     if dates and (days := (dates[-1] - dates[0]).days) > 0:
         notes.append(Note("sinex_epochs", {"file": path.name, "days": days}))
-    dof, variance_factor = _statistics(_lines(data, blocks.get("SOLUTION/STATISTICS")))
+    details = {"estimates": str(parameters), "precision from": precision}
     return Epoch(
         points.names,
         points.coordinates,
@@ -77,11 +88,9 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         date=dates[len(dates) // 2] if dates else None,
         dof=dof,
         variance_factor=variance_factor,
-        crs=options.crs,
+        crs=satellite_crs(options.crs),
         gnss=True,
-        source=Source(
-            str(path), (path,), "SINEX", {"estimates": str(parameters), "precision from": precision}
-        ),
+        source=Source(str(path), (path,), "SINEX", details, map_crs=options.crs),
         notes=notes,
     )
 
@@ -112,7 +121,21 @@ def _lines(data: bytes, block: _Block | None) -> list[str]:
     return [line for line in lines if line.strip() and not line.startswith("*")]
 
 
-def _estimates(lines: list[str]) -> tuple[list[_Estimate], int]:
+def _snap_names(lines: list[str]) -> dict[tuple[str, str], str]:
+    """The stations' whole names by code and point code. SNAP puts them in the DOMES field."""
+    return {(line[1:5].strip(), line[6:8].strip()): line[9:18].strip() for line in lines}
+
+
+def _name(code: str, mark: str, snap_names: dict[tuple[str, str], str] | None) -> str:
+    """A second monument at a site is another point, whichever epoch it turns up in."""
+    if snap_names is not None:  # the point code is a name's fifth and sixth characters, or else 01
+        return snap_names.get((code, mark)) or code + mark * (mark != "01")
+    return code if mark.strip("-").lstrip("0") in ("", "A", "1") else f"{code}_{mark}"
+
+
+def _estimates(
+    lines: list[str], snap_names: dict[tuple[str, str], str] | None
+) -> tuple[list[_Estimate], int]:
     """The stations' coordinates, and the largest index of any parameter."""
     estimates, parameters = [], 0
     for line in lines:
@@ -125,11 +148,9 @@ def _estimates(lines: list[str]) -> tuple[list[_Estimate], int]:
         if len(words) < 9 or words[-4] != "m":
             raise _damaged(line)
         code, (mark, solution) = words[2], ["", *words[3:-5]][-2:]
-        # A second monument at a site is another point, whichever epoch it turns up in.
-        name = f"{code}_{mark}" if mark.isalpha() and mark != "A" else code
         what = Phrase.of("error.sinex_estimate", index=index)
         value, sigma = (number(word.replace("D", "E"), what) for word in words[-2:])
-        unknown = Unknown(name, _AXES[words[1]], value, index - 1)
+        unknown = Unknown(_name(code, mark, snap_names), _AXES[words[1]], value, index - 1)
         order = int(solution) if re.fullmatch(r"\d{1,9}", solution) else 0
         estimates.append(_Estimate(unknown, order, words[-5], sigma))
     return estimates, parameters
@@ -158,6 +179,28 @@ def _check_complete(covariance: Floats, sigmas: Floats, points: Points) -> None:
         )
 
 
+def _reconcile(
+    covariance: Floats, sigmas: Floats, variance_factor: float | None, path: Path
+) -> list[Note]:
+    """Compare the matrix with STD_DEV, and scale it in place if only STD_DEV was scaled.
+
+    That is so, as in ITRF2005, if one ratio holds for all stations and it is above 1 or is the
+    root of the variance factor. Otherwise the matrix stands.
+    """
+    variances = diagonals(covariance).reshape(sigmas.shape)
+    stated = (sigmas > 0) & (variances > 0)
+    ratios = sigmas[stated] / np.sqrt(variances[stated])
+    if np.allclose(ratios, 1, rtol=_PRINTED):
+        return []
+    ratio = float(np.median(ratios))
+    explained = ratio > 1 or np.isclose(ratio**2, variance_factor or 1, rtol=_PRINTED)
+    if explained and np.allclose(ratios, ratio, rtol=_PRINTED):
+        covariance *= ratio**2
+        return [Note("sinex_matrix_scaled", {"file": path.name, "ratio": ratio})]
+    least, most = float(ratios.min()), float(ratios.max())
+    return [Note("sinex_sigmas_differ", {"file": path.name, "least": least, "most": most})]
+
+
 def _dates(estimates: list[_Estimate]) -> list[dt.datetime]:
     """The reference epochs in order. They are year, day and second; day 0 means none."""
     dates = {}
@@ -172,7 +215,7 @@ def _dates(estimates: list[_Estimate]) -> list[dt.datetime]:
 
 
 def _statistics(lines: list[str]) -> tuple[float | None, float | None]:
-    """Degrees of freedom and variance factor. The matrix is already scaled by the latter."""
+    """Degrees of freedom and variance factor. The format has the matrix scaled by the latter."""
     texts = {" ".join(words[:-1]): words[-1] for words in map(str.split, lines)}
 
     def value(label: str) -> float:

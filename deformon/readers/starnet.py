@@ -15,6 +15,7 @@ from deformon.readers.tables.ellipses import sigmas_and_correlation
 from deformon.survey.covariance import PointCovariance
 from deformon.survey.epoch import Epoch, Source
 from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 from deformon.survey.units import METRES_PER_UNIT
 
 _UNITS = {
@@ -74,6 +75,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """Read the adjusted stations. Sideshots have no precision, and are left out."""
     lines = [line.strip() for line in decode(data, path, options.encoding).splitlines()]
     text = "\n".join(lines)
+    notes = []
     if any(line.startswith(_LEVELS) for line in lines):
         table = _table(lines, _LEVELS)
         names, values = table.metres(2)
@@ -82,6 +84,8 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         table = _table(lines, "Adjusted Coordinates")
         names, coordinates = table.metres(len(table.axes))
         blocks = _blocks(lines, names, table.axes)
+        if len(table.axes) > 1 and (lacking := _correlate(blocks, lines, names)):
+            notes.append(Note.about("starnet_no_ellipse", np.array(lacking), file=path.name))
 
     dof = float(_find(r"Number of Redundant Obs *= *(\d{1,12})$", text) or 0)
     squares = float(_find(rf"^Total +\d+ +({_NUMBER}) +{_NUMBER}$", text) or 0)
@@ -110,6 +114,7 @@ def read(path: Path, data: bytes, options: ReadOptions) -> Epoch:
         source=Source(
             str(path), (path,), "STAR*NET listing", {k: v for k, v in details.items() if v}
         ),
+        notes=notes,
     )
 
 
@@ -130,23 +135,33 @@ def _table(lines: list[str], title: str) -> _ListingTable:
 
 
 def _blocks(lines: list[str], names: list[str], axes: list[str]) -> Floats:
-    """Each station's covariance. The tables list the stations in different orders."""
+    """Each station's variances. The tables list the stations in different orders."""
     table = _table(lines, _SIGMAS)
     if table.axes != axes:
         raise DeformonError("starnet_columns_differ", title=table.title)
     sigmas = dict(zip(*table.metres(len(axes)), strict=True))
     _check_listed(names, sigmas, _SIGMAS)
-    blocks = PointCovariance.from_sigmas(np.array([sigmas[name] for name in names])).blocks
-    ended = any(line.startswith("Elapsed Time") for line in lines)
+    return PointCovariance.from_sigmas(np.array([sigmas[name] for name in names])).blocks
+
+
+def _correlate(blocks: Floats, lines: list[str], names: list[str]) -> list[str]:
+    """Add the correlation of east and north. Returns the free stations that the ellipses omit.
+
+    `.ELLIPSE` limits their table to some stations, so only what follows shows that it is whole.
+    """
+    ended = any(line.startswith(("Elapsed Time", "Relative Error Ellipses")) for line in lines)
     if ended and not any(line.startswith(_ELLIPSES) for line in lines):
-        return blocks
+        return []
     ellipses = _table(lines, _ELLIPSES).rows(_NUMBER, _NUMBER, _AZIMUTH)
-    _check_listed(names, ellipses, _ELLIPSES)
-    shapes = [(float(a), float(b), _radians(t)) for a, b, t in map(ellipses.__getitem__, names)]
+    if not ended:
+        _check_listed(names, ellipses, _ELLIPSES)
+    rows = (ellipses.get(name, ("0", "0", "0")) for name in names)
+    shapes = [(float(a), float(b), _radians(t)) for a, b, t in rows]
     # An ellipse's shape gives the correlation, whatever its confidence level.
     _, _, correlations = sigmas_and_correlation(*np.array(shapes).T)
-    blocks[:, 0, 1] = blocks[:, 1, 0] = correlations * np.sqrt(blocks[:, 0, 0] * blocks[:, 1, 1])
-    return blocks
+    scales = np.sqrt(blocks[:, 0, 0] * blocks[:, 1, 1])
+    blocks[:, 0, 1] = blocks[:, 1, 0] = correlations * scales
+    return [name for name, free in zip(names, scales, strict=True) if free and name not in ellipses]
 
 
 def _check_listed(names: list[str], rows: Container[str], title: str) -> None:

@@ -44,6 +44,10 @@ class Source:
     format: str = "arrays"
     details: dict[str, str] = field(default_factory=dict)
     """What `deformon inspect` shows of the reading: encoding, columns, units."""
+    map_crs: str | None = None
+    """The grid in which to draw maps, where positions have a datum of their own."""
+    attributes: pd.DataFrame | None = field(default=None, repr=False, compare=False)
+    """The file's further columns that describe a point, such as its chainage: text, by its name."""
     stamps: tuple[FileStamp, ...] = field(init=False, repr=False, compare=False)
     """The state of each file when it was read, so that a report can tell if it has changed."""
 

@@ -17,6 +17,7 @@ SAMPLES = [
     *("gama/ne-left.xml", "gama/en-left-band0.xml"),
     *("jag3d/levels.info", "jag3d/levels.cxx", "jag3d/plane.mat"),
     *("listings/solution.snx", "listings/starnet.lst", "listings/dynadjust.adj"),
+    *("programs/cosa/a.ou1", "programs/cosa/a.ou2"),
 ]
 INSERTS = [b"", b"\n", b" ", b"-", b"<", b"0", b"9" * 30, b"e300", b"nan", b"\0", b"\xff", b"*"]
 

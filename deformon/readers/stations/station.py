@@ -47,14 +47,14 @@ def join_stations(stations: Sequence[Station], crs: str | None = None) -> list[E
     owners = np.repeat(np.arange(len(stations)), [len(station.dates) for station in stations])
     dates = np.concatenate([station.dates for station in stations]).astype("datetime64[us]")
     coordinates, blocks = _stacked(stations, axes)
-    if places := [station.place for station in stations if station.place]:
-        if len(places) == len(stations):
-            from deformon.coordinate_systems.maps import on_a_map
+    notes = [note for station in stations for note in station.notes]
+    places, map_crs = [station.place for station in stations if station.place], None
+    if len(places) == len(stations):
+        from deformon.coordinate_systems.maps import on_a_map
 
-            origins, crs = on_a_map(np.array(places), crs)
-            coordinates[:, :2] += origins[owners]
-        else:
-            crs = None
+        origins, map_crs, map_notes = on_a_map(np.array(places), crs)
+        coordinates[:, :2] += origins[owners]
+        notes += map_notes
 
     rows = np.flatnonzero(any_axis(~np.isnan(coordinates)))
     if not len(rows):
@@ -72,10 +72,10 @@ def join_stations(stations: Sequence[Station], crs: str | None = None) -> list[E
         [station.name for station in stations],
         np.zeros((len(stations), len(axes))),
         axes=axes,
-        crs=crs,
+        crs=map_crs if places else crs,
         gnss=any(station.gnss for station in stations),
-        source=Source(title, files, formats),
-        notes=[note for station in stations for note in station.notes],
+        source=Source(title, files, formats, map_crs=map_crs),
+        notes=notes,
     )
     epochs, names = [], dict[bytes, pd.Index]()  # most days have the same stations as another
     for date, start, stop in zip(days.tolist(), starts, [*starts[1:], len(rows)], strict=True):

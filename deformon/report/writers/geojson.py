@@ -10,6 +10,9 @@ import orjson
 import pandas as pd
 import pyproj
 
+from deformon.coordinate_systems.maps import is_ballpark
+from deformon.coordinate_systems.systems import datum_of, offline, parsed
+from deformon.language import text
 from deformon.report.data import json_rows
 from deformon.report.dates import with_iso_dates
 from deformon.report.writers.plan_export import PlanExport
@@ -29,6 +32,10 @@ def write(result: Result, path: Path, lang: str, stream: BinaryIO) -> None:
         "description": export.scale_sentence(lang),
         "points_without_position": export.left_out,
     }
+    # Positions that came from ITRF to the grid go back by the same shift, however rough it is.
+    crs, place = export.field.crs, _in_degrees(export.field.places[:1], export.field.crs, path)[0]
+    if crs and not result.epochs[0].source.map_crs and is_ballpark(crs, place):
+        head["warning"] = text("report.export_ballpark", lang, datum=datum_of(parsed(crs)).name)
     stream.write(orjson.dumps(head)[:-1] + b',"features":[\n')
     features = _features(export, with_iso_dates(export.field.points, result.epochs), path)
     for position, (shape, coordinates, properties) in enumerate(features):
@@ -78,6 +85,7 @@ def _around(origins: Any, offsets: Any) -> Any:
     return np.stack([east, north], axis=-1).round(_DECIMALS)
 
 
+@offline()
 def _in_degrees(places: Any, crs: str | None, path: Path) -> Any:
     if crs is None:
         raise DeformonError("output_no_crs", file=path)
