@@ -57,15 +57,34 @@ def write_json(document: Mapping[str, Any], stream: BinaryIO) -> None:
     for position, (key, value) in enumerate(document.items()):
         stream.write((b",\n" if position else b"{\n") + orjson.dumps(key) + b": ")
         if not isinstance(value, pd.DataFrame):
-            stream.write(
-                orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
-            )
+            stream.write(_json(value))
             continue
         stream.write(b"[\n")
         for number, rows in enumerate(json_rows(value)):
             stream.write(b",\n" * bool(number) + b",\n".join(rows))
         stream.write(b"\n]")
     stream.write(b"\n}\n")
+
+
+def _json(value: Any) -> bytes:
+    option = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY
+    try:
+        return orjson.dumps(value, option=option)
+    except orjson.JSONEncodeError:
+        return orjson.dumps(_in_unicode(value), option=option)
+
+
+def _in_unicode(value: Any) -> Any:
+    r"""Spell out the bytes of a file's name that are not UTF-8, as the terminal shows them.
+
+    >>> print(*_in_unicode({"files": ["h\udcf6he.csv"]})["files"])
+    h\udcf6he.csv
+    """
+    if isinstance(value, dict):
+        return {key: _in_unicode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_in_unicode, value)]
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def json_rows(frame: pd.DataFrame) -> Iterator[list[bytes]]:

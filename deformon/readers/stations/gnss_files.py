@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from deformon.arrays import Floats, any_axis, diagonals
+from deformon.language import printable
 from deformon.options import ReadOptions
 from deformon.readers.bulk_numbers import plain_bytes
 from deformon.readers.stations.station import Station
@@ -87,7 +88,9 @@ def read_station(path: Path, data: bytes, options: ReadOptions) -> Station:
     longitude, latitude, height = values[0, 1:4]
     coordinates = values[:, 4:7] - np.nan_to_num(values[0, 4:7]) + [0, 0, height]
     place = (longitude, latitude)
-    return _station(name[1] if name else path.stem, "PBO pos", path, values, coordinates, place)
+    return _station(
+        name[1] if name else printable(path.stem), "PBO pos", path, values, coordinates, place
+    )
 
 
 def _ngl(rows: _Rows) -> Station:

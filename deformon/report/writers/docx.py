@@ -34,7 +34,9 @@ def write(document: model.Document, stream: BinaryIO) -> None:
     word.add_paragraph(document.title, "Title")
     for block in document.blocks:
         _add(word, block, document.lang)
-    word.save(stream)
+    # A zip archive that fails half way complains again when it is collected.
+    word.save(content := io.BytesIO())
+    stream.write(content.getvalue())
 
 
 def _add(word: Word, block: model.Block, lang: str) -> None:
