@@ -68,8 +68,8 @@ def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str)
     panel.write(placed)
     panel.axes.axhline(0, color=INK, linewidth=0.6)
     panel.axes.grid(color="#ececec")
-    title = "report_figure.height_change" if axis == "up" else "report_figure.change"
-    panel.axes.set_ylabel(text(title, lang, axis=text(f"axis.{axis}", lang)))
+    title = {"up": "height_change", "along": "along_change"}.get(axis, "change")
+    panel.axes.set_ylabel(text(f"report_figure.{title}", lang, axis=text(f"axis.{axis}", lang)))
     if few:
         caps = ends[bars[rows] > 0].reshape(-1, 1) + np.array([-0.03, 0.03])
         panel.lines(caps, colors=np.repeat(colours, 2 * (bars[rows] > 0)).tolist(), linewidth=0.8)

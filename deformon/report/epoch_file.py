@@ -94,17 +94,19 @@ def epoch_facts(epoch: Epoch) -> dict[str, object]:
 def epoch_frame(epoch: Epoch, *, precision: bool = True) -> pd.DataFrame:
     """One row for each point, with the columns of the epoch file."""
     frame = pd.DataFrame(epoch.coordinates, index=epoch.names, columns=list(epoch.axes))
+    if "along" in epoch.axes:  # readings, which are kept in millimetres
+        frame.insert(0, "along_mm", (frame.pop("along") * MM_PER_METRE).round(10))
     if precision and epoch.covariance:
-        along = [{"longitude": "east", "latitude": "north"}.get(axis, axis) for axis in epoch.axes]
+        axes = [{"longitude": "east", "latitude": "north"}.get(axis, axis) for axis in epoch.axes]
         sigmas = np.where(epoch.present, np.sqrt(epoch.covariance.variances), np.nan)
         # Rounding takes off the dust that turns 0.8 into 0.7999999999999999.
-        for a, axis in enumerate(along):
+        for a, axis in enumerate(axes):
             frame[f"sd_{axis}_mm"] = (sigmas[:, a] * MM_PER_METRE).round(13)
-        for a, b in combinations(range(len(along)), 2):
+        for a, b in combinations(range(len(axes)), 2):
             with np.errstate(invalid="ignore", divide="ignore"):
                 correlation = epoch.covariance.blocks[:, a, b] / (sigmas[:, a] * sigmas[:, b])
             if np.nan_to_num(correlation).any():
-                frame[f"corr_{along[a]}_{along[b]}"] = correlation.clip(-1, 1).round(14)
+                frame[f"corr_{axes[a]}_{axes[b]}"] = correlation.clip(-1, 1).round(14)
     for column, points, word in (
         ("role", epoch.reference, "reference"),
         ("in_datum", epoch.datum_points, "yes"),

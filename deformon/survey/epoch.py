@@ -31,6 +31,7 @@ from deformon.survey.epoch_checks import (
 from deformon.survey.errors import DeformonError, check_choice
 from deformon.survey.file_stamp import FileStamp
 from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Epoch:
         or (n, k, k), one block for each point. A fixed coordinate has variance 0.
     sigmas: standard deviations in metres, broadcast to (n, k), in place of `covariance`.
     axes: by default up; east, north; or east, north, up. They are stored in that order.
+        Readings in one direction that is not a height, such as a pendulum's, are `along`.
     date: of the survey, as a date, a datetime or ISO 8601 text. A time with a zone becomes UTC.
     datum: "free" for a free network, or "fixed" for one held by fixed points; None if unknown.
     defect: the datum defect of a free network: a count, or names from `DATUM_PARAMETERS`.
@@ -184,6 +186,7 @@ class Epoch:
 
         frame: a row for each point. Names are in the column `point`, or else in the index.
             Coordinates, in metres, are in the columns named for their axes, such as `east`.
+            Readings in one direction may be in millimetres, as `along_mm`.
         covariance: in m², in the order of the table's rows and coordinate columns. By default
             it is made from the columns `sd_<axis>_mm` and `corr_<axis>_<axis>`, if there are any.
         sigmas: standard deviations in metres, for a table that has no such columns.
@@ -197,6 +200,10 @@ class Epoch:
         >>> Epoch.from_frame(table, date="2026-03-14")
         <Epoch 'epoch': 2 points; up; per-point precision>
         """
+        if "along_mm" in frame and "along" not in frame:
+            frame = frame.rename(columns={"along_mm": "along"})
+            with _errors_named(source or Source()):
+                frame["along"] = frame["along"].astype(float) / MM_PER_METRE
         axes = [str(column) for column in frame if any(column in s for s in AXIS_SYSTEMS)]
         if not axes:
             raise DeformonError("epoch_frame_no_axes")

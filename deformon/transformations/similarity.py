@@ -28,7 +28,7 @@ def usable_parameters(parameters: Iterable[str], axes: tuple[str, ...]) -> tuple
     """
     shifts = {SHIFT_OF_AXIS[axis] for axis in axes}
     plane = {"shift_east", "shift_north"}
-    implied = {"scale": shifts}
+    implied = {} if "along" in axes else {"scale": shifts}  # readings are no positions
     implied |= {"rotation": plane} if plane <= shifts else {}
     implied |= {"tilts": shifts | {"rotation"}} if len(axes) == 3 else {}
     usable = set(parameters) & (shifts | implied.keys())

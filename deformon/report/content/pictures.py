@@ -34,7 +34,7 @@ def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
     for axis in others:
         if (known := ~np.isnan(field.along(axis))).any():
             drawing = Drawing(draw_profile, field.select(known), axis, say.lang)
-            key = "heights_caption" if axis == "up" else "profile_caption"
+            key = {"up": "heights_caption", "along": "along_caption"}.get(axis, "profile_caption")
             pictures.append(Picture("profile", say(key, axis=say(f"axis.{axis}")), drawing))
     return pictures
 

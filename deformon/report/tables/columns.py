@@ -10,6 +10,7 @@ from deformon.plot.words import level_name
 from deformon.report.tables.model import Column, ReportTable
 from deformon.report.wording import Wording
 from deformon.results.limit_check import WITHIN
+from deformon.survey.units import MM_PER_METRE
 
 Source: TypeAlias = "str | pd.Series[Any]"
 _TONES = {"unstable": "alarm", "marginal": "caution", "undetermined": "caution"}
@@ -90,17 +91,22 @@ class ColumnMaker:
         """A column for each axis that the frame has, under the common title `group`.
 
         `pattern` is the name of the frame's columns, with {} for the axis. They are lengths in mm
-        unless `form` gives a unit. All get the key `<group>_by_axis`. In levelling the one column
-        takes the group's title as its own.
+        unless `form` gives a unit. All get the key `<group>_by_axis`. In levelling, and
+        for readings in one direction, the one column takes the group's title as its own.
         """
         form = form if "unit" in form else self._millimetres | form
-        levelling, key = tuple(axes) == ("up",), f"{group}_by_axis"
-        form |= {"title": self.title(group)} if levelling else {"group": group}
-        return [
-            self.number(key, name, axis=axis, **{"title": self.title(axis), **form})
-            for axis in axes
-            if (name := pattern.format(axis)) in self.frame
-        ]
+        alone = tuple(axes) in (("up",), ("along",))
+        form |= {"title": self.title(group)} if alone else {"group": group}
+        columns = []
+        for axis in (axis for axis in axes if pattern.format(axis) in self.frame):
+            # Beside "across", "along" is a component to a group's bearing, and not the axis.
+            measured = axis == "along" and "across" not in axes
+            values = self.frame[pattern.format(axis)]
+            own = {"title": self.title("along_axis" if measured else axis), **form}
+            if measured and own["unit"] == "m":
+                values, own = values * MM_PER_METRE, own | self._millimetres
+            columns.append(self.number(f"{group}_by_axis", values, axis=axis, **own))
+        return columns
 
     def components(self, **form: Any) -> list[Column]:
         """The change along and across the bearing of each point's group, where there is one."""
