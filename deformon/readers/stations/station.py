@@ -14,6 +14,8 @@ from deformon.survey.epoch_checks import ordered_axes
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
+_OWN_ZERO = 1.0  # metres
+
 
 @dataclass(frozen=True, eq=False)
 class Station:
@@ -55,6 +57,11 @@ def join_stations(stations: Sequence[Station], crs: str | None = None) -> list[E
         origins, map_crs, map_notes = on_a_map(np.array(places), crs)
         coordinates[:, :2] += origins[owners]
         notes += map_notes
+    elif len(stations) > 1 and axes[:2] == ("east", "north"):
+        # Changes from a station's own zero put it at the origin of the plan.
+        at_origin = np.unique(owners[np.hypot(*coordinates[:, :2].T) < _OWN_ZERO])
+        if len(at_origin) > 1:
+            notes.append(Note("stations_without_place"))
 
     rows = np.flatnonzero(any_axis(~np.isnan(coordinates)))
     if not len(rows):
