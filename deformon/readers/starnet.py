@@ -153,7 +153,7 @@ def _correlate(blocks: Floats, lines: list[str], names: list[str]) -> list[str]:
     if ended and not any(line.startswith(_ELLIPSES) for line in lines):
         return []
     ellipses = _table(lines, _ELLIPSES).rows(_NUMBER, _NUMBER, _AZIMUTH)
-    if not ended:
+    if not ended or ellipses.keys() - set(names):  # other names are no selection of these
         _check_listed(names, ellipses, _ELLIPSES)
     rows = (ellipses.get(name, ("0", "0", "0")) for name in names)
     shapes = [(float(a), float(b), _radians(t)) for a, b, t in rows]
