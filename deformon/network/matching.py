@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask, any_axis, sample_of, squared_lengths, which
 from deformon.language import Phrase
@@ -10,6 +11,7 @@ from deformon.network.marks import Marks, similar_names
 from deformon.network.timeline import both
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, listed
+from deformon.survey.units import MM_PER_METRE
 from deformon.transformations.similarity import helmert_fit
 
 GROSS_DIFFERENCE = 1.0
@@ -35,7 +37,24 @@ def matched_coordinates(epochs: Sequence[Epoch], marks: Marks) -> tuple[tuple[st
             if _swapped(plan[index], plan[index + 1]):
                 files = both(epochs[index], epochs[index + 1])
                 raise DeformonError("swapped_axes", files=files, first=axes[0], second=axes[1])
+    _check_assumed_sigma(epochs, coordinates)
     return axes, coordinates
+
+
+def _check_assumed_sigma(epochs: Sequence[Epoch], coordinates: Floats) -> None:
+    """Standard deviations without a unit are no metres if points repeat thirty times better.
+
+    The median of |d| is 0.95 σ for the difference d of two epochs, so that is no chance.
+    """
+    if not (sigma := epochs[0].source.details.get("assumed sigma", "").removesuffix(" m")):
+        return
+    differences = pd.DataFrame(coordinates[1] - coordinates[0])
+    sizes = (differences - differences.median()).abs().stack().dropna()
+    if len(sizes) >= 4 and 0 < (scatter := sizes.quantile(0.6)) < float(sigma) / 30:
+        files = both(epochs[0], epochs[1])
+        raise DeformonError(
+            "table_sigma_contradicted", files=files, sigma=sigma, scatter=scatter * MM_PER_METRE
+        )
 
 
 def columns_of(epoch: Epoch, axes: tuple[str, ...]) -> Integers:
@@ -73,6 +92,8 @@ def _shared_axes(epochs: Sequence[Epoch]) -> tuple[str, ...]:
     if named and bare:
         files = both(*sorted((named[0], bare[0]), key=epochs.index))
         raise DeformonError("bare_and_named_axes", files=files)
+    if having["along"] and (plan := named or bare):
+        raise DeformonError("along_and_plan", files=both(having["along"][0], plan[0]))
     if axes := tuple(axis for axis, found in having.items() if len(found) > 1):
         return axes
     first, second = (listed(epoch.axes) for epoch in epochs[:2])

@@ -40,6 +40,12 @@ class ReadOptions(Options):
 class SeriesReadOptions(ReadOptions):
     """The same for tables of many epochs."""
 
+    values: str | None = option(
+        kinds.text,
+        "What numbers are whose titles do not say: mm, increment_mm, cumulative_along_mm, up.",
+        None,
+        "WORDS",
+    )
     positive: str | None = option(
-        Choice(("up", "down")), "What a wide table of cumulative changes counts as positive."
+        Choice(("up", "down")), "Which way a table's vertical changes count as positive."
     )

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import zlib
+from itertools import islice
 from pathlib import Path
 
 from deformon.survey.errors import DeformonError
@@ -16,12 +17,7 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 18
 # Measurements pack to a tenth at best, so what packs far better can be refused early.
 _BEST_PACKING, _ANY_PACKING = 200, 30_000_000
-# Unicode, and what Windows writes in the languages whose titles are understood. A list is nearly
-# all digits, so with more to choose from GBK passes for Big5, and German for Shift JIS.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "cp1252"),
-)
+_TELLING_LINES = 4
 
 
 def as_path(given: object) -> Path:
@@ -56,10 +52,15 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 
 
 def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str:
-    """The name of the encoding that the bytes are in, or the first `examined` of them."""
+    """The name of the encoding that the bytes are in, or the first `examined` of them.
+
+    A list is nearly all digits, which drown its few letters, so the lines with letters are shown.
+    """
     import chardet
 
-    found = chardet.detect(data, max_bytes=examined or len(data), include_encodings=_ENCODINGS)
+    telling = (line for line in io.BytesIO(data[:examined]) if not line.isascii())
+    plain = b"\0" in data[:_PIECE] or data.isascii()
+    found = chardet.detect(data if plain else b"".join(islice(telling, _TELLING_LINES)) or data)
     if found["encoding"] is None:
         raise DeformonError("input_not_text", file=path)
     return found["encoding"]

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from deformon.language import Option
-from deformon.options import ReadOptions
+from deformon.options import ReadOptions, SeriesReadOptions
 from deformon.project import Project, read_project
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
@@ -36,6 +36,10 @@ class Reading:
 
     def epochs(self, **more: Any) -> list[Epoch]:
         epochs = self.read(self.options, self.project, **more)
+        if not isinstance(self.options, SeriesReadOptions):  # a series dates its files together
+            from deformon.readers.tables.dating import dated
+
+            epochs = dated(epochs, self.options, self.project)
         for epoch in epochs:
             vars(epoch.source)["reading"] = self
         return [epoch.unchecked_copy(reading=self) for epoch in epochs]

@@ -114,11 +114,13 @@ def _points(epoch: Epoch, lang: str) -> str:
     frame = frame if len(frame) <= _MOST_POINTS else frame.head(_FIRST_POINTS)
     sigmas = [column for column in frame.columns if column.startswith("sd_")]
     columns = [[text("inspect.point", lang), *frame.index]]
-    for column in (*epoch.axes, *sigmas):
+    for column in (*("along_mm" if axis == "along" else axis for axis in epoch.axes), *sigmas):
         axis = _axis(column.removeprefix("sd_").removesuffix("_mm"), lang)
         kind, decimals = "metres", 5
         if column in sigmas:
             kind, decimals = "sigma", 2
+        elif column == "along_mm":
+            kind, decimals = "millimetres", 2
         elif column in ("longitude", "latitude"):
             kind, decimals = "degrees", 10
         cells = ("" if np.isnan(value) else f"{value:.{decimals}f}" for value in frame[column])

@@ -67,8 +67,9 @@ def test_an_index_without_a_name(names, dates):
 def test_changes_are_read_with_the_unit_that_their_refusal_asks_for():
     changes = (HEIGHTS - HEIGHTS.iloc[0]) * 1000
     for table in (changes, changes.T):
-        with pytest.raises(DeformonError, match=r"as in 'P1 \[mm\]'"):
+        with pytest.raises(DeformonError, match='values="mm"'):
             read_series(table)
+        assert settlements(read_series(table, values="mm")) == {"A": 0, "B": -6}
         assert settlements(table.add_suffix(" [mm]")) == {"A": 0, "B": -6}
 
 

@@ -61,7 +61,7 @@ def test_a_bad_table_is_refused_in_chinese(text, code, start):
     message = error.worded("zh", "command line")
     assert error.code == code
     assert message.startswith(start)
-    assert not re.search("[a-z]{2}", re.sub(r"--[a-z-]+( [a-z,]+)?|\bdeg\b", "", message))
+    assert not re.search("[a-z]{2}", re.sub(r"--[a-z-]+( [a-z,]+| \S+=\S+)?|\bdeg\b", "", message))
     assert "--" not in str(error).replace("---", "")
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
 
@@ -78,8 +78,8 @@ def test_a_cell_of_a_workbook_is_placed_in_chinese():
 
 def test_an_option_is_spelled_for_its_interface():
     error = refusal(read_series, "点名,03/04/2026,05/06/2026\n甲,10.501,10.502\n乙,11.501,11.502\n")
-    assert "Give --date-order dmy, mdy or ymd, or write it" in error.worded("en", "command line")
-    assert 'Give date_order="dmy", mdy or ymd, or write it' in str(error)
+    assert "Give --date-order dmy (2026-04-03), or else mdy" in error.worded("en", "command line")
+    assert 'Give date_order="dmy" (2026-04-03)' in str(error)
     assert "顺序无法确定。请给出 --date-order dmy" in error.worded("zh", "command line")
 
 

@@ -71,23 +71,22 @@ def test_layouts(tmp_path, layout):
 
 
 @pytest.mark.parametrize(
-    ("titles", "refused"),
+    ("titles", "names", "axes"),
     [
-        ("P1 east,P1 north,P2 east,P2 north", True),
-        ("P1_E,P1_N,P1_H,battery", True),
-        ("up A,up B,sd_up_mm A,sd_up_mm B", True),
-        ("P1-N,P1-E,P1-S,P1-W", False),
-        ("E-1,F-1,G-1,H-1", False),
+        ("P1 east,P1 north,P2 east,P2 north", "P1,P2", "east north"),
+        ("P1_E,P1_N,P1_H,battery", "P1", "east north up"),
+        ("up A,up B,sd_up_mm A,sd_up_mm B", "A,B", "up"),
+        ("P1-N,P1-E,P1-S,P1-W", None, "up"),
+        ("E-1,F-1,G-1,H-1", None, "up"),
+        ("B,C,D,E", None, "up"),
+        ("30001,30002,30003,30004", None, "up"),
+        ("BM,BS1,DZ2,North", None, "up"),
     ],
 )
-def test_a_point_s_axes_are_not_taken_for_points(tmp_path, titles, refused):
+def test_a_point_s_axes_are_not_taken_for_points(tmp_path, titles, names, axes):
     text = f"date,{titles}\n2026-01-05,5.1,6.1,7.1,8.1\n2026-02-03,5.2,6.2,7.2,8.2\n"
-    file = saved(tmp_path / "log.csv", text)
-    if refused:
-        with pytest.raises(DeformonError, match="several axes or standard deviations"):
-            read_series(file)
-    else:
-        assert read_series(file)[0].names.tolist() == titles.split(",")
+    first = read_series(saved(tmp_path / "log.csv", text))[0]
+    assert (",".join(first.names), " ".join(first.axes)) == (names or titles, axes)
 
 
 def test_workbooks(tmp_path):
@@ -189,14 +188,10 @@ def test_wide_tables_keep_precision_and_plan_coordinates(tmp_path):
         (LAYOUTS["long"] + "B,2026-03-04,12.498\n", r"B \(2026-03-04\)' is used twice"),
         (LAYOUTS["long"].replace("2026-02-03,9", "soon,9"), "line 4.*not a date"),
         (LAYOUTS["wide"].replace("9.998", "9.99B"), "line 2, column '2026-02-03'"),
-        ("point,2026-01-05,2026-02-03\nA,0.0,-0.4\nB,0.0,-0.2\n", "unit: mm"),
-        ("point,2026-01-05,2026-02-03,2026-03-04\nA,-0.1,-0.5,-0.9\n", "unit: mm"),
-        ("# unit: mm\npoint,2026-01-05,2026-02-03\nA,-18,-25\nB,-2,-3\n", "'A', 'B' do not begin"),
-        ("# unit: mm\npoint,2026-01-05,2026-02-03\nA,,-25\nB,0,-3\n", "'A' do not begin"),
-        ("点号,2026-01-05 累计(mm),2026-02-03 累计(mm)\nA,18,25\n", "do not begin at 0"),
+        ("point,2026-01-05,2026-02-03\nA,0.0,-0.4\nB,0.0,-0.2\n", 'values="mm"'),
+        ("point,2026-01-05,2026-02-03,2026-03-04\nA,-0.1,-0.5,-0.9\n", 'values="mm"'),
         (LAYOUTS["wide"].replace("12.500,,", "12.500,0,"), "'B' has a height of 0"),
-        ("point,initial height,2026-01-05,2026-02-03\nA,1.503,1.502,1.501\n", "has no date"),
-        ("point,rate 2026-01-05,rate 2026-02-03\nA,0.1,0.2\n", "unclear"),
+        ("point,rate 2026-01-05,rate 2026-02-03\nA,0.1,0.2\n", "no coordinate"),
     ],
 )
 def test_refusals(tmp_path, text, message):

@@ -4,14 +4,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from deformon.language import Phrase
 from deformon.options import Names, SeriesReadOptions
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike, natural_order, read_project
@@ -19,33 +18,29 @@ from deformon.readers import program_of, read_file
 from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
-from deformon.readers.series.data_frame import as_csv
-from deformon.readers.series.dating import date_within, read_dates
-from deformon.readers.series.long_table import long_epochs
-from deformon.readers.series.wide_header import with_wide_header
-from deformon.readers.series.wide_table import as_long_table
-from deformon.readers.series.wide_values import holds_changes, upwards
-from deformon.readers.tables import Table, epoch_from_table, find_columns, read_tables
-from deformon.readers.tables.facts import Fact
+from deformon.readers.series.data_frame import FRAME, as_csv
+from deformon.readers.series.loads import read_loads
+from deformon.readers.series.rows import TableRows, read_epochs, read_one_epoch
+from deformon.readers.series.zero import from_zero
+from deformon.readers.stations import Station, join_stations, read_station
+from deformon.readers.tables import Table, matrix_of, read_tables
+from deformon.readers.tables.dating import dated, read_facts, with_days
+from deformon.readers.tables.layouts import in_long_form
+from deformon.readers.tables.titles import topics_of
+from deformon.readers.tables.values import CHANGES
 from deformon.readers.tables.workbook import is_workbook
 from deformon.survey.epoch import Epoch
 from deformon.survey.epoch_format import matrix_beside
-from deformon.survey.errors import DeformonError
+from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
 _SMALL = 200_000  # bytes; in a larger file, finding the header is a small part of the work
-_FRAME = Path("DataFrame")  # what messages call one
+
+_NO_SURVEY = ("table_columns_unclear", "table_no_names", "table_no_values")
+
+__all__ = ["read_loads", "read_series"]
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-
-@dataclass(frozen=True)
-class _Found:
-    epoch: Epoch
-    date: Fact | None = None
-    """As written. All are read together, so that one 31/01 settles the order for the others."""
-    changes: bool = False
-    """It holds cumulative changes, not coordinates."""
 
 
 @takes(SeriesReadOptions)
@@ -61,6 +56,7 @@ def read_series(
     sheet: str | None = None,
     encoding: str | None = None,
     date_order: str | None = None,
+    values: str | None = None,
     positive: str | None = None,
 ) -> list[Epoch]:
     """All epochs in these files or in this DataFrame, or else in the project's `files`.
@@ -90,9 +86,10 @@ def read_series(
 
 
 def _read_frame(data: bytes, options: SeriesReadOptions, project: Project) -> list[Epoch]:
-    found = _read_tables(_FRAME, data, replace(options, encoding="utf-8"))
-    epochs = _dated(found, options, project)
-    return [epoch.unchecked_copy(source=replace(epoch.source, files=())) for epoch in epochs]
+    parts = _read_tables(FRAME, data, replace(options, encoding="utf-8"))
+    epochs = map(project.dated, from_zero(_dated(parts, options, project), options, project))
+    source = partial(replace, files=())
+    return [epoch.unchecked_copy(source=source(epoch.source)) for epoch in epochs]
 
 
 def _read_files(
@@ -102,37 +99,83 @@ def _read_files(
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Epoch]:
     joined = read_alike(_text_tables(files), options) if len(files) >= WORTH_JOINING else {}
-    by_folder = len({file.name for file in files}) < len(files)
-    found: list[_Found] = []
+    parts: list[TableRows] = []
+    stations: list[Station] = []
     for done, file in enumerate(files, 1):
-        own = [_Found(*joined[file])] if file in joined else _read_file(file, options)
-        if len(own) == 1 and not (own[0].date or own[0].epoch.date):
-            names = (file.stem, file.resolve().parent.name if by_folder else "")
-            own = [replace(own[0], date=_date_in_name(str(file), *names))]
-        found += own
+        if file in joined:
+            parts.append(joined[file])
+        elif (program := program_of(data := read_bytes(file))) == "stations":
+            stations.append(read_station(file, data, options))
+        elif program:
+            parts.append(TableRows.of(read_file(file, options), None, []))
+        else:
+            parts += _read_tables(file, data, options)
         if progress:
             progress(done, len(files))
-    epochs = _dated(found, options, project)
-    # Without dates the order counts, and a shell puts epoch10 before epoch2.
+    lone = [part for part in parts if part.schema and part.schema.layout == "station"]
+    if stations or len(lone) > 1:
+        stations += [_as_station(part, options, project) for part in lone]
+        parts = [part for part in parts if part not in lone]
+    parts = _in_order(_dated(parts, options, project), files)
+    epochs = [*map(project.dated, from_zero(parts, options, project))] if parts else []
+    return epochs + (join_stations(stations, options.crs) if stations else [])
+
+
+def _as_station(part: TableRows, options: SeriesReadOptions, project: Project) -> Station:
+    whole, dates = part.whole, part.dates[part.codes]
+    values, notes, covariance = whole.coordinates, whole.notes, whole.covariance
+    blocks = covariance.blocks if covariance else None
+    if part.schema and any(meaning.aside for meaning in part.schema.meanings):
+        epochs = [*map(project.dated, from_zero([part], options, project))]
+        dates, notes = np.array([e.date for e in epochs], dates.dtype), (*epochs[0].notes, *notes)
+        values = np.concatenate([epoch.coordinates for epoch in epochs])
+        if blocks is not None:
+            blocks = np.concatenate([e.covariance.blocks for e in epochs if e.covariance])
+    return Station(
+        part.names[0], whole.source.files[0], dates, whole.axes, values, blocks, notes=notes
+    )
+
+
+def _dated(parts: list[TableRows], options: SeriesReadOptions, project: Project) -> list[TableRows]:
+    """The parts, with the dates of those that are one epoch."""
+    single = [part for part in parts if not part.labels]
+    stated = [part.stated * (not project.date_of(part.whole)) for part in single]
+    days = iter(read_facts([fact for facts in stated for fact in facts], options))
+    epochs = [
+        with_days(p.whole, [next(days) for _ in own]) for p, own in zip(single, stated, strict=True)
+    ]
+    done = dict(zip(single, dated(epochs, options, project), strict=True))
+    return [TableRows.of(done[p], p.schema, p.stated) if p in done else p for p in parts]
+
+
+def _in_order(parts: list[TableRows], files: list[Path]) -> list[TableRows]:
+    """Without dates the order counts, and that of a shell is the alphabet's, not that of time."""
     given = [*map(str, files)]
     by_shell = given in (sorted(given), sorted(given, key=_collated))
-    if by_shell and not any(epoch.date for epoch in epochs):
-        epochs.sort(key=lambda epoch: natural_order(str(epoch.source.files[0])))
-    return epochs
-
-
-def _dated(found: list[_Found], options: SeriesReadOptions, project: Project) -> list[Epoch]:
-    """The epochs with their dates, and with changes counted upwards."""
-    if options.positive == "down":
-        found = [replace(each, epoch=upwards(each.epoch, changes=each.changes)) for each in found]
-    facts = [each.date for each in found if each.date and not project.date_of(each.epoch)]
-    texts = [fact.text for fact in facts]
-    dates = read_dates(texts, options.date_order, lambda index: facts[index].place)
-    date_of: dict[Fact | None, Any] = dict(zip(facts, dates, strict=True))
-    return [
-        project.dated(each.epoch.unchecked_copy(date=date_of.get(each.date, each.epoch.date)))
-        for each in found
+    if len(files) < 2 or not by_shell or not all(np.isnat(part.dates).all() for part in parts):
+        return parts
+    parts = sorted(parts, key=lambda part: natural_order(str(part.whole.source.files[0])))
+    files = [*dict.fromkeys(part.whole.source.files[0] for part in parts)]
+    initial = [
+        file
+        for file in files
+        if "initial" in topics_of(file.stem) or re.search(r"(?i)\b(base|before|null)", file.stem)
     ]
+    later = files[1:] if initial == files[:1] else files
+    # Names that count differ in one number or letter, or in a year and what follows it.
+    forms = {
+        re.sub(r"\d+|(?<![^\W_])[A-Za-z](?![^\W_])", "0", str(f.with_suffix(""))) for f in later
+    }
+    numbers = zip(*(re.findall(r"\d+", str(file)) for file in later), strict=False)
+    varying = [own for own in numbers if len(set(own)) > 1]
+    if len(forms) <= 1 and not any(len(own[0]) == 4 for own in varying[1:]):
+        return parts
+    if len(files) > 2 or (initial and initial != files[:1]):
+        raise DeformonError(
+            "series_order_open", files=listed([*dict.fromkeys([*initial, *files])], 4)
+        )
+    note = Note("series_order_assumed", {"files": [*map(str, files)]})
+    return [parts[0].having(parts[0].whole.coordinates, note), *parts[1:]]
 
 
 def _collated(name: str) -> str:
@@ -149,52 +192,41 @@ def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
                 yield file, data
 
 
-def _read_file(path: Path, options: SeriesReadOptions) -> list[_Found]:
-    data = read_bytes(path)
-    return (
-        [_Found(read_file(path, options))]
-        if program_of(data)
-        else _read_tables(path, data, options)
-    )
-
-
-def _read_tables(path: Path, data: bytes, options: SeriesReadOptions) -> list[_Found]:
-    tables = [with_wide_header(table, data, options) for table in read_tables(path, options, data)]
+def _read_tables(path: Path, data: bytes, options: SeriesReadOptions) -> list[TableRows]:
+    """A file's table, or those of a workbook's sheets that hold epochs."""
+    tables = read_tables(path, options, data)
     if len(tables) == 1:
-        if "covariance" in tables[0].facts and not matrix_beside(path):
-            return [_Found(read_file(path, options))]  # which says what is missing
-        return _read_table(tables[0], options, matrix_beside(path))
-
-    # Sheets with coordinates are the epochs; a wide table beside them only sums them up.
-    plain = [t for t in tables if any(m.kind == "coordinate" for m in t.meanings)]
-    chosen = plain or [t for t in tables if as_long_table(t, options, options.date_order)] or tables
-    found = [each for table in chosen for each in _read_table(table, options, None)]
-    if skipped := [table.origin.sheet for table in tables if table not in chosen]:
+        return [_read_table(tables[0], options, matrix_of(tables[0]))]
+    parts, refusals = [], []
+    for table in tables:
+        try:
+            parts.append(_read_table(table, options, None))
+        except DeformonError as error:
+            # Notes, loads and the like are passed over, but no sheet that may hold movements.
+            surveyed = any(m.kind == "coordinate" or m.quantity in CHANGES for m in table.meanings)
+            if error.code != "table_of_loads" and (surveyed or error.code not in _NO_SURVEY):
+                refusals.append((not surveyed, error))
+    # Sheets of one survey each are the epochs; a wide table beside them only sums them up.
+    single = [part for part in parts if not part.labels]
+    for summary, refusal in refusals:
+        if not (summary and single):
+            raise refusal
+    parts = single or parts or [_read_table(tables[0], options, None)]
+    dates = np.concatenate(
+        [part.dates for part in parts if part.schema and part.schema.layout != "station"]
+        or [parts[0].dates]
+    )
+    sheets = [part.whole.source.details["sheet"] for part in parts]
+    if pd.Index(dates).dropna().has_duplicates:
+        raise DeformonError("workbook_several_tables", file=path, sheets=listed(sheets, 20))
+    if skipped := [table.origin.sheet for table in tables if table.origin.sheet not in sheets]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
-        first = found[0].epoch
-        found[0] = replace(found[0], epoch=first.unchecked_copy(notes=(*first.notes, note)))
-    return found
+        parts[0] = parts[0].having(parts[0].whole.coordinates, note)
+    return parts
 
 
-def _read_table(table: Table, options: SeriesReadOptions, matrix: Path | None) -> list[_Found]:
-    order = options.date_order
-    if long := as_long_table(table, options, order):
-        options = replace(options, columns=None)
-        epochs = long_epochs(find_columns(long, options), options, order)
-        changes = holds_changes(table, long, epochs, sign_given=bool(options.positive))
-        return [_Found(epoch, changes=changes) for epoch in epochs]
-    columns = find_columns(table, options)
-    if (columns.when or columns.all("epoch")) and table.text(columns.point).has_duplicates:
-        return [*map(_Found, long_epochs(columns, options, order))]
-    date = table.facts.get("date")
-    if not date and columns.when:
-        first = long_epochs(columns, options, order)[0].date
-        date = Fact(first.isoformat(), table.name) if first else None
-    facts = {key: fact for key, fact in table.facts.items() if key != "date"}
-    epoch = epoch_from_table(replace(table, facts=facts), options, matrix_file=matrix, date=None)
-    return [_Found(epoch, date or _date_in_name(table.name, table.origin.sheet or ""))]
-
-
-def _date_in_name(place: str, *names: str) -> Fact | None:
-    found = next(filter(None, map(date_within, names)), None)
-    return Fact(found[0], Phrase.of("error.in_its_name", place=place)) if found else None
+def _read_table(table: Table, options: SeriesReadOptions, matrix: Path | None) -> TableRows:
+    schema = in_long_form(table, options)
+    if schema.layout == "list":
+        return read_one_epoch(schema, options, matrix)
+    return read_epochs(schema, options)

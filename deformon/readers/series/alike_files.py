@@ -13,12 +13,11 @@ import numpy as np
 
 from deformon.options import ReadOptions
 from deformon.readers.input_file import decode
-from deformon.readers.series.long_table import split_table
-from deformon.readers.series.wide_table import as_long_table
-from deformon.readers.tables import find_columns, read_tables, vocabulary
-from deformon.readers.tables.facts import Fact, Facts, epoch_keywords, find_facts
+from deformon.readers.series.rows import TableRows, read_rows
+from deformon.readers.tables import read_tables, vocabulary
+from deformon.readers.tables.facts import Facts, epoch_keywords, find_facts
 from deformon.readers.tables.grid import Origin
-from deformon.survey.epoch import Epoch
+from deformon.readers.tables.schema import infer_schema
 from deformon.survey.errors import DeformonError
 
 WORTH_JOINING = 20
@@ -34,10 +33,8 @@ class _Plain:
     facts: Facts
 
 
-def read_alike(
-    files: Iterable[tuple[Path, bytes]], options: ReadOptions
-) -> dict[Path, tuple[Epoch, Fact | None]]:
-    """The epoch of each text file that could be joined with others, and its date as written."""
+def read_alike(files: Iterable[tuple[Path, bytes]], options: ReadOptions) -> dict[Path, TableRows]:
+    """The epoch of each text file that could be joined with others."""
     layouts: dict[tuple[str, ...], list[_Plain]] = defaultdict(list)
     for path, data in files:
         text = decode(data, path, options.encoding)
@@ -45,12 +42,12 @@ def read_alike(
         if not head or not text.endswith("\n") or "#" in text[head.end() :]:
             continue
         comments = dict(enumerate(head[1].splitlines(), 1))
-        facts = find_facts(Origin(path, ""), comments, {})
+        facts = find_facts(Origin(path, ""), comments, {}, {})
         shared = [
             f"{k}: {v.text * (k not in _OF_ONE_EPOCH)}" for k, v in facts.items() if k != "date"
         ]
         layouts[head[2], *shared].append(_Plain(path, head[0], text[head.end() :], facts))
-    found: dict[Path, tuple[Epoch, Fact | None]] = {}
+    found: dict[Path, TableRows] = {}
     for alike in layouts.values():
         try:
             found |= _joined(alike, options) if len(alike) >= WORTH_JOINING else {}
@@ -59,37 +56,40 @@ def read_alike(
     return found
 
 
-def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, tuple[Epoch, Fact | None]]:
+def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, TableRows]:
     data = "".join([files[0].head, *(file.body for file in files)]).encode()
     (table,) = read_tables(files[0].path, replace(options, encoding="utf-8"), data)
-    if as_long_table(table, options, None) or "covariance" in table.facts or not any(table.header):
-        return {}
-    columns, counts = find_columns(table, options), [file.body.count("\n") for file in files]
+    schema, counts = infer_schema(table, options), [file.body.count("\n") for file in files]
     # Whether a bare standard deviation can be in metres is judged on each file's own.
-    bare = [c for kind in vocabulary.PRECISION for c in columns.all(kind) if kind != "correlation"]
-    bare += [c for kind in ("sd_position", "major") for c in columns.all(kind)]
+    bare = [c for kind in (*vocabulary.PRECISION, "sd_position", "major") for c in schema.all(kind)]
     if (
         len(table) != sum(counts)
         or table.skipped
-        or columns.when
-        or columns.all("epoch")
-        or not (options.sigma_unit or all(map(columns.unit, bare)))
+        or not any(table.header)
+        or "covariance" in table.facts
+        or schema.when
+        or schema.all("epoch")
+        or any(meaning.quantity not in ("", "other") for meaning in schema.meanings)
+        or not (
+            options.sigma_unit
+            or all(schema.unit(c) or c in schema.all("correlation") for c in bare)
+        )
     ):
         return {}
     codes = np.repeat(np.arange(len(files)), counts)
-    epochs = split_table(columns, options, codes, [*map(str, range(len(files)))])
+    epochs = read_rows(schema, options, codes, [*map(str, range(len(files)))]).epochs()
     # A last row that the last file does not have could be a row of totals.
-    names = table.text(columns.point)
+    names = table.text(schema.point)
     usual = names[np.cumsum(counts) - 1].isin(names[-counts[-1] :])
     found = {}
-    for code, epoch in epochs.items():
-        file = files[code]
+    for epoch in epochs:
+        file = files[code := int(epoch.source.details.pop("epoch"))]
         if usual[code] and len(epoch) == counts[code] and not epoch.notes:
             facts = epoch_keywords({k: v for k, v in file.facts.items() if k in _OF_ONE_EPOCH})
             if all(0 < value < np.inf for value in facts.values()):
                 source = replace(epoch.source, name=str(file.path), files=(file.path,))
-                found[file.path] = (
-                    epoch.unchecked_copy(source=source, **facts),
-                    file.facts.get("date"),
+                stated = [file.facts["date"]] if "date" in file.facts else []
+                found[file.path] = TableRows.of(
+                    epoch.unchecked_copy(source=source, **facts), None, stated
                 )
     return found

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from pathlib import Path
 
 import pandas as pd
 
-from deformon.readers.series.dating import date_within
-from deformon.readers.tables.dates import is_date
+from deformon.readers.tables.dates import dates_within, is_date
 from deformon.readers.tables.titles import meaning_of
 from deformon.survey.errors import DeformonError
+
+FRAME = Path("DataFrame")
+"""What messages call one."""
 
 
 def as_csv(frame: pd.DataFrame) -> bytes:
     """With one row of titles, and with the index unless that only numbers the rows."""
-    wide = all(date_within(_joined(title)) for title in frame.columns)
+    wide = all(any(dates_within(_joined(title))) for title in frame.columns)
     titles = [
         _index_title(frame.index.unique(level), wide=wide) if name is None else name
         for level, name in enumerate(frame.index.names)
@@ -21,7 +24,7 @@ def as_csv(frame: pd.DataFrame) -> bytes:
     frame = frame.set_axis(frame.index.set_names(titles))
     if isinstance(frame.columns, pd.MultiIndex):
         columns = [*map(_joined, frame.columns)]
-        if "point" not in _kinds([*titles, *columns]) and not any(map(date_within, columns)):
+        if "point" not in _kinds([*titles, *columns]) and not any(dates_within(" ".join(columns))):
             frame = _points_as_rows(frame)
         frame = frame.set_axis([*map(_joined, frame.columns)], axis=1)
     # A name such as #1 or "# 1" would make its row a comment. In quotes, after a space, it is not.

@@ -1,7 +1,8 @@
 """Tables as people keep them (CSV, TXT, XLSX, XLS, ODS), our own epoch file among them.
 
 The steps, each in its module: `text_file` or `workbook` gives a `Grid` of cells; `header` and
-`body` find the `Table` in it; `columns` says what each column means; `epochs` makes the `Epoch`.
+`body` find the `Table` in it; `schema`, `layouts` and `values` infer its `Schema`; `epochs`
+applies that; `dating` gives the date.
 """
 
 import os
@@ -10,25 +11,19 @@ from pathlib import Path
 
 from deformon.options import ReadOptions
 from deformon.readers.input_file import read_bytes
-from deformon.readers.tables.columns import Columns, find_columns
-from deformon.readers.tables.epochs import epoch_from_table
+from deformon.readers.tables.dating import read_facts, stated_days, with_days
+from deformon.readers.tables.epochs import apply_schema
 from deformon.readers.tables.header import no_table
+from deformon.readers.tables.layouts import in_long_form
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.text_file import text_grid
+from deformon.readers.tables.values import with_values
 from deformon.readers.tables.workbook import is_workbook, workbook_grids
 from deformon.survey.epoch import Epoch
 from deformon.survey.epoch_format import matrix_beside, matrix_paths
 from deformon.survey.errors import DeformonError, listed
 
-__all__ = [
-    "Columns",
-    "Table",
-    "epoch_from_table",
-    "find_columns",
-    "read_table",
-    "read_table_epoch",
-    "read_tables",
-]
+__all__ = ["Table", "matrix_of", "read_table", "read_table_epoch", "read_tables"]
 
 
 def read_tables(
@@ -64,14 +59,22 @@ def read_table_epoch(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """The epoch in a table, with the full covariance that lies beside it."""
     tables = read_tables(path, options, data)
     fitting = [t for t in tables if any(meaning.kind == "coordinate" for meaning in t.meanings)]
-    table = _only(fitting or tables)
-    matrix_file = matrix_beside(path)
+    schema = in_long_form(_only(fitting or tables), options)
+    if schema.layout != "list":
+        raise DeformonError("table_several_epochs", file=schema.table.name)
+    epoch = apply_schema(with_values(schema, options), options, matrix_of(schema.table))
+    return with_days(epoch, read_facts(stated_days(schema, options), options))
+
+
+def matrix_of(table: Table) -> Path | None:
+    """The file with the full covariance that lies beside a table."""
+    matrix_file = matrix_beside(table.origin.path)
     if not matrix_file and "covariance" in table.facts:
-        text, array = (beside.name for beside in matrix_paths(path))
+        text, array = (beside.name for beside in matrix_paths(table.origin.path))
         raise DeformonError(
             "matrix_file_missing", place=table.facts["covariance"].place, text=text, array=array
         )
-    return epoch_from_table(table, options, matrix_file=matrix_file)
+    return matrix_file
 
 
 def _only(tables: Sequence[Table]) -> Table:

@@ -11,11 +11,16 @@ from deformon.readers.tables import vocabulary
 from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import Grid
 from deformon.readers.tables.header import Header
-from deformon.readers.tables.numbers import end_bytes, is_blank, is_cut_short, is_number
-from deformon.readers.tables.titles import squeezed
+from deformon.readers.tables.numbers import (
+    end_bytes,
+    has_decimals,
+    is_blank,
+    is_cut_short,
+    is_number,
+)
+from deformon.readers.tables.titles import is_total, meaning_of, squeezed
 from deformon.survey.errors import DeformonError
 
-_TOTALS = frozenset(vocabulary.TOTALS.split())
 _SIGNATURES = frozenset(vocabulary.SIGNATURES.split())
 _LAST_ROWS = 40
 
@@ -33,6 +38,7 @@ def body_rows(
     # Only rows that stand out are looked at one by one.
     _, last = end_bytes(grid.column(header.numeric[0], rows))
     odd = (last < ord("0")) | (last > ord("9")) | (counts <= max(header.numeric))
+    odd |= np.isin(end_bytes(grid.column(0, rows))[1], list(b":\x9a\x9f"))  # how "：" and 日期 end
     if (counts > width).any():
         filled = np.concatenate([[0], np.cumsum(np.asarray(pc.binary_length(grid.cells)) > 0)])
         starts = grid.starts[rows]
@@ -75,7 +81,7 @@ def _footer_start(grid: Grid, header: Header) -> int:
 
 def _is_total(label: str, grid: Grid, header: Header) -> bool:
     """A row of maxima comes once. Rows that share the label "max" are a class of that name."""
-    if squeezed(label) not in _TOTALS:
+    if not is_total(label) and not re.fullmatch(r"(?i)(alarm|alert|warning|limit) \D+", label):
         return False
     return bool(pc.sum(pc.equal(grid.cells[grid.starts[header.end] :], label)).as_py() <= 1)
 
@@ -90,6 +96,16 @@ def _is_signature(label: str, *, complete: bool) -> bool:
 
 def _heading(row: list[str], header: Header) -> str | None:
     words = [cell for cell in row if cell]
+    # Periods that are stacked downwards each have their heading: "Survey date:", "2026-03-14".
+    labelled = (
+        any(re.search(r"\D[:：]", word) for word in words) or meaning_of(words[0]).kind == "date"
+    )
+    if (
+        labelled
+        and not any(map(has_decimals, words))
+        and not is_number("".join(row[header.numeric[0] :][:1]))
+    ):
+        return " ".join(words)
     # One cell with measurements in it is a point typed with another separator.
     alone = len(words) == 1 < len(header.titles)
     measured = re.search(r"(^|[\s;,|])-?\d+[.,]\d+($|[\s;,|])", words[0])

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
@@ -18,54 +18,80 @@ _TIME = (
 _SPREADSHEET_ZERO = dt.datetime(1899, 12, 30)
 # 1954 to 2036. Larger numbers are more likely modified Julian dates.
 _SERIAL_NUMBERS = (20_000, 50_000)
-_REMEDY = Phrase.of("error.cell_date_remedy")
+_CLOCK = r"(?:[T_ -]+(?P<h>[01]\d|2[0-3])[-:._h]?(?P<m>[0-5]\d)(?:[-:._]?(?P<s>[0-5]\d))?)?"
+_IN_TEXT = [
+    rf"(?<![\d]){day}{_CLOCK}(?!\d)(?P<half> ?(?:[上下]午|[AP]M\b))?"
+    for day in (
+        r"(?P<day>\d{4}[-/._年]\d\d?[-/._月]\d\d?日?)",
+        r"(?P<day>\d\d?(?P<mark>[-/._])\d\d?(?P=mark)\d{4})",
+        r"(?P<day>\d\d?[-_ ]?[^\W\d_]{3,9}[-_ ]?\d{4})",
+        r"(?P<day>(?:19|20)\d{6})",
+    )
+]
 
 
-def parse_dates(cells: Sequence[str]) -> list[dt.datetime]:
-    """The dates of one column or header, or `CellError`. Times with a zone become UTC.
+def parse_dates(
+    cells: Sequence[str], order: str | None, place: Callable[[int], Phrase | str]
+) -> list[dt.datetime]:
+    """Dates that share one order of day and month. Times with a zone become UTC.
 
-    One date such as 31/01/2026 settles the order of day and month for all.
+    Without an `order`, one date such as 31/01/2026 settles it for all. `place` starts a message
+    about the cell of that index.
 
-    >>> [date.isoformat() for date in parse_dates(["02/01/2026 1:30 pm", "31/01/2026"])]
-    ['2026-01-02T13:30:00', '2026-01-31T00:00:00']
+    >>> [str(date) for date in parse_dates(["02/01/2026 1:30 pm", "31/01/2026"], None, str)]
+    ['2026-01-02 13:30:00', '2026-01-31 00:00:00']
     """
-    readings = {cell: _readings(cell) for cell in dict.fromkeys(cells)}
-    orders = {"day first", "month first", "year first"}
+
+    def wrong(cell: str, cause: Phrase) -> Exception:
+        return CellError(0, cause).at(place(cells.index(cell)), cell)
+
+    readings = {cell: readings_of(cell) for cell in dict.fromkeys(cells)}
+    orders, dates = {order} if order else {"dmy", "mdy", "ymd"}, {}
     for cell, found in readings.items():
         if not found:
-            raise CellError(cells.index(cell), Phrase.of("error.cell_not_date", remedy=_REMEDY))
-        if "plain" not in found and not (orders := orders & found.keys()):
-            cause = Phrase.of("error.cell_date_order_differs", remedy=_REMEDY)
-            raise CellError(cells.index(cell), cause)
-    dates = {}
-    for cell, found in readings.items():
-        dates[cell], *others = {found[order] for order in found.keys() & {"plain", *orders}}
+            raise wrong(cell, Phrase.of("error.cell_not_date"))
+        if "plain" in found and (not order or len(found) == 1):
+            dates[cell] = found["plain"]
+        elif order and order not in found:
+            raise wrong(cell, Phrase.of("error.cell_not_date_in_order", order=order))
+        elif not (orders := orders & found.keys()):
+            raise wrong(cell, Phrase.of("error.cell_date_order_differs"))
+    for cell in (cell for cell in readings if cell not in dates):
+        dates[cell], *others = {readings[cell][each] for each in orders}
         if others:
-            cause = Phrase.of("error.cell_date_order_open", remedy=_REMEDY)
-            raise CellError(cells.index(cell), cause)
+            one, *more = (f"{each} ({readings[cell][each]:%Y-%m-%d})" for each in sorted(orders))
+            first, day = one.split()
+            raise wrong(
+                cell, Phrase.of("error.cell_date_order_open", order=first, day=day, more=more)
+            )
     return [dates[cell] for cell in cells]
-
-
-def parse_date(text: str, place: Phrase | str) -> dt.datetime:
-    """One date. `place` starts the message if it cannot be read."""
-    try:
-        return parse_dates([text])[0]
-    except CellError as error:
-        raise error.at(place, text) from None
 
 
 def is_date(text: str) -> bool:
     """Whether text is a date, though perhaps an ambiguous one."""
-    return bool(_readings(text))
+    return bool(readings_of(text))
 
 
-def full_year(year: str) -> int:
-    """Two digits are a year from 1970 to 2069."""
-    return int(year) + (0 if len(year) == 4 else 2000 if int(year) < 70 else 1900)
+def is_written_date(text: str) -> bool:
+    """The same without spreadsheets' serial numbers, which may as well be names or coordinates."""
+    return not re.fullmatch(r"\d{5}([.,]\d+)?|\D*", text) and is_date(text)
 
 
-def _readings(cell: str) -> dict[str, dt.datetime]:
-    """Each moment that a cell could mean, by the order of day and month that it takes."""
+def dates_within(text: str) -> Iterator[tuple[str, str]]:
+    """Each date in a name or a title, with the rest of the text.
+
+    >>> next(dates_within("dam_2026-03-14_0830_final"))
+    ('2026-03-14 08:30:00', 'dam_ _final')
+    """
+    text = re.sub(r"(?<!\d)((?:19|20)\d{6})(\d{4}|\d{6})(?!\d)", r"\1T\2", text[:500])
+    for match in (match for pattern in _IN_TEXT for match in re.finditer(pattern, text)):
+        clock = f" {match['h']}:{match['m']}:{match['s'] or '00'}" if match["h"] else ""
+        if is_date(date := match["day"].replace("_", "-") + clock + (match["half"] or "")):
+            yield date, f"{text[: match.start()]} {text[match.end() :]}".strip()
+
+
+def readings_of(cell: str) -> dict[str, dt.datetime]:
+    """Each moment that a cell could mean, by its order; "plain" is the one that needs no asking."""
     text = unicodedata.normalize("NFKC", cell[:80]).strip()
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         days = float(text.replace(",", "."))
@@ -75,10 +101,13 @@ def _readings(cell: str) -> dict[str, dt.datetime]:
     time: dt.timedelta | None = dt.timedelta()
     if clock := re.search(_TIME, text):
         text, time = text[: clock.start()], _time_of_day(clock)
+    elif half := re.search(r"(?i)\s*(?:(上午|\bam)|下午|\bpm)$", text):  # begins at 0 or 12 h
+        text, time = text[: half.start()], dt.timedelta(hours=0 if half[1] else 12)
     readings = {}
     for order, (year, month, day) in _calendar_days(text).items():
+        century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
         try:
-            date = dt.datetime(full_year(year), int(month), int(day))
+            date = dt.datetime(century + int(year), int(month), int(day))
         except ValueError:
             continue
         if time is not None and 1800 <= date.year <= 2200:
@@ -106,19 +135,20 @@ def _calendar_days(text: str) -> dict[str, tuple[str, str, str]]:
         return {"plain": (match[1], match[2], match[3])}
     if match := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)", text):
         first, mark, second, year = match.groups()
-        if mark == "." and len(first) != len(year):
-            return {"plain": (year, second, first)}
-        orders = {"day first": (year, second, first)}
-        if mark != ".":
-            orders["month first"] = (year, first, second)
+        orders = {"dmy": (year, second, first), "mdy": (year, first, second)}
         if len(first) == len(year):
-            orders["year first"] = (first, second, year)
-        return orders
+            orders["ymd"] = (first, second, year)
+        elif mark == ".":
+            orders["plain"] = orders["dmy"]
+        return {k: v for k, v in orders.items() if (k, mark, len(year)) != ("mdy", ".", 2)}
     words = [squeezed(word) for word in re.findall(r"[^\W\d_]+", text)]
     months = [str(_MONTHS[word]) for word in words if word in _MONTHS]
     numbers = re.findall(r"\d+", text)
     if len(months) == 1 and len(numbers) == 2 and len(words) <= 3:
         day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
+        if len(year) == len(day) == 2:  # GNSS files write 15MAR20 for a day in 2015
+            usual = ("dmy",) if text.isalnum() else ("plain", "dmy", "mdy")
+            return {"ymd": (day, months[0], year), **dict.fromkeys(usual, (year, months[0], day))}
         if len(year) in (2, 4) and len(day) <= 2:
             return {"plain": (year, months[0], day)}
     return {}

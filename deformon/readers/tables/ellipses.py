@@ -3,9 +3,9 @@
 import numpy as np
 
 from deformon.arrays import Floats
-from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import DEGREES_PER_UNIT, SEXAGESIMAL
 from deformon.readers.tables.numbers import matches, unpacked_angles
+from deformon.readers.tables.schema import Schema
 from deformon.survey.errors import DeformonError
 
 
@@ -20,10 +20,10 @@ def sigmas_and_correlation(
     return east, north, np.nan_to_num(correlation)
 
 
-def read_azimuths(columns: Columns, column: int) -> tuple[str, Floats]:
+def read_azimuths(schema: Schema, column: int) -> tuple[str, Floats]:
     """A column's unit, and its angles in radians. Degrees and gon look alike, so it must say."""
-    table = columns.table
-    unit = columns.unit(column) or ("deg" if matches(table.cells[column], "°$").any() else None)
+    table = schema.table
+    unit = schema.unit(column) or ("deg" if matches(table.cells[column], "°$").any() else None)
     if matches(table.cells[column], r"\d[°度:\s-]+\d").any():
         return SEXAGESIMAL, np.radians(table.angles(column))
     if unit == "dms" or unit in DEGREES_PER_UNIT:

@@ -12,12 +12,12 @@ from deformon.coordinate_systems import local_to_geocentric
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
-from deformon.readers.tables.columns import Columns, find_columns
 from deformon.readers.tables.coordinates import Coordinates, read_coordinates
 from deformon.readers.tables.facts import epoch_keywords, kept_notes
 from deformon.readers.tables.matrix_file import read_matrix
 from deformon.readers.tables.overlooked import unused_notes
 from deformon.readers.tables.precision import Precision, read_precision, sigma0
+from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
 from deformon.survey.axes import axis_name
@@ -30,41 +30,45 @@ from deformon.survey.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_ME
 _ROLES = by_word(vocabulary.ROLES)
 _YES = dict.fromkeys(vocabulary.YES.split(), "yes")
 _SIGMA_TOLERANCE = 0.03
+REDUNDANT = ("initial", "previous", "cumulative", "increment", "change")
+"""The quantities that a series is checked against."""
 
 
-def epoch_from_table(
-    table: Table, options: ReadOptions, *, matrix_file: Path | None = None, **facts: Any
-) -> Epoch:
-    """The epoch in a table, or in some of its rows (`Table.take`).
-
-    facts: keywords of `Epoch`, such as `date`, which take the place of the table's own.
-    """
-    columns = find_columns(table, options)
-    coordinates = read_coordinates(columns, options)
-    names = table.text(columns.point)
-    notes = [*kept_notes(table.facts), *table.notes, *columns.notes]
+def apply_schema(schema: Schema, options: ReadOptions, matrix_file: Path | None = None) -> Epoch:
+    """The epoch in a table's rows, without its date."""
+    table = schema.table
+    coordinates = read_coordinates(schema, options)
+    names = table.text(schema.point)
+    notes = [*kept_notes(table.facts), *table.notes, *schema.notes]
     unmeasured: Mask = np.asarray(np.isnan(coordinates.values).all(axis=1))
     if unmeasured.any() and not unmeasured.all() and "version" not in table.facts:
         if len(named := names[unmeasured & (names != "")]):
             notes.append(Note.about("table_no_coordinates", named, file=table.name))
         table, names = table.take(~unmeasured), names[~unmeasured]
-        columns = replace(columns, table=table)
+        schema = replace(schema, table=table)
         coordinates = replace(coordinates, values=coordinates.values[~unmeasured])
-    if len(coordinates.columns.keys() - {"up"}) == 1:
+    if len(coordinates.columns.keys() - {"up", "along"}) == 1:
         notes.append(Note("table_one_plan_axis", {"file": table.name}))
 
-    precision = read_precision(columns, coordinates, options)
+    precision = read_precision(schema, coordinates, options)
     notes += precision.notes if precision else []
-    notes += unused_notes(columns, {columns.point, *(precision.units if precision else ())})
-    roles = _marks(columns, columns.all("role") or columns.all("type"), _ROLES, notes)
+    notes += unused_notes(schema, {schema.point, *(precision.units if precision else ())})
+    roles = _marks(schema, schema.all("role") or schema.all("type"), _ROLES, notes)
     keywords: dict[str, Any] = {"crs": options.crs, **epoch_keywords(table.facts)}
     if "reference" in roles:
         keywords["reference"] = names[roles["reference"]]
     for keyword, kind in (("reference", "is_reference"), ("datum_points", "in_datum")):
-        if marked := _marks(columns, columns.all(kind), _YES):
+        if marked := _marks(schema, schema.all(kind), _YES):
             keywords[keyword] = names[marked["yes"]]
-    if "date" not in keywords | facts:
-        keywords["date"] = _date(columns, names)
+    encoding = table.origin.details.get("encoding", "utf")
+    if not (options.encoding or encoding.startswith(("utf", "ascii"))):
+        for name in names[~np.asarray(names.str.isascii())][:1]:
+            notes.append(
+                Note(
+                    "table_encoding",
+                    {"file": table.name, "encoding": encoding, "name": name.split(" (")[0]},
+                )
+            )
     if matrix_file:
         keywords["covariance"] = _scaled_matrix(table, matrix_file)
     elif precision:
@@ -72,9 +76,9 @@ def epoch_from_table(
     if _has_cofactors(table, precision):
         keywords.setdefault("variance_factor", (sigma0(table) * MM_PER_METRE) ** 2)
 
-    source = _source(columns, coordinates, precision, matrix_file)
+    source = _source(schema, coordinates, precision, matrix_file)
     axes = list(coordinates.columns)
-    keywords |= {"axes": axes, "source": source, "notes": notes, **facts}
+    keywords |= {"axes": axes, "source": source, "notes": notes}
     epoch = Epoch(names, coordinates.values, **keywords)
     if matrix_file and precision:
         _check_agreement(epoch, axes, precision, table)
@@ -82,30 +86,17 @@ def epoch_from_table(
 
 
 def _marks(
-    columns: Columns, found: list[int], words: dict[str, str], notes: list[Note] | None = None
+    schema: Schema, found: list[int], words: dict[str, str], notes: list[Note] | None = None
 ) -> dict[str, Mask]:
     """The rows that a column marks with each kind of word."""
     if not found:
         return {}
-    codes, texts = columns.table.text(found[0]).factorize()
+    codes, texts = schema.table.text(found[0]).factorize()
     kinds = np.array([words.get(squeezed(text), "") for text in texts])
     unknown = [text for text, kind in zip(texts, kinds, strict=True) if squeezed(text) and not kind]
-    if unknown and notes is not None and columns.meanings[found[0]].kind == "role":
-        notes.append(
-            Note("table_unknown_role", {"file": columns.table.name, "roles": unknown[:12]})
-        )
+    if unknown and notes is not None and schema.meanings[found[0]].kind == "role":
+        notes.append(Note("table_unknown_role", {"file": schema.table.name, "roles": unknown[:12]}))
     return {str(kind): (kinds == kind)[codes] for kind in set(kinds) if kind}
-
-
-def _date(columns: Columns, names: pd.Index) -> Any:
-    """The first date of a table whose rows are dated: a survey may take several days."""
-    if not (when := columns.when):
-        return None
-    dated = np.asarray(columns.table.text(when[0]).str.contains(r"[^-–—/]"))
-    dates = set(columns.table.take(dated).dates(*when))
-    if len(dates) > 1 and names.has_duplicates:
-        raise DeformonError("table_several_epochs", file=columns.table.name, count=len(dates))
-    return min(dates, default=None)
 
 
 def _point_precision(
@@ -170,31 +161,48 @@ def _check_agreement(epoch: Epoch, axes: list[str], precision: Precision, table:
 
 
 def _source(
-    columns: Columns, coordinates: Coordinates, precision: Precision | None, matrix: Path | None
+    schema: Schema, coordinates: Coordinates, precision: Precision | None, matrix: Path | None
 ) -> Source:
-    table = columns.table
+    table = schema.table
     units = coordinates.units | (precision.units if precision else {})
-    uses = {column: axis for axis, column in coordinates.columns.items()}
+    uses = {
+        column: f"{schema.meanings[column].quantity} {axis}".removeprefix("reading").strip()
+        for axis, column in coordinates.columns.items()
+    }
     for column in units.keys() - uses.keys():
-        meaning = columns.meanings[column]
+        meaning = schema.meanings[column]
         axes = (coordinates.letters.get(axis, axis) for axis in meaning.axes)
         uses[column] = " ".join([meaning.kind, *dict.fromkeys(axes)])
-    marks = columns.all("role") or columns.all("type")
-    marks += columns.all("is_reference") + columns.all("in_datum")
-    for column in (*marks, *(c for c in columns.when or () if c is not None)):
-        uses[column] = columns.meanings[column].kind
-    uses[columns.point] = "point"
+    marks = schema.all("role") or schema.all("type")
+    marks += schema.all("is_reference") + schema.all("in_datum")
+    uses |= {column: schema.meanings[column].kind for column in marks + schema.all("epoch")}
+    uses |= {
+        c: use for c, use in zip(schema.when or (), ("date", "time"), strict=False) if c is not None
+    }
+    uses[schema.point] = "point"
+    checks = [c for c in schema.all("") if schema.meanings[c].quantity in REDUNDANT]
+    uses |= {c: schema.meanings[c].quantity for c in checks if schema.layout != "list"}
     titles = [title or str(column + 1) for column, title in enumerate(table.header)]
     details = {
         **table.origin.details,
+        "layout": schema.layout,
+        "positive": schema.positive or "",
         "columns": "; ".join(
             f"{titles[column]} = {uses[column]}"
             + (f" [{units[column]}]" if units.get(column) else "")
             for column in sorted(uses)
         ),
         "unused columns": "; ".join(t for column, t in enumerate(titles) if column not in uses),
-        "lines read": f"{table.lines[0]}-{table.lines[-1]}",
+        "assumed sigma": f"{precision.assumed:g} m" if precision and precision.assumed else "",
+        "lines read": f"{table.lines.min()}-{table.lines.max()}",
         "lines left out": ", ".join(map(str, table.skipped[:20])),
     }
     files = (table.origin.path, matrix) if matrix else (table.origin.path,)
-    return Source(table.name, files, table.origin.format, {k: v for k, v in details.items() if v})
+    described = {
+        title: table.text(column).where(table.text(column) != "").array
+        for column, title in enumerate(table.header)
+        if title and column not in uses and schema.meanings[column].quantity in ("", "other")
+    }
+    attributes = pd.DataFrame(described, table.text(schema.point)) if described else None
+    details = {key: value for key, value in details.items() if value}
+    return Source(table.name, files, table.origin.format, details, attributes=attributes)

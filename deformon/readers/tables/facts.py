@@ -1,6 +1,5 @@
 """What the `#` lines of an epoch file state: date, datum, degrees of freedom and the like."""
 
-import datetime as dt
 import json
 import re
 from collections.abc import Mapping
@@ -10,9 +9,9 @@ from urllib.parse import unquote
 
 from deformon.language import LANGUAGES, Phrase
 from deformon.readers.tables import vocabulary
-from deformon.readers.tables.dates import is_date, parse_date
+from deformon.readers.tables.dates import is_date
 from deformon.readers.tables.grid import Origin
-from deformon.readers.tables.prose import statements
+from deformon.readers.tables.prose import stated_dates, stated_unit
 from deformon.readers.tables.titles import by_word, squeezed
 from deformon.survey.epoch_format import FORMAT_VERSION
 from deformon.survey.errors import DeformonError, listed
@@ -39,9 +38,6 @@ class Fact:
             raise self.wrong(Phrase.of("error.fact_choice", choices=listed(choices)))
         return self.text.lower()
 
-    def date(self) -> dt.datetime:
-        return parse_date(self.text, self.place)
-
     def wrong(self, expected: Phrase) -> DeformonError:
         return DeformonError("fact_wrong", place=self.place, text=self.text[:60], expected=expected)
 
@@ -49,8 +45,10 @@ class Fact:
 Facts: TypeAlias = Mapping[str, Fact]
 
 
-def find_facts(origin: Origin, comments: Mapping[int, str], titles: Mapping[int, str]) -> Facts:
-    """The `# key: value` lines by key. Other comments are for people."""
+def find_facts(
+    origin: Origin, comments: Mapping[int, str], titles: Mapping[int, str], prose: Mapping[int, str]
+) -> Facts:
+    """The `# key: value` lines by key, the unit in the `titles`, and the dates in all `prose`."""
     facts: dict[str, Fact] = {}
     for line, comment in comments.items():
         # A spreadsheet pads these lines with separators, and may quote them.
@@ -65,7 +63,7 @@ def find_facts(origin: Origin, comments: Mapping[int, str], titles: Mapping[int,
             key = f"note {line}"
         if key and facts.setdefault(key, fact).text != fact.text:
             raise DeformonError("fact_repeated", place=fact.place, key=key)
-    for key, value, line in statements(titles):
+    for key, value, line in (*stated_unit(titles), *stated_dates(prose)):
         facts.setdefault(key, Fact(value, origin.place(line)))
     if "version" in facts and facts["version"].number() != FORMAT_VERSION:
         raise DeformonError(
@@ -81,8 +79,6 @@ def epoch_keywords(facts: Facts) -> dict[str, Any]:
     """The facts that `Epoch` takes as they are."""
     keywords: dict[str, Any] = {key: facts[key].text for key in ("defect", "crs") if key in facts}
     keywords |= {key: facts[key].number() for key in ("dof", "variance_factor") if key in facts}
-    if "date" in facts:
-        keywords["date"] = facts["date"].date()
     if "datum" in facts:
         keywords["datum"] = facts["datum"].choice("free", "fixed")
     if "gnss" in facts:

@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
-from deformon.readers.tables import vocabulary
-from deformon.readers.tables.dates import is_date
+from deformon.readers.tables.dates import dates_within, is_written_date
 from deformon.readers.tables.grid import SAMPLE_ROWS, Grid
-from deformon.readers.tables.numbers import has_decimal_comma, is_blank, is_number
-from deformon.readers.tables.titles import meaning_of, unit_of
+from deformon.readers.tables.numbers import has_decimal_comma, has_decimals, is_blank, is_number
+from deformon.readers.tables.titles import meaning_of, topics_of, unit_of
 from deformon.survey.errors import DeformonError
+
+NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期次]?"
+"""The title of a survey that is numbered."""
 
 
 def no_table(name: str) -> DeformonError:
@@ -46,16 +49,17 @@ def find_header(grid: Grid) -> Header:
     numbers = [{i for i, cell in enumerate(row) if is_number(cell)} for row in rows]
     if not any(numbers):
         raise no_table(grid.origin.name)
-    best = _best_row(grid, rows, numbers)
-    below = numbers if best is None else numbers[best + 1 :]
-    numeric = _numeric_columns(below)
+    own = _dated_rows(rows, numbers)
+    best = own[0] if own else _best_row(grid, rows, numbers)
+    numeric = _numeric_columns(numbers if best is None else numbers[max([best, *own]) + 1 :])
     if best is None:
         first = end = next(i for i, found in enumerate(numbers) if found & set(numeric))
         width = Counter(len(rows[i]) for i, found in enumerate(numbers) if found).most_common(1)
         titles = groups = ("",) * width[0][0]
     else:
-        first, end = _extent(grid, rows, numbers, best)
-        titles, groups = _joined(grid, rows[first:end], first, numeric)
+        own = _with_neighbours(grid, rows, numbers, own or [best])
+        first, end = own[0], own[-1] + 1
+        titles, groups = _joined(grid, {index: rows[index] for index in own}, numeric)
     above = {int(grid.lines[i]): " ".join(filter(None, rows[i])) for i in range(first)}
     values = [rows[i][j] for i in range(end, len(rows)) for j in numbers[i] if j in numeric]
     return Header(titles, groups, above, rows[first:end], end, numeric, _decimal(grid, values))
@@ -65,6 +69,42 @@ def _numeric_columns(numbers: list[set[int]]) -> tuple[int, ...]:
     counts = Counter(column for found in numbers for column in sorted(found, reverse=True))
     most = max(counts.values())
     return tuple(column for column, count in counts.most_common() if 2 * count >= most)
+
+
+def _dated_rows(rows: list[list[str]], numbers: list[set[int]]) -> list[int]:
+    """A row of dates across, with the rows of titles under them, as a record form has."""
+    last = max(index for index, found in enumerate(numbers) if found)
+    for index, row in enumerate(rows[:last]):
+        if len(numbers[index]) > 1 and not all(is_written_date(row[c]) for c in numbers[index]):
+            continue
+        dated = [c for c, cell in enumerate(row) if c and _is_dated(cell)]
+        if len({row[c] for c in dated}) < 2 or any(
+            row[c] and not re.fullmatch(NUMBERED, row[c])
+            for c in {*range(dated[0], dated[-1])} - {*dated}
+        ):
+            continue
+        own = [index]
+        for below in range(index + 1, last + 1):
+            label, cells = rows[below][0], [*filter(None, rows[below][dated[0] :])]
+            if topics_of(label) & {"load", "other"} and not numbers[below] & {0}:
+                continue  # the stage of the works, the load, the observer
+            if numbers[below] and label and meaning_of(label).kind != "point":
+                return [] if any(map(_is_dated, cells)) else own
+            if label and meaning_of(label).kind not in ("point", "serial", "epoch"):
+                continue
+            if (
+                label
+                and len(set(cells)) == len(cells)
+                and not re.fullmatch(NUMBERED, "".join(cells[:1]))
+            ):
+                break  # the header of an ordinary list, under a line with its period
+            own += [] if numbers[below] or below == last else [below]
+    return []
+
+
+def _is_dated(cell: str) -> bool:
+    labelled = re.search(r"\D[:：]|日期", cell)
+    return len(cell) > 5 and not labelled and (is_written_date(cell) or any(dates_within(cell)))
 
 
 def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int | None:
@@ -77,8 +117,11 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
         if numbers[index] or _is_units(rows[index]):
             continue
         words = {cell for cell in rows[index] if not is_blank(cell)}
-        known = [kind for word in words if (kind := meaning_of(word).kind)]
-        if len(known) > 1 and "coordinate" in known:
+        known = [
+            kind for m in map(meaning_of, words) if (kind := m.kind or m.quantity * (not m.rest))
+        ]
+        changes = "point" in known and {"cumulative", "increment", "reading"} & {*known}
+        if len(known) > 1 and ("coordinate" in known or changes):
             # Of equal headers the first counts; the others head further pages.
             scores[index] = (len(known), 0, -index)
         elif (
@@ -88,9 +131,19 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
         ):
             scores[index] = (0, len(words), index)
     if not scores:
-        # The columns of a wide table may be titled with numbers: years, or epochs 1, 2, 3.
-        titled = len(data) > 1 and meaning_of(rows[data[0]][0]).kind == "point"
-        return data[0] if titled and rows[data[0]][0] != rows[data[1]][0] else None
+        # The columns of a wide table may be titled with numbers: years, epochs or points.
+        for index in (i for i in range(min(data[0] + 1, data[-1])) if numbers[i]):
+            label, below = rows[index][0], rows[index + 1][0]
+            worded = any(
+                cell.isalpha() for c, cell in enumerate(rows[index]) if c in numbers[index + 1]
+            )
+            whole = not any(map(has_decimals, rows[index]))
+            titled = meaning_of(label).kind in ("point", "date", "time") or (
+                whole and not re.search(r"\d", label) and (worded or is_written_date(below))
+            )
+            if titled and label != below and sum(map(bool, rows[index])) >= usual:
+                return index
+        return None
     best = max(scores, key=scores.__getitem__)
     earlier = [i for i in data if i < best and len(numbers[i]) > 1]
     if len(earlier) > 1:
@@ -104,50 +157,53 @@ def _is_units(row: list[str]) -> bool:
     return known > 0 and (2 * known > len(units) or all(c[:1] in "[(（" for c in row[1:]))
 
 
-def _extent(
-    grid: Grid, rows: list[list[str]], numbers: list[set[int]], best: int
-) -> tuple[int, int]:
-    """The header's first row, and the first row below it."""
-    first, end = best, best + 1
+def _with_neighbours(
+    grid: Grid, rows: list[list[str]], numbers: list[set[int]], own: list[int]
+) -> list[int]:
+    """The header's rows, with the titles of groups above them, and subtitles or units below."""
+    best = own[0]
     if best and grid.separator != " " and grid.lines[best - 1] == grid.lines[best] - 1:
         upper = rows[best - 1]
         labelled = (
-            any(re.search(r"\D[:：]", cell) for cell in upper)
-            or meaning_of(upper[0]).kind == "date"
-            or meaning_of(upper[0]).word in vocabulary.FACTS["unit"].split()
+            any(re.search(r"\D[:：]|.日期$", cell) for cell in upper)
+            or meaning_of(upper[0]).kind == "unit"
+            or (meaning_of(upper[0]).kind == "date" and any(map(is_written_date, upper)))
+            or topics_of(upper[0]) & {"load", "other"}
         )
-        first -= any(upper[1:]) and not labelled and not numbers[best - 1]
-    while not numbers[end] and end < best + 3:
+        own = [best - 1] * (any(upper[1:]) and not labelled and not numbers[best - 1]) + own
+    while not numbers[end := own[-1] + 1] and end < best + 3:
         words = [cell for cell in rows[end] if cell]
-        known = sum(bool((m := meaning_of(w)).kind) or m.aside or is_date(w) for w in words)
-        subtitles = known > 1 and 2 * known > len(words) and first == best == end - 1
-        if not subtitles and not _is_units(rows[end]):
+        known = sum(
+            bool((m := meaning_of(w)).kind or m.quantity) or is_written_date(w) for w in words
+        )
+        if not _is_units(rows[end]) and not (own == [best] and known > max(1, len(words) / 2)):
             break
-        end += 1
-    return first, end
+        own = [*own, end]
+    return own
 
 
 def _joined(
-    grid: Grid, rows: list[list[str]], first: int, numeric: tuple[int, ...]
+    grid: Grid, rows: dict[int, list[str]], numeric: tuple[int, ...]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Each column's title with its unit, and the title of its group."""
-    width = max(map(len, rows))
-    words, units = [], [""] * width
-    for index, row in enumerate(rows, first):
+    """Each column's lowest title with its unit, and the titles above that."""
+    width = max(map(len, rows.values()))
+    words: list[list[str]] = []
+    units = [""] * width
+    for index, row in rows.items():
         padding = [""] * (width - len(row))
-        if index == first or not _is_units(row):
+        if not words or not _is_units(row):
             words.append(row + padding)
         elif grid.separator != " " or len(padding) <= 1:
             units = padding + row if grid.separator == " " else row + padding
         else:
             raise DeformonError("table_units_unaligned", place=grid.origin.place(grid.lines[index]))
-    upper, lower = words[0] if len(words) > 1 else [""] * width, words[-1]
     # A merged cell has its text in the first of its columns.
-    spread = upper.copy()
-    for column in range(1, width):
-        spread[column] = upper[column] or spread[column - 1]
-    groups = tuple(group if own else "" for group, own in zip(spread, lower, strict=True))
-    titles = [own or top for top, own in zip(upper, lower, strict=True)]
+    spread = [[*accumulate(row, _own_or_left)] for row in words]
+    levels = [max((i for i, row in enumerate(words) if row[c]), default=0) for c in range(width)]
+    titles = [words[level][column] for column, level in enumerate(levels)]
+    groups = tuple(
+        " ".join(row[c] for row in spread[:level]).strip() for c, level in enumerate(levels)
+    )
     for column in numeric:
         unit = units[column].strip("[]()（） ") if column < width else ""
         if is_blank(unit) or meaning_of(titles[column]).kind in ("point", "serial"):
@@ -159,6 +215,10 @@ def _joined(
                 "table_units_conflict", file=grid.origin.name, title=titles[column], unit=unit
             )
     return tuple(titles), groups
+
+
+def _own_or_left(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _decimal(grid: Grid, values: list[str]) -> str | None:

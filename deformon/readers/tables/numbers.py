@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from deformon.arrays import Floats, Mask
 from deformon.language import Phrase
+from deformon.readers.tables.vocabulary import MISSED
 from deformon.survey.errors import DeformonError
 
 Cells: TypeAlias = Any
@@ -20,7 +21,7 @@ UNCALCULATED = "formula never calculated"
 """What stands in a workbook's cell that has a formula but no value."""
 
 _FLOAT = pa.float64()
-_BLANK = r"[-–—―－/]*"
+_BLANK = f"(?:[-–—―－/]*|{MISSED})"
 _DIGITS = r"(?:\d+(?:[.,'’ \xa0\u202f\u2009]\d{3})*(?:[.,．]\d*)?|[.,]\d+)"
 _NUMBER = re.compile(rf"[-+−±]?{_DIGITS}(?:[eE][-+]?\d+| ?(?:[cm]?m|ft|gon)|°.*)?")
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -48,8 +49,13 @@ def is_number(cell: str) -> bool:
 
 
 def is_blank(cell: str) -> bool:
-    """Whether a cell is empty, or dashes that say so."""
-    return not cell.strip("-–—―－/")
+    """Whether a cell is empty, or has dashes or a word that say so."""
+    return re.fullmatch(_BLANK, cell) is not None
+
+
+def has_decimals(cell: str) -> bool:
+    """Whether a cell is a number with decimals: a measurement, and no name or count."""
+    return re.fullmatch(r"[-+−]?\d+[.,]\d+", cell) is not None
 
 
 def matches(cells: Cells, pattern: str) -> Mask:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Container
-from functools import reduce
 
 from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
-from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.numbers import is_number, matches
+from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.titles import hints_at
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
@@ -15,73 +14,66 @@ from deformon.survey.notes import Note
 _SMALL = re.compile(r"\D?0?([.,]0|$)")  # below 0.1, as standard deviations and changes are
 
 
-def check_none_overlooked(columns: Columns, chosen: dict[str, int]) -> None:
+def check_none_overlooked(schema: Schema, chosen: dict[str, int]) -> None:
     """Query a column that may be an axis which is lacking, or a part of a coordinate."""
-    table, plan = columns.table, len(chosen.keys() - {"up", "z"})
-    _check_not_shifted(columns)
+    table, plan = schema.table, len(chosen.keys() - {"up", "z"})
+    _check_not_shifted(schema)
     for column in chosen.values():
-        _check_not_split(columns, column)
+        _check_not_split(schema, column)
     lacking = [] if {"up", "z"} & chosen.keys() else ["up"]
-    lacking += [] if plan == 2 else ["east", "north"]
-    unknown = [c for c in columns.all("") if lacking and _numbers(columns, c)]
-    doubtful = [c for c in unknown if any(hints_at(columns.meanings[c].word, a) for a in lacking)]
-    alike = [c for c in unknown if _is_like(columns, c, min(chosen.values()))]
-    # Beside heights, plan coordinates come as a pair. Without a header, --columns has said all.
-    if any(table.header) and (plan or len(alike) > 1):
-        doubtful += alike
-    if not doubtful:
+    lacking += [] if plan == 2 or "along" in chosen else ["east", "north"]
+    unknown = [c for c in schema.all("") if lacking and table.is_numeric(c)]
+    if schema.layout not in ("list", "long") or any(
+        schema.meanings[c].quantity for c in chosen.values()
+    ):
         return
-    title = table.header[doubtful[0]]
-    cause = Phrase.of("error.table_maybe_coordinate", column=table.label(doubtful[0]))
-    if not title or "," in title:
-        raise columns.unclear(cause)
-    entries: list[object] = [f'"{title}={axis}"' for axis in lacking]
-    choices = reduce(lambda a, b: Phrase.of("error.table_either", one=a, other=b), entries)
-    garbled = "" if title.isascii() else Phrase.of("error.table_title_garbled")
-    raise DeformonError(
-        "table_column_overlooked",
-        file=table.name,
-        cause=cause,
-        choices=choices,
-        title=title,
-        hint=garbled,
-    )
+    doubtful = [c for c in unknown if any(hints_at(schema.meanings[c].word, a) for a in lacking)]
+    alike = [c for c in unknown if _is_like(schema, c, min(chosen.values()))]
+    # Beside heights, plan coordinates come as a pair. Without a header, --columns has said all.
+    if any(table.header) and ((plan and "along" not in chosen) or len(alike) > 1):
+        doubtful = sorted({*doubtful, *alike})
+    if doubtful:
+        cause = Phrase.of("error.table_maybe_coordinate", column=table.label(doubtful[0]))
+        named = [{doubtful[0]: axis} for axis in lacking]
+        if len(doubtful) > 1 and not plan:
+            named = schema.ways_to_name(doubtful[:2])[:2]
+        raise schema.unclear(cause, *named, dict.fromkeys(doubtful, "-"))
 
 
-def unused_notes(columns: Columns, used: Container[int]) -> list[Note]:
+def unused_notes(schema: Schema, used: Container[int]) -> list[Note]:
     """A note on the measurements that might have changed a result if they were understood."""
-    table = columns.table
+    table = schema.table
     titles = [
         table.header[column] or str(column + 1)
-        for column, meaning in enumerate(columns.meanings)
+        for column, meaning in enumerate(schema.meanings)
         if column not in used
         and not meaning.aside
         and (not meaning.kind or (meaning.kind in vocabulary.PRECISION and len(meaning.axes) != 1))
-        and (_decimals(columns, column) or (meaning.unit and _numbers(columns, column)))
+        and (schema.table.decimals(column) or (meaning.unit and table.is_numeric(column)))
     ]
     values = {"file": table.name, "columns": titles, "count": len(titles)}
     return [Note("table_unused_numbers", values)] if titles else []
 
 
-def _check_not_shifted(columns: Columns) -> None:
+def _check_not_shifted(schema: Schema) -> None:
     """Spaces split a title such as "Point Id" in two, which moves the others along."""
-    if columns.table.origin.details.get("separator") != "spaces":
+    if schema.table.origin.details.get("separator") != "spaces":
         return
-    for column in columns.all("point")[1:]:
-        if _decimals(columns, column) > 1:
+    for column in schema.all("point")[1:]:
+        if schema.table.decimals(column) > 1:
             raise DeformonError(
-                "table_titles_shifted", file=columns.table.name, column=columns.table.label(column)
+                "table_titles_shifted", file=schema.table.name, column=schema.table.label(column)
             )
 
 
-def _check_not_split(columns: Columns, column: int) -> None:
+def _check_not_split(schema: Schema, column: int) -> None:
     """Between commas, 45,123 and 1,046.22 are two cells, and an unused column hides the second."""
-    table, following = columns.table, column + 1
-    if table.origin.details.get("separator") != "comma" or following not in columns.all(""):
+    table, following = schema.table, column + 1
+    if table.origin.details.get("separator") != "comma" or following not in schema.all(""):
         return
-    if columns.unit(column) not in (None, "m", "ft", "us-ft") or not table.header[following]:
+    if schema.unit(column) not in (None, "m", "ft", "us-ft") or not table.header[following]:
         return
-    if following in table.numeric and _decimals(columns, column):
+    if following in table.numeric and schema.table.decimals(column):
         return
     split = matches(table.cells[following], r"^\d{3}(\d*|\.\d+)$")
     if split.any() and (split := split & matches(table.cells[column], r"^-?\d+$")).any():
@@ -93,25 +85,13 @@ def _check_not_split(columns: Columns, column: int) -> None:
         )
 
 
-def _is_like(columns: Columns, column: int, coordinate: int) -> bool:
+def _is_like(schema: Schema, column: int, coordinate: int) -> bool:
     """Whether a column is written as a coordinate is, and its title says nothing against that."""
-    meaning = columns.meanings[column]
-    small_unit = meaning.unit in ("mm", "cm") and meaning.unit != columns.unit(coordinate)
-    variant = re.fullmatch(r"[xyen]\d", meaning.word) and columns.all("coordinate", "x", "east")
+    meaning = schema.meanings[column]
+    small_unit = meaning.unit in ("mm", "cm") and meaning.unit != schema.unit(coordinate)
+    variant = re.fullmatch(r"[xyen]\d", meaning.word) and schema.all("coordinate", "x", "east")
     if meaning.aside or small_unit or variant or hints_at(meaning.word, "up"):
         return False
-    enough = min(max(_decimals(columns, coordinate) - 1, 1), 3)
-    large = not all(map(_SMALL.match, _numbers(columns, column)))
-    return large and _decimals(columns, column) >= enough
-
-
-def _decimals(columns: Columns, column: int) -> int:
-    found = (re.search(r"[.,](\d+)\D*$", cell) for cell in _numbers(columns, column))
-    return max((len(match[1]) for match in found if match), default=0)
-
-
-def _numbers(columns: Columns, column: int) -> list[str]:
-    """The numbers among a column's first cells; none if most of those are words."""
-    cells = [cell for cell in columns.table.first_cells(column) if re.search(r"\w", cell)]
-    numbers = list(filter(is_number, cells))
-    return numbers if 2 * len(numbers) > len(cells) else []
+    enough = min(max(schema.table.decimals(coordinate) - 1, 1), 3)
+    large = not all(map(_SMALL.match, filter(is_number, schema.table.sample(column))))
+    return large and schema.table.decimals(column) >= enough

@@ -9,9 +9,10 @@ from deformon.arrays import Floats
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
-from deformon.readers.tables.columns import Columns
 from deformon.readers.tables.coordinates import Coordinates, metres_per
 from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
+from deformon.readers.tables.prose import SMALL_SIGMAS, mention
+from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.table import Table
 from deformon.survey.axes import GEOCENTRIC_AXES, axis_name
 from deformon.survey.errors import DeformonError
@@ -31,6 +32,7 @@ class Precision:
     sigmas: (n,) in metres, by axis.
     correlations: (n,) by pair of axes.
     units: what each column that was used was taken to be in.
+    assumed: the typical standard deviation of columns that were taken to be in metres, else 0.
     """
 
     axes: list[str]
@@ -38,6 +40,7 @@ class Precision:
     correlations: dict[tuple[str, str], Floats] = field(default_factory=dict)
     units: dict[int, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    assumed: float = 0.0
 
     def blocks(self) -> Floats:
         """Each point's covariance. A negative sigma stays negative, for `Epoch` to refuse."""
@@ -52,10 +55,10 @@ class Precision:
 
 
 def read_precision(
-    columns: Columns, coordinates: Coordinates, options: ReadOptions
+    schema: Schema, coordinates: Coordinates, options: ReadOptions
 ) -> Precision | None:
     """Gather each axis's precision from whichever columns give it. None if none does."""
-    return _Reader(columns, coordinates, options.sigma_unit).read()
+    return _Reader(schema, coordinates, options.sigma_unit).read()
 
 
 def sigma0(table: Table) -> float:
@@ -70,13 +73,13 @@ def sigma0(table: Table) -> float:
 
 
 class _Reader:
-    def __init__(self, columns: Columns, coordinates: Coordinates, sigma_unit: str | None) -> None:
-        self.columns, self.table = columns, columns.table
+    def __init__(self, schema: Schema, coordinates: Coordinates, sigma_unit: str | None) -> None:
+        self.schema, self.table = schema, schema.table
         self.coordinates, self.sigma_unit = coordinates, sigma_unit
         axes = [_ALONG.get(axis, axis) for axis in coordinates.columns]
         # Lists of geocentric coordinates often give the precision in east, north and up.
-        if set(axes) == set(GEOCENTRIC_AXES) and not columns.all("sigma", "x"):
-            axes = ["east", "north", "up"] if columns.all("sigma", "east", "longitude") else axes
+        if set(axes) == set(GEOCENTRIC_AXES) and not schema.all("sigma", "x"):
+            axes = ["east", "north", "up"] if schema.all("sigma", "east", "longitude") else axes
         self.found = Precision(axes)
         self.plan = [axis for axis in axes if axis in _PLAN]
 
@@ -93,9 +96,12 @@ class _Reader:
             self._take_point_error()
         self._take_common_sigma(entries.get(("sigma", frozenset())))
         if found.sigmas and (lacking := [a for a in found.axes if a not in found.sigmas]):
-            raise self.columns.unclear(
-                Phrase.of("error.table_precision_partial", axis=axis_name(lacking[0]))
-            )
+            cause = Phrase.of("error.table_precision_partial", axis=axis_name(lacking[0]))
+            unknown = [
+                c for c in self.schema.all("") if c > max(found.units) and self.table.is_numeric(c)
+            ]
+            named = [{column: f"sd_{lacking[0]}"} for column in unknown[:1]]
+            raise self.schema.unclear(cause, *named, dict.fromkeys(found.units, "-"))
         return found if found.sigmas else None
 
     def _entries(self) -> dict[tuple[str, frozenset[str]], int]:
@@ -103,8 +109,8 @@ class _Reader:
         entries: dict[tuple[str, frozenset[str]], int] = {}
         names = self.coordinates.letters | _ALONG
         before = {column + 1: axis for axis, column in self.coordinates.columns.items()}
-        unlabelled = [c for c in self.columns.all("sigma") if not self.columns.meanings[c].axes]
-        for column, meaning in enumerate(self.columns.meanings):
+        unlabelled = [c for c in self.schema.all("sigma") if not self.schema.meanings[c].axes]
+        for column, meaning in enumerate(self.schema.meanings):
             if meaning.kind not in vocabulary.PRECISION:
                 continue
             about = meaning.axes
@@ -119,7 +125,7 @@ class _Reader:
             axes = frozenset(names.get(axis, axis) for axis in about)
             kind = "variance" if (meaning.kind, len(axes)) == ("covariance", 1) else meaning.kind
             if entries.setdefault((kind, axes), column) != column:
-                raise self.columns.rivals(entries[kind, axes], column)
+                raise self.schema.rivals(entries[kind, axes], column)
         about_plan = {axis for _, axes in entries for axis in axes if axis in _PLAN}
         if len(self.plan) == 2 and len(about_plan) == 2 and not about_plan & set(self.plan):
             raise DeformonError("table_axes_mixed", file=self.table.name)
@@ -153,18 +159,12 @@ class _Reader:
         """An "sxy" is √(sx² + sy²) in some lists, but a covariance or its root in others."""
         values = np.multiply(*self._lengths(column, dimensions=1))
         if (np.abs(values - expected) > 0.2 * expected).any():
-            title = self.table.header[column]
-            raise DeformonError(
-                "table_covariance_ambiguous",
-                file=self.table.name,
-                column=self.table.label(column),
-                title=title,
-                pair=pair,
-            )
+            cause = Phrase.of("error.table_covariance_ambiguous", column=self.table.label(column))
+            raise self.schema.unclear(cause, {column: f"cov_{pair}"}, {column: "-"})
 
     def _take_ellipse(self) -> None:
         """An ellipse gives the correlation, and the sigmas too if no column does."""
-        parts = [self.columns.all(kind) for kind in ("major", "minor", "azimuth")]
+        parts = [self.schema.all(kind) for kind in ("major", "minor", "azimuth")]
         pair = (min(self.plan), max(self.plan))
         if not all(parts) or pair in self.found.correlations:
             return
@@ -175,7 +175,7 @@ class _Reader:
             )
         # A traverse lists the azimuths of its legs too; the ellipse's stands beside its axes.
         column = min(parts[2], key=lambda column: abs(column - parts[1][0]))
-        self.found.units[column], azimuth = read_azimuths(self.columns, column)
+        self.found.units[column], azimuth = read_azimuths(self.schema, column)
         east, north, self.found.correlations[pair] = sigmas_and_correlation(major, minor, azimuth)
         if self.found.sigmas.keys() >= set(pair):
             return
@@ -186,7 +186,7 @@ class _Reader:
     def _take_point_error(self) -> None:
         """Mp = √(sx² + sy²), shared equally for want of anything better."""
         if not self.found.sigmas.keys() & set(self.plan):
-            for column in self.columns.all("sd_position")[:1]:
+            for column in self.schema.all("sd_position")[:1]:
                 values, scale = self._lengths(column, dimensions=1)
                 self.found.sigmas |= dict.fromkeys(self.plan, values * scale / np.sqrt(2))
                 self._note("table_point_error", column)
@@ -206,7 +206,7 @@ class _Reader:
         """A column's numbers, and the factor that makes them one sigma in metres."""
         values = self._numbers(column)
         scale = self._unit_size(column, values, power=1)
-        if (level := self.columns.meanings[column].confidence) is None:
+        if (level := self.schema.meanings[column].confidence) is None:
             return values, scale
         if dimensions == 2:
             return values, scale / np.sqrt(-2 * np.log(1 - level))
@@ -216,9 +216,11 @@ class _Reader:
         values = self._numbers(column)
         if kind != "cofactor":
             return values * self._unit_size(column, values, power=2) ** 2
-        if self.columns.unit(column):
-            raise self.columns.unclear(
-                Phrase.of("error.table_cofactor_unit", column=self.table.label(column))
+        if self.schema.unit(column):
+            cause = Phrase.of("error.table_cofactor_unit", column=self.table.label(column))
+            axes = "_".join(self.schema.meanings[column].axes)
+            raise self.schema.unclear(
+                cause, {column: f"cov_{axes}" if "_" in axes else f"var_{axes}"}
             )
         self.found.units[column] = "sigma0²"
         return values * sigma0(self.table) ** 2
@@ -228,7 +230,7 @@ class _Reader:
         return self.table.numbers(column, fractional=True).clip(-1e30, 1e30)
 
     def _unit_size(self, column: int, values: Floats, power: int) -> float:
-        unit = self.columns.unit(column) or self.sigma_unit
+        unit = self.schema.unit(column) or self.sigma_unit
         if unit is None:
             sizes = np.abs(values[np.abs(values) > 0])
             median = np.median(sizes) ** (1 / power) if len(sizes) else 0
@@ -238,7 +240,7 @@ class _Reader:
                 cause = Phrase.of("error.table_sigma_beside_unit", unit=min(foreign))
             elif median > LARGEST_BARE_SIGMA:
                 cause = Phrase.of("error.table_sigma_large", sigma=median)
-            elif "small sigmas" in self.table.mentions and median > _FINEST_IN_SMALL_UNITS:
+            elif median > _FINEST_IN_SMALL_UNITS and mention(SMALL_SIGMAS, self.table.prose):
                 cause = Phrase.of("error.table_sigma_unit_mentioned")
             if cause:
                 raise DeformonError(
@@ -246,6 +248,8 @@ class _Reader:
                     file=self.table.name,
                     column=self.table.label(column),
                     cause=cause,
+                    unit=min(foreign, default="mm"),
                 )
+            self.found.assumed = max(self.found.assumed, median)
         self.found.units[column] = (unit or "m") + "²" * (power == 2)
-        return metres_per(unit or "m", self.columns, column)
+        return metres_per(unit or "m", self.schema, column)

@@ -1,9 +1,8 @@
 """A table: cells as text under their titles, with the line that each row came from."""
 
-import datetime as dt
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -23,11 +22,11 @@ from deformon.readers.tables.header import find_header
 from deformon.readers.tables.numbers import (
     CellError,
     Cells,
+    is_blank,
     is_number,
     parse_angles,
     parse_numbers,
 )
-from deformon.readers.tables.prose import mentions
 from deformon.readers.tables.titles import Meaning, meaning_of, squeezed
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
@@ -44,11 +43,12 @@ class Table:
     groups: the title above each, in a header of two rows.
     lines: each row's line in the file, or row in the sheet.
     numeric: the columns that mostly hold numbers.
-    above: the title rows.
-    facts: what the `#` lines state.
-    mentions: the line of a unit that the text around the table speaks of.
+    prose: the text around the table by line: titles, comments, the header itself, footnotes.
+    top: the line on which the header begins.
+    facts: what that text states.
     skipped: the lines below the header that are not part of the table.
     headings: those of them that hold one word among the rows: a heading, or a name alone.
+    stacked_from: the wide table that this was made of, and its columns in each of these.
     """
 
     origin: Origin
@@ -58,24 +58,26 @@ class Table:
     lines: Integers
     numeric: frozenset[int]
     decimal: str | None
-    above: tuple[str, ...]
+    prose: Mapping[int, str]
+    top: int
     facts: Facts
-    mentions: Mapping[str, int]
     skipped: tuple[int, ...]
     headings: Mapping[int, str]
     notes: tuple[Note, ...]
+    stacked_from: "tuple[Table, list[list[int]]] | None" = None
 
     @classmethod
     def from_grid(cls, grid: Grid) -> "Table":
         header = find_header(grid)
-        facts = find_facts(grid.origin, grid.comments, header.above)
+        exact = "version" in find_facts(grid.origin, grid.comments, {}, {})
         if len(grid) * len(header.titles) > _LARGEST_TABLE:
             raise DeformonError("table_too_many_cells", file=grid.origin.name, limit=_LARGEST_TABLE)
-        rows, skipped, headings = body_rows(grid, header, exact="version" in facts)
-        prose = {line: " ".join(row) for line, row in skipped.items()}
+        rows, skipped, headings = body_rows(grid, header, exact=exact)
+        prose = {line: " ".join(filter(None, row)) for line, row in skipped.items()}
         prose |= {**grid.comments, **header.above}
         for index, row in enumerate(header.rows, header.end - len(header.rows)):
             prose[int(grid.lines[index])] = " ".join(row).replace("_", " ")
+        prose = {} if exact else dict(sorted(prose.items()))
         doubtful = [line for line, row in skipped.items() if any(map(is_number, row))]
         doubtful += [line for line, text in grid.comments.items() if _may_be_a_point(text)]
         values = {"file": grid.origin.name, "lines": sorted(doubtful), "count": len(doubtful)}
@@ -87,9 +89,9 @@ class Table:
             grid.lines[rows],
             frozenset(header.numeric),
             header.decimal,
-            tuple(header.above.values()),
-            facts,
-            {} if "version" in facts else dict(mentions(prose)),
+            prose,
+            int(grid.lines[header.end - len(header.rows)]),
+            find_facts(grid.origin, grid.comments, header.above, prose),
             tuple(skipped),
             headings,
             (Note("table_rows_skipped", values),) if doubtful else (),
@@ -131,9 +133,9 @@ class Table:
             return Phrase.of("error.table_column", title=title)
         return Phrase.of("error.table_column_number", number=index + 1)
 
-    def place(self, row: int, column: int | str | None = None) -> Phrase:
-        """The start of a message about a row or a cell."""
-        line = self.origin.place(self.lines[row])
+    def place(self, row: int | None, column: int | str | None = None) -> Phrase | str:
+        """The start of a message about a row, a cell or a title."""
+        line = self.name if row is None else self.origin.place(self.lines[row])
         if column is None:
             return line
         return Phrase.of("error.table_in_column", place=line, column=self.label(column))
@@ -160,6 +162,22 @@ class Table:
     def first_cells(self, column: int) -> list[str]:
         """Enough of a column to tell what it holds."""
         return list(self.cells[column][:SAMPLE_ROWS].to_pylist())
+
+    def sample(self, column: int) -> list[str]:
+        """The first cells that are not blank, which in a wide table may lie far down."""
+        cells = self.cells[column]
+        if not cells[0].as_py():
+            cells = cells.filter(pc.binary_length(cells).cast(pa.bool_()))
+        return [cell for cell in cells[:SAMPLE_ROWS].to_pylist() if not is_blank(cell)]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most of a column's first cells are numbers."""
+        return 2 * sum(map(is_number, cells := self.sample(column)[:9])) > len(cells)
+
+    def decimals(self, column: int) -> int:
+        """The most decimals among the first cells of a column of numbers."""
+        cells = filter(is_number, self.sample(column)) if self.is_numeric(column) else ()
+        return max((len(m[1]) for c in cells if (m := re.search(r"[.,](\d+)\D*$", c))), default=0)
 
     def unit(self, column: int | str) -> str | None:
         """The unit in a column's title, or else beside its numbers."""
@@ -190,15 +208,27 @@ class Table:
         with self._cells_named(column):
             return parse_angles(self.cells[self.index(column)].to_pylist())
 
-    def dates(self, column: int | str, time: int | str | None = None) -> list[dt.datetime]:
-        """A column as dates, with the times of day from another column if there is one."""
-        cells = self.cells[self.index(column)].to_pylist()
-        if time is not None:
-            times = self.cells[self.index(time)].to_pylist()
-            days = (cell.removesuffix("T00:00:00") for cell in cells)
-            cells = [f"{day} {clock}" for day, clock in zip(days, times, strict=True)]
-        with self._cells_named(column, cells):
-            return parse_dates(cells)
+    def filled(self, column: int) -> pd.Index:
+        """A column as text, where a merged cell has its text in its first row only."""
+        texts = self.text(column)
+        if not (blank := np.asarray(texts == "")).any():
+            return texts
+        return texts.take(np.maximum.accumulate(np.where(blank, 0, np.arange(len(texts)))))
+
+    def dates(self, day: int, clock: int | None = None, order: str | None = None) -> np.ndarray:
+        """Each row's moment as datetime64, with the time of day from another column if any."""
+        texts = self.filled(day)
+        if clock is not None:
+            texts = texts.str.removesuffix("T00:00:00") + " " + self.filled(clock)
+        codes, distinct = texts.factorize()[0], texts.unique()
+        with suppress(pa.ArrowInvalid):  # ISO 8601, which is a hundred times faster
+            dates = np.asarray(pa.array(distinct.array).cast(pa.timestamp("us")))
+            if np.datetime64("1800") < dates.min() and dates.max() < np.datetime64("2200"):
+                return dates.take(codes)
+        parsed = parse_dates(
+            distinct.tolist(), order, lambda i: self.place(int((codes == i).argmax()), day)
+        )
+        return np.array(parsed, dtype="datetime64[us]").take(codes)
 
     def _typed_unit(self, index: int) -> str | None:
         """The unit that follows every number of a column, as in "0.8 mm"."""
@@ -210,14 +240,17 @@ class Table:
         return units[0] or None if len(units) == 1 else None
 
     @contextmanager
-    def _cells_named(self, column: int | str, cells: list[str] | None = None) -> Iterator[None]:
+    def _cells_named(self, column: int | str) -> Iterator[None]:
         try:
             yield
         except CellError as error:
-            cell = cells[error.row] if cells else self.cells[self.index(column)][error.row].as_py()
+            wide, columns = self.stacked_from or (self, [])
+            for own in (c for each in columns[self.index(column) :][:1] for c in each if c >= 0):
+                wide.numbers(own, fractional=True)  # which names the cell by its own column
+            cell = self.cells[self.index(column)][error.row].as_py()
             raise error.at(self.place(error.row, column), cell) from None
 
 
 def _may_be_a_point(comment: str) -> bool:
-    """A row such as "#3,100.25" is taken as a comment, but might be a point called #3."""
+    """A row such as "#P3,100.25" is taken as a comment, but might be a point called #P3."""
     return re.match(r"#[^\s:=]{1,40}?[\s,;]+-?\d+[.,]\d", comment) is not None

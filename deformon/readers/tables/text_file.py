@@ -37,6 +37,7 @@ _SEPARATORS = {
 }
 _NO_CONTENT = r"^([\s\-=_|+:*,;]*|```\w*\s*|sep=.\s*)$"
 _COMMENT = r'^\s*(#|"# )'
+_HASH_NAME = r"^\s*#\d[^\s,;:=]{0,12}\s*([,;\t|].*\d|\s-?\d+[.,]\d)"
 _MAY_BE_NO_ROW = np.isin(np.arange(256), list(b'\0\t\f #"-=_|+:*,;`s'))
 _LONGEST_SAMPLE = 2000
 
@@ -67,6 +68,10 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
 
     others = np.flatnonzero(_MAY_BE_NO_ROW[end_bytes(lines)[0]])
     others = others[matches(lines.take(others), f"{_COMMENT}|{_NO_CONTENT}")]
+    # #1 is a name, unless the points are plain numbers and this one has been commented out.
+    if (named := matches(lines.take(others), _HASH_NAME)).any():
+        plain = matches(lines, r"^\s*\d").sum() > max(1, matches(lines, r"^\s*\pL").sum())
+        others = others if plain else others[~named]
     remarks = others[matches(lines.take(others), "#")]
     texts = map(str.strip, lines.take(remarks).to_pylist())
     comments = dict(zip((remarks + 1).tolist(), texts, strict=True))

@@ -22,9 +22,23 @@ _TITLES = by_word(vocabulary.TITLES)
 _UNITS = by_word(vocabulary.UNITS)
 _FILLERS = sorted(vocabulary.FILLERS.split(), key=len, reverse=True)
 _HORIZONTAL = vocabulary.HORIZONTAL.split()
-_ASIDE = vocabulary.ASIDE.split()
+_CHANGES = {"change", "settlement", "heave", "cumulative", "increment"}
+_TOTALS = vocabulary.TOTALS.split()
 _BARE = ("x", "y", "z")
 _SIGNS = {"'": "ft", "′": "ft", '"': "in", "″": "in", "′′": "in"}
+
+
+def _pattern(word: str) -> str:
+    """A short word stands alone: "rate" is a part of "accurate", and BS1 is the name of a point."""
+    if max(word) >= "а" or (len(word) > 5 and "_" not in word):
+        return word
+    numbered = r"|[-_ ]?\d" * (len(word) < 4)
+    return f"(?<![a-z]){word.replace('_', '[ _/-]?')}(?![a-z]{numbered})"
+
+
+_TOPICS = by_word(vocabulary.TOPICS)
+_TOPIC_WORDS = sorted(_TOPICS, key=len, reverse=True)
+_TOPIC = re.compile("|".join(f"({_pattern(word)})" for word in _TOPIC_WORDS))
 
 
 @dataclass(frozen=True)
@@ -36,7 +50,11 @@ class Meaning:
     letter: the x, y or z that a title such as "X (north)" ties to its axis.
     word: the title without its unit, squeezed.
     confidence: the level of a precision that is not one sigma, such as 0.95.
-    aside: known to be no coordinate or precision of this survey, as a displacement is.
+    quantity: what a column of no kind holds: a "reading"; a "cumulative" change, an "increment" or
+        a "change" of either sort; an "initial" or "previous" value; a "rate", "load" or "other".
+    topics: the keys of `vocabulary.TOPICS` that the title speaks of; "up" if it counts upwards.
+    rest: what is left of such a title beside its known words, such as the name of a point.
+    given: it comes from `--columns`.
     """
 
     kind: str = ""
@@ -46,7 +64,15 @@ class Meaning:
     word: str = ""
     confidence: float | None = None
     geocentric: bool = False
-    aside: bool = False
+    quantity: str = ""
+    topics: frozenset[str] = frozenset()
+    rest: str = ""
+    given: bool = False
+
+    @property
+    def aside(self) -> bool:
+        """Whether it is known to be no coordinate or precision of this survey."""
+        return self.quantity not in ("", "reading")
 
 
 @lru_cache(maxsize=4096)
@@ -81,8 +107,10 @@ def meaning_of(title: str, group: str = "") -> Meaning:
     if not group or own.kind not in ("", "coordinate", *vocabulary.PRECISION):
         return own
     above = Meaning(unit=unit_of(group)) if unit_of(group) else _meaning(group[:100])
-    if _is_only_aside(above.word):  # X and Y under "Displacement"
-        return Meaning(unit=own.unit or above.unit, word=own.word, aside=True)
+    if above.aside and not above.rest:  # X and Y under "Displacement"
+        whole = _with_quantity(own, _without_unit(_folded(f"{title} {group}"))[0])
+        axes = own.axes if own.kind == "coordinate" else whole.axes
+        return replace(whole, kind="", axes=axes, unit=own.unit or above.unit)
     joined = _meaning(above.word + own.word) if above.kind or not own.kind else Meaning()
     # Metres from a neighbour's group would pass by the check on sigmas that state no unit.
     unit = above.unit if joined.kind or above.unit != "m" or own.kind == "coordinate" else None
@@ -100,17 +128,48 @@ def hints_at(word: str, axis: str) -> bool:
     return any(known in word for known in words if len(known) > (3 if known.isascii() else 1))
 
 
-def _is_aside(text: str) -> bool:
-    """A short word must stand alone, since "rate" is also a part of "accurate"."""
-    words, whole = re.findall("[a-z]+", text), squeezed(text)
-    return any(w in (words if w.isascii() and len(w) < 7 else whole) for w in _ASIDE)
+def is_total(label: str) -> bool:
+    """Whether a row or a column sums up the points: "Mean", "Max. settlement", 平均沉降量."""
+    first = squeezed(re.split(r"[\s(（]", label)[0])
+    chinese = any(first.startswith(word) for word in _TOTALS if not word.isascii())
+    return chinese or squeezed(label) in _TOTALS or (first in _TOTALS and bool(topics_of(label)))
 
 
-def _is_only_aside(word: str) -> bool:
-    """Whether a title over several columns sets them aside, and is not the name of a report."""
-    aside = "|".join(_ASIDE)
-    others = "|".join([*_FILLERS, "量|观测|survey"])
-    return re.fullmatch(f"({others})*({aside})({aside}|{others})*", word) is not None
+@lru_cache(maxsize=4096)
+def topics_of(text: str) -> frozenset[str]:
+    """The keys of `vocabulary.TOPICS` whose words are in a text.
+
+    >>> sorted(topics_of("累计沉降量(mm)")), sorted(topics_of("Water level"))
+    (['cumulative', 'settlement'], ['load'])
+    """
+    words = [_TOPIC_WORDS[(match.lastindex or 1) - 1] for match in _TOPIC.finditer(_folded(text))]
+    # A phrase such as 本次沉降 holds another word.
+    words += [w[2:4] for w in words if _TOPICS[w] == "increment" and w[2:4] in _TOPICS]
+    return frozenset(_TOPICS[word] for word in words)
+
+
+def _with_quantity(found: Meaning, text: str) -> Meaning:
+    """What a title that names no coordinate or precision says: "ΔX", "Höhe alt", 累计沉降."""
+    text = re.sub(r"^d[_ ]?(?=([xyzhenu]|east|north|up|along|height)\W*$)", "delta ", text)
+    topics, rest = topics_of(text), squeezed(_TOPIC.sub("", text))
+    for filler in (*_FILLERS, "量", "观测", "survey"):
+        rest = rest.replace(filler, "")
+    if not topics:
+        return replace(found, rest=found.word)
+    axis = (_axis(rest) or [""])[0]
+    if axis in ("up", "z") and rest not in ("vertical", "垂直", "竖向"):
+        topics |= {"up"}
+    rest = "" if axis else rest
+    axis = axis or ("up" if topics & {"settlement", "heave"} else "along" * ("along" in topics))
+    order = ["load", "other", "rate", "increment"]
+    if not topics & _CHANGES:
+        quantity = next((t for t in (*order, "initial", "previous") if t in topics), "reading")
+    else:
+        usual = "cumulative" if topics & {"cumulative", "initial"} else "change"
+        quantity = next(
+            (t for t in order if t in topics), "other" * ("previous" in topics) or usual
+        )
+    return replace(found, quantity=quantity, topics=topics, rest=rest, axes=(axis,) * bool(axis))
 
 
 def _folded(text: str) -> str:
@@ -140,7 +199,7 @@ def _meaning(title: str) -> Meaning:
         if kind == "sigma" and squared and unit:  # "sxy [mm²]"
             kind = "covariance" if len(axes) == 2 else "variance"
         return replace(found, kind=kind, axes=axes)
-    return replace(found, aside=_is_aside(text))
+    return _with_quantity(found, text)
 
 
 def _without_unit(text: str) -> tuple[str, str | None]:

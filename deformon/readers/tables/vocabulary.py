@@ -8,7 +8,9 @@ AXES = {
     "east": "east easting eastings e rechtswert rechts ost ostwert 东 東 横 橫",
     "north": "north northing northings n hochwert hoch nord nordwert 北 纵 縱",
     "up": "up u h height heights ht hgt elevation elev el level rl altitude alt vertical hoehe "
-    "hohe kote 高程 高 标高 大地高 正常高 正高 高度 垂直 竖向",
+    "hohe kote orthhoehe ellhoehe orthheight ellheight "
+    "高程 高 标高 大地高 正常高 正高 高度 垂直 竖向",
+    "along": "along",
     "x": "x",
     "y": "y",
     "z": "z",
@@ -57,7 +59,10 @@ TITLES = {
     f"bezeichnung label {NAME_OR_SERIAL}",
     "serial": "序号 序號 lfdnr index row serial serialno",
     "role": "role rolle",
-    "type": "type pointtype kind typ art punktart 类型 点类型 类别 点位类型 性质 角色",
+    "type": "type pointtype kind typ art punktart 类型 点类型 类别 点位类型 性质 角色 属性 "
+    "category class function",
+    "unit": "unit units einheit 单位",
+    "system": "csname crs coordinatesystem koordinatensystem 坐标系",
     "is_reference": "reference isreference ref referenz 基准点 是否基准点",
     "in_datum": "indatum datumpoint datumspunkt",
     "date": "date datetime timestamp surveydate observationdate observed datum messdatum "
@@ -77,20 +82,48 @@ TITLES = {
 # Words that add nothing to a title.
 FILLERS = (
     "coordinates coordinate coords coord koordinaten koordinate koord adjusted adj final "
-    "ausgeglichene ausgeglichen grid local orthometric ortho ellipsoidal ellip ellipsoidische "
+    "ausgeglichene ausgeglichen grid local orthometric ortho ellipsoidal ellipsoid "
+    "ellip ellipsoidische "
     "geodetic reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 "
     "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值 current new aktuelle aktuell neu"
 )
-# Titles with one of these words hold no coordinate or precision of the survey in hand.
-ASIDE = (
-    "initial previous baseline original approx approximate provisional design hoehealt naeherung "
-    "初始 上次 上期 首次 近似 设计 "
-    "displacement displacements movement settlement difference diff change residual residuals "
-    "correction cumulative rate delta δ dx dy dz dh de dn du verschiebung setzung differenz "
-    "verbesserung 位移 沉降 下沉 变化 变形 改正 累计 速率 高差 "
-    "chainage distance bs is fs rise fall pdop hdop vdop gdop temperature temp temperatur strecke "
-    "angle winkel geoid xi eta 里程 距离 边长 温度 后视 前视 角度 观测角 水平角 左角 右角 增量"
-)
+# What titles and the text around a table speak of. These words are looked for within the text:
+# _ stands for any gap, and a Latin word of under six letters must stand alone.
+TOPICS = {
+    "load": "water_level water_elevation water_table waterlevel reservoir_level reservoir "
+    "groundwater piezometer piezometric pressure force forces stress strain load loads rain "
+    "rainfall precipitation temperature temp temperatur humidity fill_height storeys floors rwl "
+    "gwl gwt wasserstand stauhoehe pegel kraft druck niederschlag lluvia pluie pioggia fuerza "
+    "水位高程 水位标高 水位变化 水位 轴力 内力 拉力 应力 应变 压力 荷载 降雨 雨量 温度 气温 湿度 "
+    "层数 填土高度 填筑高度 kn kpa mpa °c °f με",
+    "other": "approx approximate provisional design naeherung residual correction verbesserung "
+    "chainage distance bs is fs rise fall pdop hdop vdop gdop strecke angle winkel geoid xi eta "
+    "days tage elapsed battery voltage limit threshold alarm warning next printed report_date "
+    "installed calibration weather observer status 近似 设计 改正 高差 里程 距离 边长 后视 前视 "
+    "角度 观测角 水平角 左角 右角 天数 间隔 环号 预警 报警 控制值 下次 工况 状态 进度 仪器 天气",
+    "rate": "rate rates velocity speed geschwindigkeit per_day per_year mm/d mm/day mm/a "
+    "mm/y mm/yr mm/year 速率 速度",
+    "increment": "incremental increments increment since_previous since_the_previous since_last "
+    "since_the_last from_previous between_surveys per_period partial parcial parziale zuwachs "
+    "较上次 与上次 增量 单次 各期沉降 各次沉降 本次沉降 本期沉降 本次下沉 本次变化 本期变化 "
+    "本次位移 本期位移 本次变形 本次收敛 本次水平位移 本次竖向位移",
+    "initial": "initial baseline original first zero nullmessung inicial iniziale 初始 初值 首次",
+    "previous": "previous prev last_survey alt vormessung anterior 上次 上期 前次 前回",
+    "current": "current this 本次 本期 今回",
+    "cumulative": "cumulative accumulated cumul cum total to_date gesamt kumuliert acumulado "
+    "cumulato 累计 累計 累积 累積 总",
+    "settlement": "settlements settlement subsidence setzungen setzung senkung zetting zakking "
+    "tassement cedimenti cedimento asentamiento asiento recalque осадк 沉降 下沉 沉陷 沉下 沈下",
+    "heave": "heave uplift hebung 隆起 上升 上抬 上浮 抬升 回弹",
+    "change": "displacements displacement movements movement deformation difference diff changes "
+    "change delta δ verschiebung verformung differenz deplacement déplacement desplazamiento "
+    "spostamento 位移 变化 变形 変位",
+    "along": "horizontal lateral radial tangential convergence konvergenz crack_width crack "
+    "pendulum extensometer inclinometer orizzontale горизонт 水平 收敛 裂缝 径向 切向 测斜 基坑内",
+    "reading": "readings reading values value messwert 测值 读数 观测值 监测值",
+}
+MISSED = "遮挡|破坏|缺测|离线|未测|损坏|被毁|(?i:destroyed|blocked|obstructed|offline|zerstört)"
+"""A pattern for what stands in the place of a reading that was missed."""
 GEOCENTRIC = "geocentric ecef geozentrisch 地心 空间直角"
 
 UNITS = {
@@ -111,22 +144,23 @@ UNITS = {
 
 ROLES = {
     "reference": "reference ref referencepoint control controlpoint referenz referenzpunkt "
-    "stuetzpunkt festpunkt 基准点 基准 基準點 参考点 控制点",
+    "benchmark bm tbm datum stable stuetzpunkt festpunkt hoehenfestpunkt 基准点 基准 基準點 参考点 "
+    "控制点 基点 水准基点 工作基点",
     "fixed": "fixed fix held fest 固定 固定点 已知点",
     "object": "object obj objectpoint monitoring monitoringpoint monitor target objekt "
-    "objektpunkt neupunkt 监测点 变形点 观测点 工作基点",
+    "objektpunkt neupunkt 监测点 变形点 观测点 沉降点",
 }
 YES = "yes y true 1 x ja 是"
 
 # How a row below the points may begin: with numbers under the points' own, or without.
 TOTALS = (
     "total totals sum mean average max maximum min minimum count stdev stddev standarddeviation "
-    "summe gesamt mittel mittelwert 合计 总计 平均 平均值 最大值 最小值"
+    "avg summe gesamt mittel mittelwert 合计 总计 平均 最大 最小 预警值 报警值 控制值"
 )
 SIGNATURES = (
     "note notes remarks page end checked computed surveyed signed signature approved prepared "
     "geprueft bearbeiter aufgestellt unterschrift seite 备注 说明 注 计算 计算者 校核 复核 审核 "
-    "检查 观测 记录 制表 精度指标"
+    "检查 观测 记录 制表 精度指标 结论 测量 编制"
 )
 
 # The keys of `#` lines.

@@ -8,10 +8,13 @@ import openpyxl
 import pytest
 
 from deformon import DeformonError, read_epoch
-from deformon.options import ReadOptions
-from deformon.readers.tables import epoch_from_table, find_columns, read_table, read_tables
-from deformon.readers.tables.dates import parse_date
+from deformon.readers.tables import read_table, read_tables
+from deformon.readers.tables.dates import parse_dates
 from tests.helpers.places import DATA
+
+
+def parse_date(text, place):
+    return parse_dates([text], None, lambda _: place)[0]
 
 
 @pytest.fixture
@@ -65,12 +68,10 @@ def test_a_wide_table_keeps_its_dates_as_titles(table, titles):
     assert (wide.header[1:], wide.numbers(2).tolist()) == (titles, [1.4, 2.4])
 
 
-def test_epochs_from_the_rows_of_a_long_table(table):
+def test_dates_and_times_from_two_columns(table):
     long = table("date,time,pt,h\n02/01/2026,8:30,A,1.5\n31/01/2026,9:00,A,1.4\n")
-    dates = long.dates(*find_columns(long, ReadOptions()).when)
-    assert dates == [dt.datetime(2026, 1, 2, 8, 30), dt.datetime(2026, 1, 31, 9)]
-    epoch = epoch_from_table(long.take([0]), ReadOptions(), date=dates[0])
-    assert (epoch.coordinates.tolist(), epoch.date) == ([[1.5]], dates[0])
+    expected = [dt.datetime(2026, 1, 2, 8, 30), dt.datetime(2026, 1, 31, 9)]
+    assert long.dates(0, 1).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,7 @@ def test_doubtful_dates_are_refused(text):
 
 def test_dates_in_both_orders_are_refused(table):
     with pytest.raises(DeformonError, match=r"line 3.*another order"):
-        table("date,h\n31/01/2026,1.5\n02/28/2026,1.4\n").dates("date")
+        table("date,h\n31/01/2026,1.5\n02/28/2026,1.4\n").dates(0)
 
 
 def test_a_workbook_with_notes_margins_and_typed_cells(workbook):

@@ -210,12 +210,31 @@ def test_encodings(read, encoding, header, name, points):
         assert (epoch.names[0], sigmas_mm(epoch)[0, 0]) == (name, pytest.approx(0.3))
 
 
-def test_another_code_page_must_be_named(read):
-    text = "點號,高程,中誤差(mm)\r\n沉陷一,10.1234,0.3\r\nB2,11.5678,0.4\r\n"
-    with pytest.raises(DeformonError, match="`encoding`"):
-        read(text, "big5")
-    epoch = read(text, "big5", encoding="big5")
-    assert (epoch.names[0], sigmas_mm(epoch)[0, 0]) == ("沉陷一", pytest.approx(0.3))
+@pytest.mark.parametrize(
+    ("encoding", "header", "name"),
+    [
+        ("big5", "點號,高程", "沉陷一"),
+        ("cp1251", "point,up", "Репер"),
+        ("shift_jis", "point,up", "測点"),
+    ],
+)
+def test_a_code_page_that_is_guessed_is_named(read, encoding, header, name):
+    text = f"{header}\r\n{name},10.1234\r\n" + "".join(f"B{n},11.5678\r\n" for n in range(600))
+    guessed, named = read(text, encoding), read(text, encoding, encoding=encoding)
+    assert (guessed.names[0], named.names[0], named.notes) == (name, name, ())
+    assert [(note.code, note.values["name"]) for note in guessed.notes] == [
+        ("table_encoding", name)
+    ]
+
+
+def test_a_number_sign_begins_a_name_unless_the_names_are_numbers(read):
+    assert list(read("point,up\n#1,1.5\n# 2 was lost\n#3,2.5\nA,3.5\n").names) == ["#1", "#3", "A"]
+    assert list(read("point,up\n1,1.5\n#2,2.5\n3,3.5\n").names) == ["1", "3"]
+
+
+@pytest.mark.parametrize("role", ["benchmark", "BM", "水准基点", "工作基点"])
+def test_the_words_for_a_reference_point(read, role):
+    assert read(f"pt,h,type\nA,1.5,{role}\nB,2.5,监测点\n").reference == ("A",)
 
 
 def test_heights_to_the_millimetre_with_decimal_commas(read):
@@ -238,7 +257,7 @@ def test_an_empty_cell_of_an_aligned_list_is_found_by_its_position(read):
 
 
 def test_rows_that_are_left_out_are_noted(read):
-    epoch = read(HEAD + A + "#3,1.5,2.5,1,1\nC,,,0.5,0.5\n" + B + "Mean,1250.2,5.1,1,1\n")
+    epoch = read(HEAD + A + "#P3,1.5,2.5,1,1\nC,,,0.5,0.5\n" + B + "Mean,1250.2,5.1,1,1\n")
     values = {note.code: note.values for note in epoch.notes}
     assert values["table_rows_skipped"]["lines"] == [3, 6]
     assert values["table_no_coordinates"]["points"] == ["C"]

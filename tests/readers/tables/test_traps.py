@@ -49,6 +49,11 @@ def test_the_coordinates_of_this_survey_are_found_among_other_numbers(read, text
     [
         ("All coordinates in US survey feet\n" + PLAN, US_FOOT),
         ("Linear unit: International feet\n" + PLAN, FOOT),
+        (PLAN.replace("\n", ",US ft\n").replace("US ft", "Units", 1), US_FOOT),
+        (
+            PLAN.replace("\n", ",Ohio North (ftUS)\n").replace("Ohio North (ftUS)", "CS name", 1),
+            US_FOOT,
+        ),
         ("Units,Feet\n" + PLAN, FOOT),
         ("Units: feet   Date: 2026-03-14\n" + PLAN, FOOT),
         ("Distance Units: USSurveyFeet,,Angle Units: Degrees\n" + PLAN, US_FOOT),
@@ -94,11 +99,11 @@ def test_a_covariance_of_the_two_plan_axes(read, title, value, columns):
 
 
 REFUSED = [
-    ("pt,e,n,Cota\nA,1.5,2.5,3.5\n", '`columns` "Cota=up", or "Cota=-"'),
+    ("pt,e,n,Cota\nA,1.5,2.5,3.5\n", 'columns="Cota=up" or columns="Cota=-"'),
     ("pt,Cota,Code,e,n\nA,3.5,bolt,1.5,2.5\n", "'Cota' may or may not"),
     ("pt,e,n,Cota\nA,1.5,2.5,3.5\nB,1.5,2.5,\nC,1.5,2.5,\n", "'Cota' may or may not be"),
     ("pt,e,n,\nA,1.5,2.5,3.5\n", "column 4 may or may not be"),
-    ("pt,Este,Norte,Z\nA,1.5,2.5,3.5\n", '"Este=east" or "Este=north"'),
+    ("pt,Este,Norte,Z\nA,1.5,2.5,3.5\n", '"Este=east,Norte=north" or .*"Este=north,Norte=east"'),
     ("Point,Level,New Level\nA,1.5,2.5\n", "'Level' and column 'New Level' mean the same"),
     ("pt,x,y,sx,sy,sxy\nA,1.5,2.5,0.001,0.001,0.0000005\n", "'sxy' could be a covariance"),
     ("Item,Stud,Level\n1,S1,1.5\n2,S2,2.5\n", "'Item' and column 'Stud' could both"),
@@ -109,7 +114,6 @@ REFUSED = [
     ("NAD83 State Plane (US ft)\n" + PLAN, "line 1: feet are mentioned"),
     ("Coordinates in metres; heights in feet\n" + PLAN, "line 1: feet are mentioned"),
     (PLAN + "Note: all values are in US survey feet\n", "line 4: feet are mentioned"),
-    ("Point,Elev,Units\nA,1.5,US ft\n", "line 2, column 'Units': feet are mentioned"),
     ("Point,Elev,sd_ft\nA,1.5,0.01\n", "line 1: feet are mentioned"),
     ("单位：坐标m，中误差cm\n点号,高程,中误差\nA,45.125,0.04\n", "speaks of mm or cm"),
     ("点号,纬度,经度\nA,30.151234567,114.203312345\n", "decimal degrees or D.MMSS"),

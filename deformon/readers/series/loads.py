@@ -1,0 +1,54 @@
+"""The columns of a table that are no movements: reservoir level, temperature, rain, fill height."""
+
+import os
+import re
+
+import pandas as pd
+
+from deformon.options import ReadOptions
+from deformon.readers.input_file import as_path
+from deformon.readers.series.data_frame import FRAME, as_csv
+from deformon.readers.tables import read_tables
+from deformon.readers.tables.points_across import has_names, sorted_columns
+from deformon.readers.tables.schema import Schema, infer_schema
+from deformon.survey.errors import DeformonError
+
+
+def read_loads(
+    source: str | os.PathLike[str] | pd.DataFrame, options: ReadOptions | None = None
+) -> pd.DataFrame:
+    """The loads in a table of loads, or in a series' own file, by date in order of time.
+
+    There is a column of floats for each load, titled as in the table, with NaN for a gap. Rows
+    of one date give their mean. A table with no load, or with no column of dates, is refused.
+
+    >>> table = pd.DataFrame({"date": ["2026-03-14"], "P1 (mm)": 0.4, "Water level (m)": 216.8})
+    >>> read_loads(table).to_dict("list")
+    {'Water level (m)': [216.8]}
+    """
+    options, frames = options or ReadOptions(), []
+    if isinstance(source, pd.DataFrame):
+        tables = read_tables(FRAME, ReadOptions(encoding="utf-8"), as_csv(source))
+    else:
+        tables = read_tables(as_path(source), options)
+    for table in (table for table in tables if any(table.header) or options.columns):
+        schema = infer_schema(table, options)
+        if schema.when and (loads := _load_columns(schema)):
+            dates = pd.DatetimeIndex(table.dates(*schema.when, options.date_order), name="date")
+            numbers = {table.header[c]: table.numbers(c, fractional=True) for c in loads}
+            frames.append(pd.DataFrame(numbers, dates))
+    if not frames:
+        raise DeformonError("table_no_loads", file=tables[0].origin.path)
+    return pd.concat(frames).groupby(level=0).mean()
+
+
+def _load_columns(schema: Schema) -> list[int]:
+    meanings, header = schema.meanings, schema.table.header
+    if has_names(schema):
+        return [
+            c for c, m in enumerate(meanings) if m.quantity == "load" and schema.table.is_numeric(c)
+        ]
+    points, loads, _ = sorted_columns(schema)
+    # In a table of loads, a title that is not understood is one more load.
+    named = any(re.search(r"\d|^[A-Z]$", header[column]) for column in points)
+    return loads if named or any(meanings[c].axes for c in points) else sorted(loads + points)

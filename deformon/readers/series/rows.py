@@ -1,0 +1,173 @@
+"""All rows of one table, read at once by its schema, before they are split into epochs."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from deformon.arrays import Floats, Integers, any_axis
+from deformon.options import ReadOptions
+from deformon.project import natural_order
+from deformon.readers.series.rounds import rounds_of
+from deformon.readers.tables.dating import stated_days
+from deformon.readers.tables.epochs import apply_schema
+from deformon.readers.tables.facts import Fact
+from deformon.readers.tables.grid import TEXT
+from deformon.readers.tables.schema import Schema
+from deformon.readers.tables.titles import Meaning, topics_of
+from deformon.readers.tables.values import with_values
+from deformon.survey.covariance import PointCovariance
+from deformon.survey.epoch import Epoch
+from deformon.survey.notes import Note
+
+NO_DATE = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True, eq=False)
+class TableRows:
+    """The n rows of a table that have values, which belong to T epochs.
+
+    whole: all rows as one epoch. Where there are several, its names only tell the rows apart.
+    schema: that of these rows; None for another program's file.
+    names, codes: each row's point, and its epoch in order of time.
+    labels, dates: (T,) each epoch's name and datetime64. One epoch has no labels.
+    stated: the dates of one epoch as written, which are read with those of the other files.
+    """
+
+    whole: Epoch
+    schema: Schema | None
+    names: pd.Index
+    codes: Integers
+    labels: list[str]
+    dates: np.ndarray
+    stated: list[Fact] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, epoch: Epoch, schema: Schema | None, stated: list[Fact]) -> "TableRows":
+        """Those of one epoch."""
+        codes, date = np.zeros(len(epoch), dtype=np.intp), np.array([epoch.date], NO_DATE.dtype)
+        return cls(epoch, schema, epoch.names, codes, [], date, stated)
+
+    def having(self, coordinates: Floats, *notes: Note) -> "TableRows":
+        """The same rows with other values, and further notes."""
+        whole = self.whole.unchecked_copy(
+            coordinates=coordinates, notes=(*self.whole.notes, *notes)
+        )
+        return replace(self, whole=whole)
+
+    def epochs(self) -> list[Epoch]:
+        whole, covariance = self.whole, self.whole.covariance
+        if not self.labels:
+            return [whole]
+        roles = {
+            role: whole.names.isin(chosen)
+            for role in ("reference", "datum_points")
+            if (chosen := getattr(whole, role))
+        }
+        order, dates = np.argsort(self.codes, kind="stable"), self.dates.tolist()
+        order = order[any_axis(~np.isnan(whole.coordinates[order]))]
+        return [
+            whole.unchecked_copy(
+                names=(own := self.names.take(rows)),
+                coordinates=whole.coordinates[rows],
+                covariance=covariance
+                and PointCovariance(covariance.blocks[rows], covariance.rounding),
+                date=dates[self.codes[rows[0]]],
+                source=whole.source.part(self.labels[self.codes[rows[0]]]),
+                **{role: tuple(own[mask[rows]].tolist()) for role, mask in roles.items()},
+            )
+            for rows in np.split(order, np.flatnonzero(np.diff(self.codes[order])) + 1)
+        ]
+
+
+def read_one_epoch(schema: Schema, options: ReadOptions, matrix: Path | None) -> TableRows:
+    """The readings of a list of points."""
+    schema = with_values(schema, options, np.arange(len(schema.table)))
+    epoch, table = apply_schema(schema, options, matrix), schema.table
+    if len(epoch) < len(table):
+        table = table.take(table.text(schema.point).isin(epoch.names))
+    return TableRows.of(epoch, replace(schema, table=table), stated_days(schema, options))
+
+
+def read_epochs(schema: Schema, options: ReadOptions) -> TableRows:
+    """The readings of a long table, by its column of epochs, or else by date and time."""
+    schema = _with_initial_rows(schema)
+    table, names, when = schema.table, schema.table.text(schema.point), schema.when
+    moments = table.dates(*when, options.date_order) if when else np.full(len(table), NO_DATE)
+    if numbered := [c for c in schema.all("epoch") if c not in (when or ())]:
+        codes, titles = table.filled(numbered[0]).factorize()
+        labels = [*map(str, titles)]
+        dates = pd.Series(moments).groupby(codes).min().to_numpy()
+        ranks = np.argsort(dates if when else _sort_keys(labels), kind="stable")
+        codes, labels, dates = np.argsort(ranks)[codes], [labels[r] for r in ranks], dates[ranks]
+    else:
+        points = names.factorize()[0]
+        shared = schema.layout != "long"  # no point has a time of its own
+        codes = pd.factorize(moments, sort=True)[0] if shared else rounds_of(points, moments)
+        dates = pd.Series(moments).groupby(codes).min().to_numpy()
+        texts = np.datetime_as_string(dates, "s").tolist()
+        labels = [text.removesuffix("T00:00:00").replace("T", " ") for text in texts]
+        if (moments != dates[codes]).any():
+            keys = pd.DataFrame({"round": codes, "point": points, "moment": moments})
+            kept = (
+                keys.groupby(["round", "point"])["moment"].transform("max") == moments
+            ).to_numpy()
+            notes = [Note("series_rounds", {"file": table.name, "count": len(dates)})]
+            if not kept.all():
+                notes += [Note.about("table_repeats", names[~kept].unique(), file=table.name)]
+                table, codes = table.take(kept), codes[kept]
+            schema = replace(schema, table=table, notes=(*schema.notes, *notes))
+    schema = with_values(schema, options, np.argsort(codes, kind="stable"))
+    return replace(read_rows(schema, options, codes, labels), dates=dates)
+
+
+def read_rows(
+    schema: Schema, options: ReadOptions, codes: Integers, labels: list[str]
+) -> TableRows:
+    """Read all rows at once, which is many times faster than an epoch at a time.
+
+    So that their names differ, and a message finds the row, each is named for its point and epoch.
+    """
+    table, names = schema.table, schema.table.text(schema.point).rename("point")
+    unique = names + pd.Index([f" ({label})" for label in labels], dtype="str").take(codes)
+    cells = list(table.cells)
+    cells[schema.point] = pa.array(unique.where(names != "", "").array, TEXT)
+    facts = {key: fact for key, fact in table.facts.items() if key != "names"}
+    whole = apply_schema(
+        replace(schema, table=replace(table, cells=tuple(cells), facts=facts)), options
+    )
+    if len(whole) < len(table):
+        measured = unique.isin(whole.names)
+        names, codes, table = names[measured], codes[measured], table.take(measured)
+    if whole.source.attributes is not None:  # those describe a point that never change
+        by_point = whole.source.attributes.set_axis(names).groupby(level=0, sort=False)
+        constant = by_point.first().loc[:, by_point.nunique().le(1).all()]
+        vars(whole.source)["attributes"] = None if constant.empty else constant
+    notes = tuple(note for note in whole.notes if note.code != "table_no_coordinates")
+    whole, dates = whole.unchecked_copy(notes=notes), np.full(len(labels), NO_DATE)
+    return TableRows(whole, replace(schema, table=table), names, codes, labels, dates)
+
+
+def _with_initial_rows(schema: Schema) -> Schema:
+    """Rows that have "initial" in the place of a date become a column of initial values."""
+    table, day = schema.table, (schema.when or [None])[0]
+    if day is None or "initial" not in topics_of(label := table.cells[day][0].as_py()):
+        return schema
+    first, names = np.asarray(table.filled(day) == label), table.text(schema.point)
+    rows = pd.Series(np.flatnonzero(first), names[first]).groupby(level=0).first()
+    rows = pa.array(rows.reindex(names[~first]), pa.int64())
+    schema = replace(schema, table=table.take(~first))
+    for column, meaning in enumerate(schema.meanings):
+        if meaning.kind == "coordinate" or meaning.quantity == "reading":
+            initial = Meaning(axes=meaning.axes, unit=meaning.unit, quantity="initial")
+            schema = schema.plus(label, table.cells[column].take(rows).fill_null(""), initial)
+    return schema
+
+
+def _sort_keys(labels: list[str]) -> list[str]:
+    """By number where only their numbers differ. Words, such as spring, stay as they came."""
+    alike = len({re.sub(r"\d+", "0", label) for label in labels}) == 1
+    return [natural_order(label) * alike for label in labels]

@@ -1,0 +1,51 @@
+"""Where a table keeps its points and dates. Each layout becomes a row for each point and date."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from deformon.options import ReadOptions
+from deformon.readers.tables.dates import dates_within
+from deformon.readers.tables.dates_across import dates_across
+from deformon.readers.tables.grid import TEXT
+from deformon.readers.tables.points_across import has_names, points_across
+from deformon.readers.tables.prose import stated_dates
+from deformon.readers.tables.schema import Schema, infer_schema
+from deformon.readers.tables.stacking import without_totals
+from deformon.readers.tables.table import Table
+from deformon.readers.tables.titles import Meaning
+
+_PERIOD = r"(?i)第\d+[期次]|(?:epoch|survey|cycle) \d+"
+
+
+def in_long_form(table: Table, options: ReadOptions) -> Schema:
+    """The schema of the table, or of the long table that its columns stack up to."""
+    schema = infer_schema(table, options)
+    if schema.when and not has_names(schema):
+        return points_across(schema)
+    if stacked := dates_across(schema, options.date_order):
+        return stacked
+    dated = [c for c in (*(schema.when or ()), *schema.all("epoch")) if c is not None]
+    if not (dated or table.skipped) or schema.likeliest_names() is None:
+        return schema
+    several = not dated or any(table.filled(column).nunique() > 1 for column in dated)
+    if not several or not table.text(schema.point).has_duplicates:
+        return schema
+    long = schema if dated else _under_headings(schema)
+    return replace(without_totals(long), layout="long") if long else schema
+
+
+def _under_headings(schema: Schema) -> Schema | None:
+    """Periods that are stacked downwards take the date, or else the number, in their headings."""
+    table = schema.table
+    texts = {line: text for line, text in table.prose.items() if line < table.lines[-1]}
+    stated = {line: day for key, day, line in stated_dates(texts) if key == "date"}
+    dates = {line: day for line, text in texts.items() for day, _ in dates_within(text)}
+    numbers = {line: word for line, text in texts.items() for word in re.findall(_PERIOD, text)}
+    for kind, headings in (("date", stated), ("date", dates), ("epoch", numbers)):
+        above = np.searchsorted([*headings], table.lines) - 1
+        if above[-1] > above[0] >= 0:
+            return schema.plus(kind, pa.array(headings.values(), TEXT).take(above), Meaning(kind))
+    return None

@@ -1,0 +1,97 @@
+"""Stack a wide table's blocks of columns, and leave out what only sums up its points."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from deformon.arrays import Floats
+from deformon.options import ReadOptions
+from deformon.readers.tables.grid import TEXT
+from deformon.readers.tables.numbers import is_blank, is_number
+from deformon.readers.tables.schema import Schema, infer_schema
+from deformon.readers.tables.table import Table
+from deformon.readers.tables.titles import Meaning, is_total, meaning_of, topics_of, unit_of
+from deformon.survey.notes import Note
+
+Blocks = dict[str, dict[int, str]]
+"""The columns of each date or point, with what else their titles say."""
+NO_MOVEMENT = ("load", "other", "rate")
+_VALUES = ("coordinate", "reading", "cumulative", "change")
+
+
+def stacked(schema: Schema, key: str, blocks: Blocks, shared: Mapping[int, Meaning]) -> Schema:
+    """The `shared` columns, then the blocks below each other, then their labels as a `key`."""
+    table, titles = schema.table, dict[Hashable, str]()
+    by_role = [_roles(table, block, titles) for block in blocks.values()]
+    sources = [[column] * len(blocks) for column in shared]
+    sources += [[own.get(role, -1) for own in by_role] for role in titles]
+    cells = (*table.cells, pa.repeat(pa.scalar("", TEXT), len(table)))
+    long = replace(
+        table,
+        header=(*(table.header[column] for column in shared), *titles.values()),
+        groups=("",) * len(sources),
+        cells=tuple(pa.concat_arrays([cells[column] for column in own]) for own in sources),
+        lines=np.tile(table.lines, len(blocks)),
+        stacked_from=(table, sources),
+    )
+    by_title = tuple(entry for entry in schema.entries if re.search(r"\D.*=", entry))
+    inferred = infer_schema(long, ReadOptions(columns=by_title))
+    inferred = replace(inferred.meaning(dict(enumerate(shared.values()))), notes=schema.notes)
+    labels = pa.array(blocks.keys(), TEXT).take(np.repeat(np.arange(len(blocks)), len(table)))
+    return inferred.plus(key, labels, Meaning(key)) if key else inferred
+
+
+def _roles(table: Table, block: dict[int, str], titles: dict[Hashable, str]) -> dict[Hashable, int]:
+    """A block's columns by their meaning. One that says nothing, on its own, holds the values."""
+    meanings = {column: meaning_of(title) for column, title in block.items()}
+    kinds = {column: meaning.kind or meaning.quantity for column, meaning in meanings.items()}
+    unknown = [c for c in block if not kinds[c] and (len(block) == 1 or table.is_numeric(c))]
+    lone = unknown[0] if len(unknown) == 1 and not {*_VALUES} & {*kinds.values()} else None
+    columns: dict[Hashable, int] = {}
+    for column, title in block.items():
+        if column == lone:
+            unit = meanings[column].unit or unit_of(title)
+            title = f"value [{unit}]" if unit else "value"
+        meaning = meaning_of(title)
+        role = meaning.kind or meaning.quantity or meaning.word, meaning.axes, meaning.unit
+        columns[own := (role, len(columns) * ((role, 0) in columns))] = column
+        titles.setdefault(own, title)
+    return columns
+
+
+def without_totals(schema: Schema, across: Sequence[int] = ()) -> Schema:
+    """Without the rows that are no points: means, maxima, and text under the dates `across`."""
+    table = schema.table
+    codes, distinct = table.text(schema.point).factorize()
+    names = pd.Index(distinct)
+    words = np.flatnonzero(~np.asarray(names.str.contains(r"\d"))).tolist()
+    odd = np.isin(codes, [code for code in words if is_total(str(names[code]))])
+    for row in np.flatnonzero(np.isin(codes, words)) if across else ():
+        name, cells = names[codes[row]], [table.cells[c][row].as_py() for c in across]
+        numbers = [is_number(cell) for cell in cells if not is_blank(cell)]
+        odd[row] |= 2 * sum(numbers) < len(numbers) or bool(topics_of(name) & {*NO_MOVEMENT})
+    if across and not odd[-1] and codes[-1] in words:
+        kept = table.take(~odd)
+        values = np.array([kept.numbers(c, fractional=True) for c in across if kept.is_numeric(c)])
+        odd[-1] = is_mean(names[codes[-1]], values.T)
+    if not odd.any() or odd.all():
+        return schema
+    return left_out(replace(schema, table=table.take(~odd)), names[np.unique(codes[odd])].tolist())
+
+
+def left_out(schema: Schema, titles: list[str]) -> Schema:
+    """The schema with a note on the rows or columns that are no points, if there are any."""
+    note = Note("table_no_points", {"file": schema.table.name, "titles": titles})
+    return replace(schema, notes=(*schema.notes, note)) if titles else schema
+
+
+def is_mean(name: str, values: Floats) -> bool:
+    """Whether the last of (n, T) `values` is the mean of the others, under any word."""
+    if len(values) < 3 or not re.fullmatch(r"[^\W\d]{4,}\W*\w{0,2}\W*", name):
+        return False
+    mean = pd.DataFrame(values[:-1]).mean()
+    return bool((mean - values[-1]).abs().max() < 0.05 * (mean.max() - mean.min()))

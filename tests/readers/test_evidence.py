@@ -1,0 +1,393 @@
+"""One simulated site in many tables. Each is read right, or by doing what its refusal says.
+
+A settles by 4, 9 and 15 mm, and B by 1, 2 and 4 mm, on the first of January to April 2026.
+"""
+
+import datetime as dt
+import json
+import re
+import shlex
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from deformon import DeformonError, Epoch, read_epoch, read_series
+from deformon.readers.series import read_loads
+from deformon.readers.series.rounds import rounds_of
+from deformon.report.epoch_file import write_epoch
+
+DAYS = ["2026-01-01", "2026-02-01", "2026-03-01", "2026-04-01"]
+HEAD = "point," + ",".join(DAYS) + "\n"
+LATER = "point," + ",".join(DAYS[1:]) + "\n"
+DOWN, UP = "A,0,4,9,15\nB,0,1,2,4\n", "A,0,-4,-9,-15\nB,0,-1,-2,-4\n"
+SUNK = {"A": [0, 4, 9, 15], "B": [0, 1, 2, 4]}
+ZERO = {"A": 10.25, "B": 12.5}
+
+
+def cells(form, point, turn):
+    """One point's cells at one survey: its height h, the one before, the first, and changes."""
+    sunk, zero = SUNK[point], ZERO[point]
+    before = sunk[max(turn - 1, 0)]
+    heights = {"h": sunk[turn], "before": before, "first": 0}
+    values = {key: f"{zero - mm / 1000:.4f}" for key, mm in heights.items()}
+    changes = {"total": sunk[turn], "step": sunk[turn] - before}
+    changes |= {f"{key}_up": -value for key, value in changes.items()}
+    return form.format(p=point, day=DAYS[turn], n=turn + 1, **values, **changes)
+
+
+def long(header, form, start=0):
+    rows = (cells(form, point, turn) for turn in range(start, 4) for point in SUNK)
+    return "\n".join([header, *rows, ""])
+
+
+def across(header, form, lead="{p}", start=0):
+    rows = (
+        ",".join([cells(lead, point, 0), *(cells(form, point, turn) for turn in range(start, 4))])
+        for point in SUNK
+    )
+    return "\n".join([header, *rows, ""])
+
+
+def by_date(header, form, tail=("",) * 4):
+    rows = (
+        ",".join([DAYS[turn], *(cells(form, point, turn) for point in SUNK)]) + tail[turn]
+        for turn in range(4)
+    )
+    return "\n".join([header, *rows, ""])
+
+
+def merged(count, texts=DAYS):
+    return "".join(f",{text}" + "," * (count - 1) for text in texts)
+
+
+READ = {
+    "sign in a footnote": f"Units: mm\n{HEAD}{DOWN}Positive values indicate settlement\n",
+    "sign of the minus": f"单位：mm\n{HEAD}{DOWN}注：负值表示上升。\n",
+    "sign after its subject": f"沉降量统计（mm），下沉为正，上升为负\n{HEAD}{DOWN}",
+    "sign in German": f"Setzungen [mm], positiv nach unten\n{HEAD}{DOWN}",
+    "sign in brackets": f"Vertical movement in mm: settlement (+), heave (-)\n{HEAD}{DOWN}",
+    "increments": f"Incremental settlement (mm)\n{HEAD}A,0,-4,-5,-6\nB,0,-1,-1,-2\n",
+    "a sum": f"# unit: mm\n{HEAD[:-1]},Somme\nA,0,-4,-5,-6,-15\nB,0,-1,-1,-2,-4\n",
+    "zero not listed": f"# unit: mm\n{LATER}A,-4,-9,-15\nB,-1,-2,-4\n",
+    "initial heights": across("point,Initial level," + LATER[6:-1], "{h}", "{p},{first}", 1),
+    "initial heights in Polish": across("Reper,Wyjściowa," + LATER[6:-1], "{h}", "{p},{first}", 1),
+    "initial heights and years": across(
+        "Peilmerk,Nulhoogte,2008,2013,2018", "{h}", "{p},{first}", 1
+    ),
+    "chainage is no height": across("point,km," + HEAD[6:-1], "{h}", "{p},125.5"),
+    "heights, total without zero": long("点号,日期,高程,累计沉降", "{p},{day},{h},{total}", 1),
+    "long, initial": long("Point,Date,Initial RL,RL", "{p},{day},{first},{h}", 1),
+    "long, increments": long("点号,日期,本次沉降(mm)", "{p},{day},{step_up}", 1),
+    "long, fixed plan": long("pt,date,x,y,settlement_mm", "{p},{day},5.5,{first},{total_up}"),
+    "long, dz": long("pt,date,dZ [mm]", "{p},{day},{total_up}"),
+    "long, unknown date and name": long("Fecha,Hito,Z", "{day},{p},{h}"),
+    "long, time beside date": long("Punto,Giorno,Ora,Z", "{p},{day},08:30,{h}"),
+    "blocks": across(
+        f"Point{merged(3)}\n" + ",Level (m),Change (mm),Total (mm)" * 4, "{h},{step},{total}"
+    ),
+    "blocks of changes": across(
+        f"测点{merged(2)}\n" + ",本次(mm),累计(mm)" * 4, "{step_up},{total_up}"
+    ),
+    "dates over numbers, works between": across(
+        f"测点{merged(2)}\n{merged(2, ['第1次', '第2次', '第3次', '第4次'])}\n"
+        f"荷载{merged(2, [0, 30, 60, 90])}\n" + ",高程(m),累计(mm)" * 4,
+        "{h},{total_up}",
+    ),
+    "rows of text": across(HEAD + "Stage,piling,raft,frame,roof\nLoad (kPa),0,30,60,90", "{h}")
+    + "Wetter,Sonne,Regen,Sonne,Schnee\nPromedio,11.375,11.3725,11.3695,11.3655\n",
+    "numbered blocks with dates": across(
+        "Point" + "".join(f",Date {n},Level {n}" for n in range(4)), "{day},{h}"
+    ),
+    "periods stacked": "".join(
+        f"Survey date:,{DAYS[turn]}\nPoint,Level\n"
+        + "".join(cells("{p},{h}\n", point, turn) for point in SUNK)
+        + "Mean,11.37\n"
+        for turn in range(4)
+    ),
+    "points over blocks": by_date("Date,A,,B,\n" + ",高程(m),累计沉降(mm)" * 2, "{h},{total}"),
+    "points, loads and a mean": by_date(
+        "Date,A,B,Pisos,Water level (m),Promedio",
+        "{h}",
+        [",1,8.5,11.375", ",5,9.5,11.3725", ",9,9.1,11.3695", ",13,8.2,11.3655"],
+    ),
+    "an initial row": by_date("Date,A,B", "{h}").replace(DAYS[0], "Initial"),
+}
+ASKED = {
+    "no unit": (HEAD + UP, ["mm"]),
+    "no sign": ("# unit: mm\n" + HEAD + DOWN, ["down"]),
+    "neither": (HEAD + DOWN, ["mm", "down"]),
+    "a dash is no sign": ("Block A - settlement (mm)\n" + HEAD + DOWN, ["down"]),
+    "signs that differ": (f"# unit: mm\n# positive up\n{HEAD}{DOWN}注：正值表示下沉\n", ["down"]),
+    "increments that fade": (HEAD + "A,0,-6,-5,-4\nB,0,-2,-1,-1\n", ["increment_mm"]),
+    "current settlement": (
+        long("pt,date,Current settlement", "{p},{day},{step}"),
+        ["increment_mm", "down"],
+    ),
+    "no header": (long("", "{day},{p},{h}"), ["date,point,up"]),
+    "unknown height": (long("pt,date,Cota (m)", "{p},{day},{h}"), ["Cota (m)=up"]),
+    "blocks in Turkish": (
+        across(f"Nokta{merged(2)}\n" + ",Kot,Oturma" * 4, "{h},{total}.0"),
+        ["Kot=up"],
+    ),
+    "two heights": (long("pt,date,Level,Height", "{p},{day},{first},{h}"), ["Level=-"]),
+    "heights that never change": (
+        long("pt,date,Level,Settlement (mm)", "{p},{day},{first},{total_up}"),
+        ["Level=-"],
+    ),
+    "a total that is wrong": (
+        long("pt,date,Level,Total (mm)", "{p},{day},{h},{n}7"),
+        ["Total (mm)=-"],
+    ),
+    "a load in Spanish": (
+        by_date("Fecha,A1,B1,Embalse", "{h}", [",8.5", ",9.5", ",9.1", ",8.2"]),
+        ["Embalse=load"],
+    ),
+    "undated heights": (
+        across(HEAD[:-1] + ",Height", "{h}").replace("0\n", "0,11.0\n"),
+        ["Height=-"],
+    ),
+    "day and month": ("point,01/01/26,01/02/26,01/03/26,01/04/26\n" + across("", "{h}"), ["dmy"]),
+    "heights under a load's name": ("Groundwater lowering\n" + across(HEAD[:-1], "{h}"), ["up"]),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="site.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return saved
+
+
+def settlements(result):
+    assert result.exit_code == 0, result.stderr
+    points = json.loads(result.stdout)["points"]
+    return {row["point"].removesuffix("1"): round(row["cumulative_up_mm"], 6) for row in points}
+
+
+@pytest.mark.parametrize("case", READ)
+def test_what_a_table_states_or_shows_is_read(saved, case):
+    epochs = read_series(saved(READ[case]))
+    heights = pd.DataFrame([pd.Series(e.coordinates[:, -1], e.names) for e in epochs])
+    assert ((heights.iloc[0] - heights) * 1000).round(6).to_dict("list") == SUNK
+    if epochs[0].date:
+        assert [f"{epoch.date:%Y-%m-%d}" for epoch in epochs[1:]] == DAYS[1:]
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("case", ASKED)
+def test_doing_what_one_refusal_says_gives_the_right_result(run, saved, case, lang):
+    text, true = ASKED[case]
+    words = ["series", saved(text), "--format", "json"]
+    refusal = run(*words, "--lang", lang)
+    assert refusal.exit_code == 2
+    advice = re.findall(r'--[a-z-]+ (?:"[^"]+"|[\w,=-]*[A-Za-z-])', refusal.stderr, re.ASCII)
+    options = {option[1]: option for option in map(shlex.split, advice)}
+    assert settlements(run(*words, *(w for each in true for w in options[each]))) == {
+        "A": -15,
+        "B": -4,
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("site.csv", f"Horizontal movement of the wall (mm)\n{HEAD}{DOWN}"),
+        ("Konvergenz_mm.csv", HEAD + DOWN),
+        ("site.csv", long("点号,日期,累计水平位移(mm)", "{p},{day},{total}", 1)),
+        ("site.csv", long("point,date,along_mm", "{p},{day},{total}")),
+        ("site.csv", long("Gauge,Date,Crack width (mm)", "{p},{day},{total}")),
+    ],
+)
+def test_one_direction_that_is_not_a_height(saved, name, text):
+    last = read_series(saved(text, name))[-1]
+    assert (last.axes, last.coordinates.ravel().tolist()) == (("along",), [0.015, 0.004])
+
+
+@pytest.mark.parametrize("axes", [["along"], ["along", "up"]])
+def test_an_epoch_along_a_direction_is_written_and_read(run, tmp_path, axes):
+    values = np.array([[0.0123, 5.5], [0, 6.5]])[:, : len(axes)]
+    write_epoch(Epoch(["A", "B"], values, sigmas=0.0005, axes=axes), tmp_path / "a.csv")
+    epoch = read_epoch(tmp_path / "a.csv")
+    assert (list(epoch.axes), epoch.notes) == (axes, ())
+    assert epoch.coordinates == pytest.approx(values)
+    assert "12.30" in run("inspect", tmp_path / "a.csv").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("site.csv", f"支撑轴力监测成果表\n{HEAD}ZL1,1200,1350,1500,1720\n"),
+        ("site.csv", f"基坑变形监测\n单位：kN\n{HEAD}ZL1,1200,1350,1500,1720\n"),
+        ("地下水位.csv", f"{HEAD}SW1,3.25,3.12,2.95,2.60\n"),
+        ("site.csv", long("Well,Date,Water level (m)", "{p},{day},{h}")),
+        ("site.csv", by_date("Date,S1 (kN),S2 (kN)", "{total}")),
+    ],
+)
+def test_forces_and_water_levels_are_refused_as_such(saved, name, text):
+    with pytest.raises(DeformonError, match="forces, water levels"):
+        read_series(saved(text, name))
+
+
+def test_a_cell_that_the_other_columns_contradict_is_named(saved):
+    text = long("pt,date,Level,Total (mm)", "{p},{day},{h},{total}").replace(",15\n", ",51\n")
+    (note,) = read_series(saved(text))[0].notes
+    assert (note.code, note.values["points"]) == ("table_changes_disagree", ["A"])
+
+
+def daily_sheet(folder, turn, heading, titles="初始高程(m),上次高程(m),本次高程(m),累计变化(mm)"):
+    book = openpyxl.Workbook()
+    rows = [cells("{p},{first},{before},{h},{total}", point, turn) for point in SUNK]
+    footer = ["报警值,,,,30", "最大正值,,,,15", "结论：正常", "测量：甲,,复核：乙"]
+    for row in ["地表沉降监测日报表", heading, f"测点编号,{titles}", *rows, *footer]:
+        book.active.append(row.split(","))
+    book.save(folder / f"{turn}.xlsx")
+    return folder / f"{turn}.xlsx"
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "首次监测日期：,{},上次监测日期：,{},本次监测日期：,{}",
+        "首次监测日期,{},上次监测日期,{},本次监测日期,{}",
+        "Initial survey: {},Date of previous survey: {},Survey date: {}",
+    ],
+)
+def test_one_daily_sheet_holds_three_surveys(tmp_path, heading):
+    file = daily_sheet(tmp_path, 3, heading.format(DAYS[0], *DAYS[2:]))
+    epochs = read_series(file)
+    assert [(f"{e.date:%m}", round(e.coordinates[0, 0], 4)) for e in epochs] == [
+        ("01", 10.25),
+        ("03", 10.241),
+        ("04", 10.235),
+    ]
+    assert (list(epochs[-1].names), read_epoch(file).date) == (["A", "B"], dt.datetime(2026, 4, 1))
+
+
+def test_an_initial_survey_without_a_date_bends_no_rate(saved):
+    file = saved("Cumulative change (mm)\npoint,2026-05-11,2026-05-12,2026-05-13\nA,-20,-22,-24\n")
+    base = read_series(file)[0]
+    assert (base.date, base.notes[0].code) == (dt.datetime(2026, 5, 1), "table_zero_date_assumed")
+    base = read_series(file, project=saved("[dates]\ninitial = 2026-03-01", "site.toml"))[0]
+    assert (base.date, base.notes) == (dt.datetime(2026, 3, 1), ())
+
+
+def test_a_late_point_s_first_change_counts(run, saved):
+    file = saved(f"# unit: mm\n{HEAD}A,,,-9,-15\nB,0,-1,-2,-4\n")
+    assert settlements(run("series", file, "--format", "json")) == {"A": -15, "B": -4}
+
+
+def test_a_name_that_contradicts_the_content(saved):
+    file = saved("# date: 2025-03-14\npoint,up\nA,1.5\n", "dam_2026-03-14.csv")
+    for read in (read_epoch, read_series):
+        with pytest.raises(DeformonError, match="2025-03-14, but its name says 2026-03-14"):
+            read(file)
+    project = saved('[dates]\n"dam_2026-03-14.csv" = 2026-03-14', "site.toml")
+    assert read_epoch(file, project=project).date == dt.datetime(2026, 3, 14)
+    week = "point,date,up\nA,2026-03-09,1.5\nB,2026-03-13,2.5\n"
+    assert read_epoch(saved(week, "dam_2026-03-14.csv")).date == dt.datetime(2026, 3, 9)
+
+
+@pytest.mark.parametrize(
+    "names", ["spring summer autumn", "e1 baseline_b a2", "11-2025 01-2026 03-2026"]
+)
+def test_the_alphabet_is_no_order_in_time(saved, names):
+    files = [saved("point,up\nA,1.5\n", f"{name}.csv") for name in names.split()]
+    with pytest.raises(DeformonError, match="order of the alphabet"):
+        read_series(sorted(files))
+    assert [epoch.source.files[0] for epoch in read_series(files)] == files
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_missed_and_repeated_pointings_shift_no_round(seed):
+    chance, rows = np.random.default_rng(seed), []
+    for turn, hour in enumerate(np.cumsum(chance.choice([1, 1, 1, 2, 30], 40))):
+        points = [
+            *np.flatnonzero(chance.random(12) > 0.15),
+            *chance.integers(12, size=chance.integers(3)),
+        ]
+        seconds = 3600 * hour + np.cumsum(chance.integers(10, 40, len(points)))
+        rows += [(turn, point, second) for point, second in zip(points, seconds, strict=True)]
+    turns, points, seconds = chance.permutation(rows).T
+    assert rounds_of(points, seconds.astype("datetime64[s]")).tolist() == turns.tolist()
+
+
+def test_a_robot_without_pauses_ends_a_round_when_a_point_recurs():
+    seconds = np.cumsum(np.random.default_rng(1).integers(15, 30, 50)).astype("datetime64[s]")
+    assert rounds_of(np.arange(50) % 5, seconds).tolist() == (np.arange(50) // 5).tolist()
+
+
+def test_a_file_for_each_station(saved):
+    head = "Date,North (mm),East (mm)\n"
+    files = [
+        saved(head + "2026-01-01,0,0\n2026-01-02,1.5,-2.5\n", "position.P093.cwu.nam14.csv"),
+        saved(head + "2026-01-02,0,0\n2026-01-03,3.5,4.5\n", "position.P570.cwu.nam14.csv"),
+    ]
+    second = read_series(files)[1]
+    assert (list(second.names), second.axes) == (["P093", "P570"], ("east", "north"))
+    assert second.coordinates.tolist() == [[-0.0025, 0.0015], [0, 0]]
+    assert list(read_series(files[1])[0].names) == ["P570"]
+
+
+def test_columns_that_describe_a_point_are_kept(saved):
+    epochs = read_series(saved(long("pt,date,up,Ring,Shift", "{p},{day},{h},{p}7,{n}")))
+    assert epochs[0].source.attributes.to_dict() == {"Ring": {"A": "A7", "B": "B7"}}
+    assert epochs[-1].source.attributes is epochs[0].source.attributes
+
+
+def test_loads(saved):
+    own = read_loads(saved(READ["points, loads and a mean"]))
+    assert own.to_dict("list") == {"Pisos": [1, 5, 9, 13], "Water level (m)": [8.5, 9.5, 9.1, 8.2]}
+    apart = read_loads(saved("Datum;Stau;Temperatur\n02.01.2026;216,5;\n01.01.2026;216,25;-3\n"))
+    assert apart.fillna(99).to_dict("list") == {"Stau": [216.25, 216.5], "Temperatur": [-3, 99]}
+    assert read_loads(saved(long("pt,date,up,Temp", "{p},{day},{h},{n}")))["Temp"].tolist() == [
+        1,
+        2,
+        3,
+        4,
+    ]
+    with pytest.raises(DeformonError, match="no load was found"):
+        read_loads(saved(READ["long, dz"]))
+
+
+def test_inspect_shows_the_schema_of_a_series(run, saved):
+    shown = run("inspect", saved(READ["sign in a footnote"]), "--format", "json").stdout
+    details = json.loads(shown)["summary"]["details"]
+    assert (details["layout"], details["positive"]) == ("dates across", "down")
+    assert "cumulative up [mm]" in details["columns"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options", "epochs", "points", "axes"),
+    [
+        ("monitoring.csv", {"columns": "point,east,north,up,date"}, 46, 15, "east north up"),
+        ("gnss/canp.csv", {}, None, 1, "along"),
+        ("gnss/position.*", {}, None, 2, "east north"),
+        ("gnss/*.tenv3", {}, 148, 1, "east north up"),
+        ("icold/pendulums.csv", {}, None, 2, "along"),
+        ("outang/*.csv", {"values": "along"}, 1461, 8, "along"),
+    ],
+)
+def test_public_series(shared, pattern, options, epochs, points, axes):
+    files = sorted((shared / "series").glob(pattern))
+    if options:
+        with pytest.raises(DeformonError, match='{}="{}"'.format(*next(iter(options.items())))):
+            read_series(files)
+    read = read_series(files, **options)
+    assert (len(read), len(read[-1]), " ".join(read[-1].axes)) == (
+        epochs or len(read),
+        points,
+        axes,
+    )
+
+
+def test_public_loads(shared):
+    assert [*read_loads(shared / "series/icold/loads.csv")] == [
+        "water_level_m",
+        "air_temperature_C",
+    ]
+    own = read_loads(shared / "series/outang/monitoring_data.csv")
+    assert ",".join(own) == "Rainfall/mm,GWT/m,RWL/m,aveT/℃,minT/℃,maxT/℃,DP,RH"
