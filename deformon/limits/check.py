@@ -3,170 +3,173 @@
 Whether a point moved and whether it is over a limit are separate questions: no verdict changes.
 """
 
-import math
+import datetime as dt
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats, Mask
-from deformon.limits.levels import Grading
-from deformon.limits.pairs import relative_movements
-from deformon.limits.quantities import Quantity, pair_quantities, point_quantities
-from deformon.limits.vectors import (
-    Vectors,
-    cumulative_changes,
-    last_known,
-    rates,
-    under_other_readings,
-)
-from deformon.network.marks import named_points
-from deformon.project import Project
+from deformon.arrays import Integers, any_axis
+from deformon.congruence.verdict import Codes
+from deformon.limits.directions import Directions
+from deformon.limits.grading import Grading
+from deformon.limits.names import members_of
+from deformon.limits.pairs import graded_pairs
+from deformon.limits.rows import graded_rows
+from deformon.limits.subjects import Subjects
+from deformon.limits.vectors import NO_AXIS, NO_DIRECTION, Measure, Movements
+from deformon.network.exclusions import excluded_readings
+from deformon.project.limits import PAIR_QUANTITIES, ROW_QUANTITIES, Scope
+from deformon.results.attributes import AnyResult, with_columns
 from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
 from deformon.results.series import Series
-from deformon.survey.errors import DeformonError, listed
+from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
-AnyResult = TypeVar("AnyResult", bound=Result)
+_AXES = {"horizontal": "plan", "settlement": "up", "heave": "up"}
 
 
 def with_limits(result: AnyResult) -> AnyResult:
     """The result with the columns, checks and notes of `LimitCheck`, if its project has limits."""
-    project, limits, names = result.project, result.project.limits, result.names
+    project, limits, excused = result.project, result.project.limits, None
+    if project.exclusions:
+        marks = result.placement.definition.campaign.marks
+        excused, notes = excluded_readings(marks, result.epochs, project)
+        result = replace(result, notes=(*result.notes, *notes))
     if not limits:
         return result
-    changes, known = cumulative_changes(result), result.placement.definition.campaign.marks.known
-    grading = Grading(limits, result.dates, result.options.alpha, result.summary["dof"] or math.inf)
-    members = [
-        named_points(
-            names,
-            project.under_every_name(group.points),
-            f"{project.path}: groups.{group.name}",
-            known,
-        )
+    _refuse_undated(result)
+    movements, grading = Movements(result), Grading(result)
+    groups = [
+        (members_of(movements, group.points, f"{project.path}: groups.{group.name}"), group)
         for group in limits.groups
     ]
-    bearings = _bearings(result, members)
-    limited = dict.fromkeys(quantity for table in limits.tables for quantity in table)
+    directions = Directions.of(movements, groups)
+    reference = movements.marks.of_points(movements.campaign.reference)
+    measures = _point_measures(directions, groups)
+    history, now = grading.grade(
+        Subjects(
+            "point",
+            movements.names,
+            measures,
+            limits,
+            groups,
+            movements.outliers,
+            excused,
+            reference,
+        )
+    )
+    pairs, notes = graded_pairs(movements, grading, excused)
+    rows = graded_rows(movements, grading, excused)
 
-    def quantities_of(reading: Result) -> list[Quantity]:
-        found = [*point_quantities(cumulative_changes(reading), result.axes, bearings)]
-        if any(quantity.endswith("_rate") for quantity in limited):
-            if (by_day := rates(reading)) is None:
-                raise DeformonError("limit_rate_undated", project=project.path)
-            found += point_quantities(by_day, result.axes, bearings, "_rate")
-        return found
+    idle = PAIR_QUANTITIES * (not limits.pairs) + ROW_QUANTITIES * (not limits.rows)
+    directed = directions.point_columns()
+    check = LimitCheck(
+        limits.order,
+        result.axes,
+        grading.records.check_table(),
+        grading.records.exceedance_table(),
+        pairs,
+        rows,
+        directions.table(directed),
+        tuple(grading.series),
+        tuple(quantity for quantity in limits.quantities if quantity in idle),
+    )
+    group_names = {"group": _group_names(groups, len(now))} if groups else {}
 
-    quantities = quantities_of(result)
-    directed = {"along", "across"} - {*result.axes}
-    components = {f"{q.name}_mm": q.values for q in quantities if q.name in directed}
-    for reading in under_other_readings(result):
-        quantities = [*map(Quantity.or_worse, quantities, quantities_of(reading))]
-    own = [(mask, group.thresholds) for mask, group in zip(members, limits.groups, strict=True)]
-    history, now, checks = grading.grade(quantities, own, names, "point")
-    pairs, pair_checks, notes = _pairs(result, changes, grading, known)
-    table = pd.concat([grading.no_checks(), *checks, *pair_checks], ignore_index=True)
-    check = LimitCheck(limits.levels, table, pairs)
+    def columns(points: Integers, own: dict[str, Any], levels: Codes) -> dict[str, Any]:
+        named = {title: names.take(points) for title, names in group_names.items()}
+        return {**named, **own, **grading.records.level_columns(levels)}
 
-    if unchecked := [quantity for quantity in limited if quantity not in set(table["quantity"])]:
-        notes.append(Note("limits_not_checked", {"quantities": unchecked}))
-    notes += [Note("limits_worst_reading")] * bool(result.rivals)
-    groups = {"group": _group_names(project, members, len(names))} if members else {}
-    latest = {name: v[last_known(v), np.arange(len(names))] for name, v in components.items()}
+    counts = {
+        f"{kind}s": grading.counts(kind)
+        for kind in ("point", "pair", "row")[: 2 + bool(limits.rows)]
+    }
     fields: dict[str, Any] = {
-        "points": result.points.assign(**groups, **latest, **grading.columns(now)),
-        "summary": {**result.summary, "limits": _summary(check)},
-        "notes": (*result.notes, *notes),
+        "points": with_columns(
+            result.points, columns(result.selected, directed, now[result.selected])
+        ),
+        "summary": {**result.summary, "limits": {"levels": list(limits.levels), **counts}},
+        "notes": (*result.notes, *notes, *_notes(result, check)),
     }
     if isinstance(result, Series):
-        points = names.get_indexer(pd.Index(result.changes["point"]))
-        rows = result.changes["epoch"].to_numpy() - 1, points
-        fields["changes"] = result.changes.assign(
-            **{name: column.take(points) for name, column in groups.items()},
-            **{name: values[rows] for name, values in components.items()},
-            **grading.columns(history[rows]),
-        )
+        cells = np.flatnonzero(any_axis(result.cumulative.present))
+        points = cells % len(now)
+        own = directions.change_columns(cells, points)
+        fields["changes"] = with_columns(result.changes, columns(points, own, history.take(cells)))
     return replace(result, limits=check, **fields)
 
 
-def _bearings(result: Result, members: list[Mask]) -> Floats:
-    """Each point's bearing in degrees, from its group; NaN where it has none."""
-    project, names = result.project, result.names
-    bearings = np.full(len(names), np.nan)
-    for group, mask in zip(project.limits.groups, members, strict=True):
-        if group.bearing is None:
-            continue
-        if "x" in result.axes:
-            raise DeformonError("bearing_without_north", project=project.path, group=group.name)
-        if (rivals := mask & ~np.isnan(bearings) & (bearings != group.bearing)).any():
-            raise DeformonError(
-                "two_bearings", project=project.path, points=listed(names[rivals]), group=group.name
-            )
-        bearings[mask] = group.bearing
-    return bearings
+def _point_measures(
+    directions: Directions, groups: Sequence[tuple[Integers, Scope]]
+) -> dict[str, Measure]:
+    """For each limited quantity of points. A direction that no point has is NaN throughout."""
+    movements, limits = directions.movements, directions.movements.result.project.limits
+    limited = {
+        q.removesuffix("_rate")
+        for q in limits.quantities
+        if q not in PAIR_QUANTITIES + ROW_QUANTITIES
+    }
+    axes = _AXES | {"along": "along"} if "along" in movements.axes else _AXES
+    measures = {name: movements.on(axis) for name, axis in axes.items() if name in limited}
+    measures |= {name: each for name, each in directions.measures.items() if name in limited}
+    for name in sorted(limited - {*measures}):
+        given = any(name in group.structure.directions for _, group in groups if group.structure)
+        for _, group in groups if not given else ():
+            if own := [
+                x.quantity for x in group.limits if x.quantity.removesuffix("_rate") == name
+            ]:
+                place = f"{movements.result.project.path}: groups.{group.name}.{own[0]}"
+                raise DeformonError("project_no_direction", place=place, shape="bearing")
+        measures[name] = Measure.absent(
+            movements.count, len(movements.names), NO_AXIS if given else NO_DIRECTION
+        )
+    return measures
 
 
-def _group_names(project: Project, members: list[Mask], n: int) -> Any:
+def _refuse_undated(result: Result) -> None:
+    """Rates, stages and spans of time need dates."""
+    campaign, limits, path = (
+        result.placement.definition.campaign,
+        result.project.limits,
+        result.project.path,
+    )
+    if not (campaign.dated and campaign.days[-1]) and any(
+        q.endswith("_rate") for q in limits.quantities
+    ):
+        raise DeformonError("limit_rate_undated", project=path)
+    timed = {
+        "from": any(x.start > dt.datetime.min for scope in limits.scopes for x in scope.limits),
+        "allowed_gap": any(scope.allowed_gap and scope.allowed_gap.days for scope in limits.scopes),
+        "max_age": limits.max_age is not None,
+    }
+    for key in (key for key, given in timed.items() if given and not campaign.dated):
+        raise DeformonError("limit_undated", project=path, key=key)
+
+
+def _group_names(groups: Sequence[tuple[Integers, Scope]], n: int) -> Any:
     names = np.full(n, "", dtype=object)
-    for group, mask in zip(project.limits.groups, members, strict=True):
-        names[mask] = np.where(names[mask] == "", group.name, names[mask] + ", " + group.name)
+    for members, group in groups:
+        names[members] = np.where(
+            names[members] == "", group.name, names[members] + ", " + group.name
+        )
     return pd.array(np.where(names == "", None, names), dtype="str")  # type: ignore[call-overload]
 
 
-def _pairs(
-    result: Result, changes: Vectors, grading: Grading, known: pd.Index
-) -> tuple[pd.DataFrame, list[pd.DataFrame], list[Note]]:
-    """Each pair's rows, its checks, and a note on those that were never compared."""
-    project, points, pairs = result.project, result.names, []
-    for pair in project.limits.pairs:
-        if unknown := [point for point in pair.points if point not in known]:
-            raise DeformonError(
-                "unknown_pair_point",
-                project=project.path,
-                pair=pair.name,
-                names=listed(unknown),
-                known=listed(known, 10),
-            )
-        first, second = (
-            [name for name in project.under_every_name([end]) if name in points]
-            for end in pair.points
-        )
-        pairs += [replace(pair, points=(first[-1], second[-1]))] if first and second else []
-    names = pd.Index([pair.name for pair in pairs], dtype="str")
-    relative = relative_movements(pairs, changes, result)
-    quantities, distances = pair_quantities(pairs, relative, result)
-    own = [(np.asarray(names == pair.name), pair.thresholds) for pair in pairs]
-    history, _, checks = grading.grade(quantities, own, names, "pair")
-    vertical, horizontal, tilt = (quantity.values for quantity in quantities)
-    observed = ~(np.isnan(vertical) & np.isnan(horizontal))
-    tilted = ~np.isnan(grading.thresholds("tilt", own, len(pairs))).all(axis=1)
-    if (lacking := tilted & observed.any(axis=0) & np.isnan(distances)).any():
-        raise DeformonError("tilt_without_distance", project=project.path, pair=names[lacking][0])
-    observed[0] &= isinstance(result, Series)
-    epochs, each = np.nonzero(observed)
-    columns = {
-        "pair": names[each],
-        "first": pd.array([pairs[index].points[0] for index in each], dtype="str"),
-        "second": pd.array([pairs[index].points[1] for index in each], dtype="str"),
-        "epoch": epochs + 1,
-        "date": result.dates.take(epochs),
-        "distance_m": distances[each],
-        "differential_mm": vertical[observed],
-        "differential_horizontal_mm": horizontal[observed],
-        "tilt_mm_per_m": tilt[observed],
-        **grading.columns(history[observed]),
-    }
-    measured = set(names[each])
-    missing = [pair.name for pair in project.limits.pairs if pair.name not in measured]
-    notes = [Note("limits_pair_missing", {"pairs": missing})] * bool(missing)
-    return pd.DataFrame(columns), checks, notes
-
-
-def _summary(check: LimitCheck) -> dict[str, Any]:
-    counts = {
-        f"{kind}s": check.standing(kind).value_counts(sort=False).to_dict()
-        for kind in ("point", "pair")
-    }
-    return {"levels": list(check.levels), **counts}
+def _notes(result: Result, check: LimitCheck) -> Iterator[Note]:
+    checks, unchecked = check.checks, check.checks["unchecked"].notna().to_numpy()
+    never = list(check.idle)
+    if unchecked.any():
+        yield Note.about("limits_unchecked", checks["name"][unchecked].unique())
+        quantities = checks["quantity"]
+        checked = set(quantities[checks["value"].notna()].unique())
+        never += [quantity for quantity in quantities.unique() if quantity not in checked]
+    if never:
+        yield Note("limits_not_checked", {"quantities": never})
+    if levels := check.order.unordered:
+        yield Note("limits_unordered", {"levels": levels})
+    if result.rivals:
+        yield Note("limits_worst_reading")

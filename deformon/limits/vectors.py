@@ -1,93 +1,167 @@
-"""A result's changes and rates as limits see them: millimetres by epoch, point and axis."""
+"""A result's changes as limits see them: millimetres by epoch and point, on each axis."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from deformon.arrays import (
-    Floats,
-    Integers,
-    at_epochs,
-    covariances_at_epochs,
-    last_by_axis,
-    last_true,
-)
+from deformon.arrays import Floats, Integers, Mask, last_true
 from deformon.datum.changes import Changes
+from deformon.network.marks import Marks
 from deformon.network.timeline import Period
 from deformon.results.result import Result
-from deformon.statistics.mahalanobis import Whitening
-from deformon.statistics.point_tests import minimal_detectable
 from deformon.survey.units import MM_PER_METRE
+
+CAUSES = pd.CategoricalDtype(["missing", "once", "gap", "no_axis", "no_direction", "stale"])
+"""Why a limit could not be checked."""
+CHECKED, MISSING, ONCE, GAP, NO_AXIS, NO_DIRECTION, STALE = range(-1, 6)
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
-    """Changes or rates, (T, n, k), NaN where not observed; and the last ones' covariance."""
+class Measure:
+    """A movement of n points, pairs or parts of rows at T epochs, on one axis or in the plan."""
 
-    values: Floats
+    readings: list[Any]
+    """(T, n) values, NaN where not observed; in the plan, east + i north. The first are those in
+    the result's datum, and any others hold if another group of points stayed."""
     blocks: Floats
+    """The last values' covariance, (n, 1, 1) or (n, 2, 2)."""
+    twice: Mask
+    """Those that were observed twice, and so have a movement at all, (n,)."""
+    lacking: Integers | int = NO_AXIS
+    """The cause, for those that have no value at all."""
 
-    def along(self, directions: Floats) -> "Vectors":
-        """The components in directions (j, k), or (n, j, k); NaN where an axis is lacking."""
-        directions = np.broadcast_to(directions, (len(self.blocks), *directions.shape[-2:]))
-        terms = np.where(directions != 0, self.values[:, :, None] * directions, 0)
-        own = np.nan_to_num(directions)
-        return Vectors(terms.sum(axis=-1), own @ self.blocks @ own.mT)
+    @classmethod
+    def absent(cls, count: int, n: int, lacking: Integers | int = NO_AXIS) -> "Measure":
+        nothing = np.broadcast_to(np.nan, (count, n))
+        return cls([nothing], np.zeros((n, 1, 1)), np.zeros(n, dtype=bool), lacking)
 
-    def detectable(self, alpha: float, dof: float) -> Floats:
-        """What the survey finds with 80 % power; NaN without precision."""
-        return minimal_detectable(self.blocks, Whitening.of(self.blocks).rank, alpha, dof)
+    @property
+    def values(self) -> Any:
+        return self.readings[0]
 
+    @cached_property
+    def missing(self) -> Mask:
+        """(T, n)."""
+        return np.asarray(np.isnan(self.values))
 
-def cumulative_changes(result: Result) -> Vectors:
-    """In mm."""
-    changes = result.cumulative
-    return _in_millimetres(result, changes, np.where(changes.present, 1.0, np.nan), 0)
-
-
-def under_other_readings(result: Result) -> list[Result]:
-    """The result with the changes that it would have if another group of points had stayed."""
-    epochs, others = slice(-len(result.cumulative.values), None), []
-    for rival in result.rivals:
-        owner = rival.definition.campaign.marks.owner
-        cumulative = Changes.since_first(rival).of_points(owner, cumulative=True)
-        current = Changes.since_previous(rival).of_points(owner, cumulative=False)
-        others.append(
-            replace(
-                result,
-                cumulative=result.cumulative.with_values(cumulative.values[epochs]),
-                current=result.current.with_values(current.values[epochs]),
-            )
-        )
-    return others
+    @cached_property
+    def last(self) -> Integers:
+        """The epoch of each one's last observation, (n,); -1 if it has none."""
+        last = np.full(self.missing.shape[1], len(self.missing) - 1)
+        if len(late := np.flatnonzero(self.missing[-1])):
+            known = ~self.missing[:, late]
+            last[late] = np.where(known.any(axis=0), last_true(known), -1)
+        return last
 
 
-def rates(result: Result) -> Vectors | None:
-    """The current changes over their intervals, in mm/d. None without dates that differ."""
-    campaign = result.placement.definition.campaign
-    if not (campaign.dated and campaign.days[-1]):
-        return None
-    return _in_millimetres(result, result.current, result.current.intervals(campaign.days), np.nan)
+class Movements:
+    """The cumulative changes of all n points of a result's campaign, lost and new ones included."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.campaign = result, result.placement.definition.campaign
+        self.marks: Marks = self.campaign.marks
+        self.names: pd.Index = self.marks.points
+        self.count, self.axes = len(self.campaign), result.axes
+        self.plan = [axis for axis in self.axes if axis != "up"]
+        self._measures: dict[str, Measure] = {}
+
+    def on(self, axis: str) -> Measure:
+        """Along one axis, or in the "plan"; NaN throughout if the result lacks it."""
+        if axis not in self._measures:
+            self._measures[axis] = self._in_plan() if axis == "plan" else self._on_axis(axis)
+        return self._measures[axis]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each point's position, by its name."""
+        return {name: number for number, name in enumerate(self.names.tolist())}
+
+    @cached_property
+    def known(self) -> set[str]:
+        """Every name in the input, those that the analysis leaves out too."""
+        return set(self.marks.known.tolist())
+
+    @cached_property
+    def blocks(self) -> Floats:
+        """The last changes' covariance, (n, k, k), in mm²."""
+        blocks = np.zeros((len(self.names), *self.result.blocks.shape[1:]))
+        blocks[self.result.selected] = self.result.blocks * MM_PER_METRE**2
+        return blocks
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Where each point was first observed, (n, k), in metres on the result's map."""
+        return self.campaign.frame.map_positions(self.result.placement.initial[: len(self.names)])
+
+    @cached_property
+    def places(self) -> Any:
+        """The same in the plan, (n,), as east + i north; NaN without a plan."""
+        if len(self.plan) < 2:
+            return np.full(len(self.names), complex(np.nan, np.nan))
+        return in_plan(self.positions[:, 0], self.positions[:, 1])
+
+    @cached_property
+    def to_local(self) -> Any:
+        """The factors, (n,), that turn the map's east + i north into each point's own.
+
+        They differ from 1 for GNSS and geographic input, by the convergence of the meridians.
+        """
+        placement, n = self.result.placement, len(self.names)
+        if placement.to_local is None:
+            return np.ones(n)
+        step = self.campaign.frame.map_positions(placement.initial[:n] + placement.to_local[:n, 0])
+        east = (step - self.positions)[:, :2] @ [1, 1j]
+        return np.exp(-1j * np.angle(east))
+
+    @cached_property
+    def outliers(self) -> Mask | None:
+        """The readings that their neighbours in time contradict, (T, n); None if there are none."""
+        own = getattr(self.result, "outliers", None)
+        if own is None or not own.any():
+            return None
+        outliers = np.zeros((self.count, len(self.names)), dtype=bool)
+        outliers[:, self.result.selected] = own
+        return outliers
+
+    @cached_property
+    def _readings(self) -> list[Floats]:
+        """The (L, n, k) changes in the result's datum and under each rival reading, in metres."""
+        result, readings = self.result, [self.result.cumulative.values]
+        for rival in result.rivals:
+            changes = Changes.since_first(rival).of_points(self.marks.owner, cumulative=True)
+            readings.append(changes.values[-len(readings[0]) :].copy())
+            readings[-1][:, result.selected] -= 0 if result.zero is None else result.zero
+        return readings
+
+    def _on_axis(self, axis: str) -> Measure:
+        if axis not in self.axes:
+            return Measure.absent(self.count, len(self.names))
+        index, changes = self.axes.index(axis), self.result.cumulative
+        scale = np.where(changes.present[..., index], MM_PER_METRE, np.nan)
+        readings = [values[..., index] * scale for values in self._readings]
+        if len(scale) < self.count:  # a comparison has no changes at its base
+            seen = self.marks.of_points(self.result.placement.present[0, :, index])
+            readings = [np.vstack([np.where(seen, 0, np.nan), values]) for values in readings]
+        twice = changes.compared[-1, :, index].copy()
+        twice[~twice] = changes.compared[:, ~twice, index].any(axis=0)
+        return Measure(readings, self.blocks[:, [index]][..., [index]], twice)
+
+    def _in_plan(self) -> Measure:
+        if len(self.plan) < 2:
+            return self.on(self.plan[0] if self.plan else "east")
+        east, north = map(self.on, self.plan)
+        readings = [*map(in_plan, east.readings, north.readings)]
+        return Measure(readings, self.blocks[:, :2, :2], east.twice & north.twice)
 
 
-def _in_millimetres(result: Result, changes: Changes, spans: Floats, at_base: float) -> Vectors:
-    """The changes over their (L, n, k) `spans`. A comparison's base epoch gets `at_base`.
-
-    A coordinate that was observed only once has no change, and must not pass for one of 0.
-    """
-    scale = MM_PER_METRE / np.where(changes.compared.any(axis=0), spans, np.nan)
-    last = last_by_axis(changes.present)[None]
-    own = np.nan_to_num(at_epochs(scale, last)[0, result.selected])
-    blocks = covariances_at_epochs(changes.covariances, last)[0, result.selected]
-    values = (changes.values * scale)[:, result.selected]
-    if len(values) < len(result.epochs):
-        values = np.concatenate([values * at_base, values])
-    return Vectors(values, blocks * own[:, None] * own[..., None])
-
-
-def last_known(values: Floats) -> Integers:
-    """The last epoch at which each column of (T, n) values is not NaN."""
-    return last_true(~np.isnan(values))
+def in_plan(east: Floats, north: Floats) -> Any:
+    """east + i north, without the temporary arrays of that sum."""
+    vectors = np.empty(east.shape, dtype=complex)
+    vectors.real, vectors.imag = east, north
+    return vectors
 
 
 def change_in_period(values: Floats, period: Period) -> Floats:

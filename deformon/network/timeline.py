@@ -10,10 +10,13 @@ from pathlib import Path
 from deformon.language import Option, Phrase
 from deformon.options import SeriesOptions
 from deformon.project import Project
+from deformon.project.exclusions import Exclusion
 from deformon.project.values import days_of
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
+
+_LONGEST_ROUND = dt.timedelta(hours=1)
 
 
 def both(first: Epoch, second: Epoch) -> Phrase:
@@ -49,7 +52,50 @@ def reported_epochs(
         notes.append(Note("series_before_base", {"count": first, "base": _label(ordered, first)}))
     if later := len(order) - end:
         notes.append(Note("series_until", {"count": later, "last": _label(ordered, end - 1)}))
-    return order[first:end], notes
+    kept, ordered = dict(enumerate(order[first:end])), ordered[first:end]
+    for exclusion in (each for each in project.exclusions if not each.points):
+        notes += exclusion_note(ordered, when := excluded_epochs(ordered, exclusion), exclusion)
+        kept = {position: kept[position] for position in kept.keys() - when}
+        if len(kept) < 2:
+            raise DeformonError("excluded_all", place=exclusion.place)
+    return [kept[position] for position in sorted(kept)], notes
+
+
+def excluded_epochs(epochs: Sequence[Epoch], exclusion: Exclusion) -> list[int]:
+    """Those that an exclusion concerns, of epochs in order of time.
+
+    A round has the time of its first pointing. So a later time means it too, up to an hour later
+    and before the next round is due.
+    """
+    if exclusion.epoch:
+        return _named(epochs, exclusion.epoch, numbered=False)
+    if len(dates := [epoch.date for epoch in epochs if epoch.date]) < len(epochs):
+        raise DeformonError("excluded_undated", place=exclusion.place)
+    first, end = bisect_left(dates, exclusion.start), bisect_right(dates, exclusion.end)
+    if exclusion.start == exclusion.end and first == end > 0:
+        intervals = [b - a for a, b in pairwise(dates[max(end - 2, 0) : end + 1])]
+        first -= exclusion.start - dates[end - 1] < min([_LONGEST_ROUND, *intervals])
+    return list(range(first, end))
+
+
+def exclusion_note(
+    epochs: Sequence[Epoch], when: list[int], exclusion: Exclusion, points: Sequence[str] = ()
+) -> list[Note]:
+    """What was left out and why; or that nothing was, unless its time lies outside the epochs'."""
+    if when:
+        labels = iso_dates([epochs[index] for index in when])
+        values = {
+            "epochs": [
+                label or epochs[i].source.name for label, i in zip(labels, when, strict=True)
+            ],
+            "reason": exclusion.reason,
+        }
+        if points:
+            return [Note("excluded_readings", {"points": points, **values})]
+        return [Note("excluded_rounds", values)]
+    first, last = epochs[0].date, epochs[-1].date
+    outside = first and last and not (first <= exclusion.end and exclusion.start <= last)
+    return [] if outside else [Note("excluded_nothing", {"reason": exclusion.reason})]
 
 
 @dataclass(frozen=True)
@@ -113,12 +159,12 @@ def _count_until(epochs: Sequence[Epoch], until: str) -> int:
     return found[-1] + 1
 
 
-def _named(epochs: Sequence[Epoch], name: str) -> list[int]:
+def _named(epochs: Sequence[Epoch], name: str, *, numbered: bool = True) -> list[int]:
     """The epochs of that number, name or date; or else those of that title or sheet."""
 
     def is_meant(number: int, epoch: Epoch) -> bool:
         path = (*epoch.source.files, Path(epoch.source.name))[0]
-        names = (str(number), epoch.source.name, path.name, path.stem)
+        names = (str(number) * numbered, epoch.source.name, path.name, path.stem)
         date = epoch.date.isoformat() if epoch.date else ""
         by_date = len(name) >= 10 and date.startswith(name.replace(" ", "T"))
         return by_date or name in names

@@ -38,6 +38,9 @@ class LimitLine(NamedTuple):
     level: str
     depth: int
     """How many levels lie above it."""
+    start: int = 0
+    end: int | None = None
+    """It holds from the epoch `start` to before `end`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +92,7 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
         crowded = len(joined) > _MOST_VECTOR_POINTS
         axes.add_line(Line2D(joined.real, joined.imag, color=_OTHERS, lw=0.5, rasterized=crowded))
     axes.axhline(0, color=INK, linewidth=0.5)
-    _draw_limits(panel, curves.limits)
+    _draw_limits(panel, curves.limits, [x[0] - margin.real, *x[1:], x[-1] + margin.real])
     axes.grid(color="#ececec")
     axes.set_ylabel(curves.title)
     if curves.times is None:
@@ -103,15 +106,21 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
     return panel.spots(names, ends)
 
 
-def _draw_limits(panel: Panel, limits: Sequence[LimitLine]) -> None:
-    """Draw and name the limits. Names go at the left, where the curves are still near zero."""
-    last, start = -1.0, 0.06
+def _draw_limits(panel: Panel, limits: Sequence[LimitLine], edges: Sequence[float]) -> None:
+    """Draw and name the limits. Names go at the left, where the curves are still near zero.
+
+    `edges` are the epochs' places, with the panel's left edge for the first and its right one last.
+    """
+    last, free = -1.0, 0.0
     for limit in sorted(limits):
         dash = _LIMIT_DASHES[min(limit.depth, len(_LIMIT_DASHES) - 1)]
-        panel.axes.axhline(limit.value, color=MOVED, linewidth=0.8, linestyle=dash, zorder=5)
+        ends = edges[limit.start], edges[limit.end or -1]
+        panel.axes.add_line(Line2D(ends, [limit.value] * 2, color=MOVED, lw=0.8, ls=dash, zorder=5))
         words = f"{labels.shortened(limit.level)} {limit.value:.4g}".replace(" -", " −")
-        level = panel.inches(1j * limit.value).imag
-        start = start if level - last < 0.13 else 0.06
+        left, right = (panel.inches(complex(end, limit.value)) for end in (ends[0], edges[-1]))
+        level, width = left.imag, labels.text_widths([words])[0]
+        start = max(left.real + 0.06, free if level - last < 0.13 else 0)
+        start = min(start, right.real - width - 0.03)
         y = level + 0.035 if limit.value > 0 else level - 0.115
         panel.axes.text(start, y, words, size=7, color=MOVED, transform=panel.paper, **_ON_TOP)
-        last, start = level, start + labels.text_widths([words])[0] + 0.15
+        last, free = level, start + width + 0.15

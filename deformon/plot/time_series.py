@@ -1,38 +1,40 @@
 """Which time curves a series gets: each component, and whatever else the project limits."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
-from itertools import product
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
-from deformon.language import text
+from deformon.language import catalogue, text
+from deformon.plot.limit_words import over_window, quantity_name
 from deformon.plot.time_curves import NAMED, Curves, LimitLine
 from deformon.plot.words import level_name
-from deformon.results.limit_check import LimitCheck
+from deformon.project.limits import unit_of
+from deformon.results.limit_check import LimitedValues
 from deformon.results.series import Series
 
-_PAIR_COLUMNS = {
-    "differential": "differential_mm",
-    "differential_horizontal": "differential_horizontal_mm",
-    "tilt": "tilt_mm_per_m",
+# Settlement and heave share a figure, in which settlement is negative.
+_AS_HEIGHTS = {
+    "settlement": "up",
+    "heave": "up",
+    "settlement_rate": "up_rate",
+    "heave_rate": "up_rate",
 }
 
 
 class PlottedQuantity(NamedTuple):
-    """One quantity of all points, or of all pairs, at every epoch."""
+    """One quantity of all points, pairs or parts of rows, at every epoch."""
 
     quantity: str
-    """Its key in the catalogue's table `time_curve`, which gives its title and unit."""
+    window: float
     values: Floats
     """(epochs, names); NaN where a point was not observed."""
     names: "pd.Index[str]"
-    limited: Mapping[str, tuple[int, ...]]
-    """The project's quantities whose limits apply, each with the signs that its lines take.
-    On the heights, for example, a limit on settlement is drawn at -1 times its value."""
+    limited: Sequence[LimitedValues]
+    """The project's quantities whose limits apply."""
 
 
 def observations(result: Series) -> pd.DataFrame:
@@ -54,12 +56,12 @@ def curves_by_quantity(result: Series, lang: str) -> Iterator[list[Curves]]:
     among these the largest.
     """
     points, dates = result.points, result.summary["dates"]
-    lengths = points["displacement_mm"]
+    lengths, levels = points["displacement_mm"], result.project.limits.levels
     times = pd.DatetimeIndex(dates) if dates else None
     flagged = points.index[points["verdict"].isin(["unstable", "marginal"])]
     for series in _time_series(result):
-        title, figures = text(f"time_curve.{series.quantity}", lang), []
-        for chosen, limits in _by_limits(series, result.limits, flagged, lang):
+        title, figures = _title(series, result.axes, lang), []
+        for chosen, limits in _by_limits(series, [level_name(x, lang) for x in levels], flagged):
             names, values = series.names[chosen], series.values[:, chosen]
             sizes = np.nanmax(abs(values), axis=0)
             order = np.lexsort((-sizes, ~(names.isin(flagged) | _reaches(values, limits))))
@@ -70,56 +72,52 @@ def curves_by_quantity(result: Series, lang: str) -> Iterator[list[Curves]]:
 
 
 def _time_series(result: Series) -> Iterator[PlottedQuantity]:
-    """The cumulative change on each axis, and each length, rate or pair's value that is limited.
+    """The cumulative change on each axis, and each other limited quantity as it was checked.
 
-    Components along and across a group's bearing take the place of east and north, unless a point
-    that moved has no bearing.
+    The directions of the groups replace the plan's axes, unless a point that moved has none.
     """
-    changes, points, names = observations(result), result.points, result.points.index
-    limited = set(result.limits.checks["quantity"]) if result.limits else set()
-    plane, epochs = [axis for axis in result.axes if axis != "up"], len(result.epochs)
-    codes = names.get_indexer(pd.Index(changes["point"]))
-    values = partial(_spread, changes, codes, (epochs, len(names)))
+    changes, points, check = observations(result), result.points, result.limits
+    limited: dict[tuple[str, float], list[LimitedValues]] = {}
+    for each in check.series if check else ():
+        key = _AS_HEIGHTS.get(each.quantity, each.quantity), each.thresholds.window
+        limited.setdefault(key, []).append(each)
 
-    to_bearing = {key: changes[f"{key}_mm"] for key in ("along", "across") if f"{key}_mm" in points}
-    components = dict(to_bearing)
-    if not to_bearing or points["along_mm"][points["verdict"] == "unstable"].isna().any():
-        components |= {axis: changes[f"cumulative_{axis}_mm"] for axis in plane}
-    for key, column in components.items():
-        yield PlottedQuantity(key, values(column), names, {key: (-1, 1)})
-    for suffix, pattern in (("", "cumulative_{}_mm"), ("_rate", "rate_{}_mm_per_day")):
-        if (key := f"horizontal{suffix}") in limited:
-            squares = sum(changes[pattern.format(axis)] ** 2 for axis in plane)
-            yield PlottedQuantity(key, values(squares**0.5), names, {key: (1,)})
-        sides = {f"settlement{suffix}": (-1,), f"heave{suffix}": (1,)}
-        if "up" in result.axes and (not suffix or limited & sides.keys()):
-            yield PlottedQuantity(
-                f"up{suffix}", values(changes[pattern.format("up")]), names, sides
-            )
-    for name, column in to_bearing.items():
-        if (key := f"{name}_rate") in limited:
-            rates = column.groupby(changes["point"]).diff() / changes["interval_days"]
-            yield PlottedQuantity(key, values(rates), names, {key: (-1, 1)})
-    if result.limits and len(pairs := result.limits.pairs):
-        codes, pair_names = pd.factorize(pairs["pair"])
-        for key in (key for key in _PAIR_COLUMNS if key in limited):
-            moves = _spread(pairs, codes, (epochs, len(pair_names)), pairs[_PAIR_COLUMNS[key]])
-            signs = (-1, 1) if (moves < 0).any() else (1,)
-            yield PlottedQuantity(key, moves, pd.Index(pair_names), {key: signs})
+    components = list(result.axes)
+    if check and len(directed := check.directions):
+        without = points.index[points["verdict"] == "unstable"].difference(
+            pd.Index(directed["point"])
+        )
+        plan = [axis for axis in components if axis != "up"]
+        needed = (
+            points.loc[without, [f"cumulative_{axis}_mm" for axis in plan]].notna().any(axis=None)
+        )
+        kept = [axis for axis in components if needed or axis == "up"]
+        components = [*dict.fromkeys([*directed["direction"].unique(), *kept])]
+    cells = changes["epoch"].to_numpy() - 1, points.index.get_indexer(pd.Index(changes["point"]))
+    for name in components:
+        values = np.full((len(result.epochs), len(points)), np.nan)
+        values[cells] = changes[f"cumulative_{name}_mm"].to_numpy(dtype=float)
+        yield PlottedQuantity(name, 0, values, points.index, limited.pop((name, 0), ()))
+    for (name, window), own in limited.items():
+        first = own[0]
+        shown = first.names.isin(points.index) | (first.kind != "point")
+        yield PlottedQuantity(
+            name, window, _sign(first) * first.values[:, shown], first.names[shown], own
+        )
 
 
-def _spread(rows: pd.DataFrame, codes: Integers, shape: tuple[int, int], column: Any) -> Floats:
-    """A value for each of `rows`, laid out as an array of `shape` (epochs, names).
-
-    `codes` gives the position of each row's name. What no row fills is NaN.
-    """
-    values = np.full(shape, np.nan)
-    values[rows["epoch"].to_numpy() - 1, codes] = column.to_numpy(dtype=float)
-    return values
+def _title(series: PlottedQuantity, axes: Sequence[str], lang: str) -> str:
+    """With the unit. A direction that the project names has no title in the catalogue."""
+    quantity = series.quantity
+    key = f"time_curve.{quantity}" + "_axis" * (quantity.startswith("along") and "along" in axes)
+    if key in catalogue(lang):
+        return over_window(text(key, lang), series.window, lang)
+    words = quantity_name(quantity, series.window, axes, lang)
+    return text("limit.curve", lang, quantity=words[0].upper() + words[1:], unit=unit_of(quantity))
 
 
 def _by_limits(
-    series: PlottedQuantity, check: LimitCheck | None, flagged: "pd.Index[str]", lang: str
+    series: PlottedQuantity, levels: Sequence[str], flagged: "pd.Index[str]"
 ) -> Iterator[tuple[Integers, list[LimitLine]]]:
     """The positions of the curves that have the same limits, and those limits; the most first.
 
@@ -127,30 +125,44 @@ def _by_limits(
     their own points is flagged.
     """
     observed = np.flatnonzero(~np.isnan(series.values).all(axis=0))
-    if not check:
-        yield from [(observed, [])] * bool(len(observed))
-        return
-    lines: dict[tuple[int, int], Any] = {}
-    for quantity, signs in series.limited.items():
-        own = check.checks[check.checks["quantity"] == quantity].set_index("name")
-        own = own.reindex(series.names[observed])
-        for (depth, level), sign in product(enumerate(reversed(check.levels)), signs):
-            lines[depth, sign] = sign * own[f"limit_{level}"].fillna(0).to_numpy()
-    table = np.column_stack([*lines.values(), np.zeros(len(observed))])
-    ladders, members, counts = np.unique(table, axis=0, return_inverse=True, return_counts=True)
+    sizes = [
+        x.thresholds.sizes[..., x.names.get_indexer(series.names[observed])] for x in series.limited
+    ]
+    table = np.vstack(
+        [np.zeros(len(observed)), *(own.reshape(-1, len(observed)) for own in sizes if own.size)]
+    ).T
+    _, firsts, members, counts = np.unique(table, True, True, True, axis=0)
     for index in np.argsort(-counts, kind="stable"):
         chosen = observed[members == index]
+        # A tower's tilt is a length, which has no use for negative lines.
+        negative = series.quantity != "tilt" or (series.values[:, chosen] < 0).any()
         limits = [
-            LimitLine(value, level_name(check.levels[-1 - depth], lang), depth)
-            for (depth, _), value in zip(lines, ladders[index], strict=False)
-            if value
+            line
+            for each, own in zip(series.limited, sizes, strict=True)
+            for line in _lines(each, own[..., firsts[index]], levels)
+            if negative or line.value > 0
         ]
-        worth_seeing = len(ladders) == 1 or series.names[chosen].isin(flagged).any()
-        if limits or (worth_seeing and "rate" not in series.quantity):
+        worth_seeing = len(counts) == 1 or series.names[chosen].isin(flagged).any()
+        if limits or (worth_seeing and not series.window):
             yield chosen, limits
+
+
+def _lines(limited: LimitedValues, sizes: Floats, levels: Sequence[str]) -> Iterator[LimitLine]:
+    """From one point's (stages, levels, 2) limits: a line for as long as each stays the same."""
+    for level, side in np.ndindex(sizes.shape[1:]):
+        first = 0
+        for size, epochs in groupby(sizes[limited.thresholds.stages, level, side].tolist()):
+            first, start = first + len([*epochs]), first
+            if np.isfinite(size):
+                value = size * _sign(limited) * (1 - 2 * side)
+                yield LimitLine(value, levels[level], len(levels) - 1 - level, start, first)
+
+
+def _sign(limited: LimitedValues) -> int:
+    return -1 if limited.quantity in ("settlement", "settlement_rate") else 1
 
 
 def _reaches(values: Floats, limits: list[LimitLine]) -> Mask:
     """For each curve of (epochs, curves), whether it reaches one of the limits at any epoch."""
-    reached = [(values / limit.value >= 1).any(axis=0) for limit in limits]
+    reached = [(values[x.start : x.end] / x.value >= 1).any(axis=0) for x in limits]
     return np.asarray(np.any([*reached, np.zeros(values.shape[1], dtype=bool)], axis=0))

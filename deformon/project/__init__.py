@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deformon.options import AnalysisOptions, OutputOptions, SeriesOptions, SeriesReadOptions, kinds
 from deformon.project.entries import Entry
+from deformon.project.exclusions import Exclusion, read_exclusion
 from deformon.project.limits import Limits, read_limits
 from deformon.survey.errors import DeformonError
 from deformon.survey.file_stamp import FileStamp
@@ -23,7 +24,7 @@ FORMAT_VERSION = 1
 TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")
 
 _LARGEST_FILE = 10_000_000
-_TABLES = ("report", "dates", "resets", "limits", "groups", "pairs")
+_TABLES = ("report", "dates", "resets", "limits", "groups", "pairs", "rows", "excluded")
 _KINDS: dict[str, kinds.Kind] = {"files": kinds.paths} | {
     name: declared.kind
     for group in (AnalysisOptions, SeriesOptions, SeriesReadOptions, OutputOptions)
@@ -50,6 +51,7 @@ class Project:
     """By the name of a file or a sheet."""
     resets: tuple[Reset, ...] = ()
     limits: Limits = field(default_factory=Limits)
+    exclusions: tuple[Exclusion, ...] = ()
     stamp: FileStamp | None = field(default=None, compare=False)
 
     def date_of(self, epoch: "Epoch") -> dt.datetime | None:
@@ -125,6 +127,7 @@ def read_project(project: ProjectLike) -> Project:
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
         read_limits(top, path),
+        tuple(map(read_exclusion, top["excluded"].items() if "excluded" in top else ())),
         FileStamp.of(path),
     )
 

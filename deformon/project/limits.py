@@ -1,165 +1,294 @@
-"""The engineering limits of a project file: for all points, for groups and for pairs."""
+"""The engineering limits of a project file: for all points, and for groups, pairs and rows."""
 
-import re
-from collections.abc import Iterable, Mapping
+import datetime as dt
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple
 
 from deformon.language import Phrase
 from deformon.options import kinds
 from deformon.project.entries import Entry
+from deformon.project.levels import UNCHECKED, WITHIN, LevelOrder
+from deformon.project.structure import COMPONENTS, STRUCTURE_KEYS, Structure, read_structure
+from deformon.project.values import days_of, distance_of, share_of, size_of, span_of
 from deformon.survey.errors import DeformonError, listed
-from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
-
-_CHANGES = ("horizontal", "vertical", "settlement", "heave", "along", "across")
-POINT_QUANTITIES = (*_CHANGES, *(f"{change}_rate" for change in _CHANGES))
-PAIR_QUANTITIES = ("differential", "differential_horizontal", "tilt")
-WITHIN = "within"
-"""The level of what has limits and reaches none."""
-
-_NUMBER = r"(\d+\.?\d*|\.\d+)"
-_DAYS = {"h": 1 / 24, "d": 1, "day": 1, "week": 7, "month": 30.4375, "a": 365.25, "year": 365.25}
-_SLOPES = {"mm/m": 1, "‰": 1, "mrad": 1, "%": 10}
-
-Thresholds: TypeAlias = Mapping[str, Mapping[str, float]]
-"""By quantity and level, in the unit that `unit_of` gives."""
 
 
-@dataclass(frozen=True)
-class Group:
-    name: str
-    points: tuple[str, ...]
-    bearing: float | None
-    """Degrees clockwise from north."""
-    thresholds: Thresholds
+def with_rates(*quantities: str) -> tuple[str, ...]:
+    return (*quantities, *(f"{quantity}_rate" for quantity in quantities))
 
 
-@dataclass(frozen=True)
-class PointPair:
-    name: str
-    points: tuple[str, str]
-    distance: float | None
-    """In metres, where the coordinates do not give it."""
-    thresholds: Thresholds
+PAIR_QUANTITIES = (*with_rates("differential", "differential_horizontal", "convergence"), "tilt")
+ROW_QUANTITIES = ("angular_distortion", "relative_bending")
+ONE_WAY = with_rates("settlement", "heave", "horizontal", "differential_horizontal")
+"""The quantities whose limits have no sign."""
+
+_OF_POINTS = with_rates("horizontal", "vertical", "settlement", "heave")
+_DIRECTIONS = tuple(dict.fromkeys(name for both in COMPONENTS.values() for name in both))
+_RULES = ("allowed_gap", "confirm", "sustained")
+_OTHER_KEYS = (*_RULES, *STRUCTURE_KEYS, "points", "levels", "max_age")
+_MOST_LEVELS = 50
+
+
+class Limit(NamedTuple):
+    """One value that a quantity must not reach."""
+
+    quantity: str
+    level: str
+    side: int
+    """1 if it bounds positive values, and -1 if negative ones."""
+    value: float
+    """Above zero, in the unit that `unit_of` gives."""
+    window: float = 0
+    """The days over which a rate is taken."""
+    start: dt.datetime = dt.datetime.min
+    """From when it holds, until a later one for the same level and side."""
+
+
+class Gap(NamedTuple):
+    """For how long a reading may be missing: days, or else epochs."""
+
+    days: float = 0
+    epochs: int = 0
+
+
+class Sustained(NamedTuple):
+    """A rate also reaches a level with this share of its limit, in so many readings running."""
+
+    share: float
+    readings: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """The limits and rules of one table. A rule that is None is left to [limits]."""
+
+    name: str = ""
+    points: tuple[str, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    lifted: frozenset[str] = frozenset()
+    """The quantities whose general limits do not apply."""
+    allowed_gap: Gap | None = None
+    confirm: int | None = None
+    """In how many readings running a level must be reached."""
+    sustained: Sustained | None = None
+    structure: Structure | None = None
+    """A group's."""
+    distances: tuple[float, ...] = ()
+    """Between the points of a pair or a row, in metres, where the coordinates do not give them."""
+
+    @property
+    def bearing(self) -> float | None:
+        return self.structure.bearing if self.structure else None
 
 
 @dataclass(frozen=True)
 class Limits:
-    levels: tuple[str, ...] = ()
-    """From the lowest to the highest."""
-    general: Thresholds = field(default_factory=dict)
-    groups: tuple[Group, ...] = ()
-    pairs: tuple[PointPair, ...] = ()
+    general: Scope = field(default_factory=Scope)
+    groups: tuple[Scope, ...] = ()
+    pairs: tuple[Scope, ...] = ()
+    rows: tuple[Scope, ...] = ()
+    order: LevelOrder = field(default_factory=LevelOrder)
+    max_age: float | None = None
+    """The days by which the last epoch may lie before the time of the run."""
 
     @property
-    def tables(self) -> list[Thresholds]:
-        own = [group.thresholds for group in self.groups] + [pair.thresholds for pair in self.pairs]
-        return [self.general, *own]
+    def levels(self) -> tuple[str, ...]:
+        """From the lowest to the highest."""
+        return self.order.levels
+
+    @property
+    def scopes(self) -> tuple[Scope, ...]:
+        return (self.general, *self.groups, *self.pairs, *self.rows)
+
+    @property
+    def quantities(self) -> list[str]:
+        """Those that have a limit anywhere."""
+        return [*dict.fromkeys(limit.quantity for scope in self.scopes for limit in scope.limits)]
 
     def check_conditions(self, conditions: Iterable[str]) -> None:
         """Refuse a condition to fail on that is neither "unstable" nor one of the levels."""
-        choices = ("unstable", *self.levels)
+        choices = ("unstable", *self.levels, *[UNCHECKED] * bool(self.levels))
         if unknown := [word for word in conditions if word not in choices]:
             raise DeformonError(
                 "fail_condition", value=listed(unknown), choices=listed(choices, 20)
             )
 
     def __bool__(self) -> bool:
-        return bool(self.general or self.groups or self.pairs)
+        return bool(self.general.limits or self.groups or self.pairs or self.rows)
 
 
 def unit_of(quantity: str) -> str:
-    return "mm/m" if quantity == "tilt" else "mm/d" if quantity.endswith("_rate") else "mm"
+    if quantity in ("tilt", *ROW_QUANTITIES):
+        return "mm/m"
+    return "mm/d" if quantity.endswith("_rate") else "mm"
 
 
 def read_limits(top: Mapping[str, Entry], path: Path) -> Limits:
-    """From the tables [limits], [groups.NAME] and [pairs.NAME]."""
-    general: Thresholds = {}
-    if "limits" in top:
-        general = _thresholds(top["limits"].table(POINT_QUANTITIES + PAIR_QUANTITIES))
-    groups, pairs = (top[key].table() if key in top else {} for key in ("groups", "pairs"))
-    limits = Limits(
-        (),
-        general,
-        tuple(_group(name, entry) for name, entry in groups.items()),
-        tuple(_pair(name, entry) for name, entry in pairs.items()),
+    """From the tables [limits], [groups.NAME], [pairs.NAME] and [rows.NAME]."""
+    groups, pairs, rows = (top[k].table() if k in top else {} for k in ("groups", "pairs", "rows"))
+    structures = {name: _structure(entry) for name, entry in groups.items()}
+    given = {name for each in structures.values() if each for name in each.directions}
+    of_points = (*_OF_POINTS, *with_rates(*_DIRECTIONS, *sorted(given - {*_DIRECTIONS})))
+    everything = (*of_points, *PAIR_QUANTITIES, *ROW_QUANTITIES)
+    general = (
+        top["limits"].table((*everything, *_RULES, "levels", "max_age")) if "limits" in top else {}
     )
-    ladders = [ladder for table in limits.tables for ladder in table.values()]
-    return replace(limits, levels=_ordered_levels(ladders, path))
+
+    def group(name: str, entry: Entry) -> Scope:
+        entries = entry.table(("points", *STRUCTURE_KEYS, *of_points, *_RULES), ["points"])
+        _refuse_unknown_directions(entries, given)
+        return replace(_scope(name, entries, of_points), structure=structures[name])
+
+    _refuse_unknown_directions(general, given)
+    limits = Limits(
+        _scope("", general, everything),
+        tuple(group(name, entry) for name, entry in groups.items()),
+        tuple(_pair(name, entry) for name, entry in pairs.items()),
+        tuple(_row(name, entry) for name, entry in rows.items()),
+        max_age=span_of(general["max_age"]) if "max_age" in general else None,
+    )
+    _refuse_idle_rules(limits, path)
+    return replace(limits, order=_order(limits, general.get("levels"), path))
 
 
-def _group(name: str, entry: Entry) -> Group:
-    entries = entry.table(("points", "bearing", *POINT_QUANTITIES), required=["points"])
-    if not (points := entries["points"].read(kinds.names)):
-        raise entries["points"].wrong(Phrase("error.give_points"))
-    bearing = entries["bearing"].number() if "bearing" in entries else None
-    if bearing is not None and not 0 <= bearing <= 360:
-        raise entries["bearing"].wrong(Phrase("error.give_bearing"))
-    if bearing is None and any(key.startswith(("along", "across")) for key in entries):
-        raise DeformonError("project_no_bearing", place=entry.place)
-    return Group(name, tuple(points), bearing, _thresholds(entries))
+def _structure(group: Entry) -> Structure | None:
+    entries = {key.replace("-", "_"): entry for key, entry in group.table().items()}
+    return read_structure(entries, (*_OF_POINTS, *PAIR_QUANTITIES, *ROW_QUANTITIES, *_OTHER_KEYS))
 
 
-def _pair(name: str, entry: Entry) -> PointPair:
-    entries = entry.table(("points", "distance", *PAIR_QUANTITIES), required=["points"])
-    points = entries["points"].read(kinds.names)
-    if len(points) != 2 or points[0] == points[1]:
+def _refuse_unknown_directions(entries: Mapping[str, Entry], given: Collection[str]) -> None:
+    """`along` may be an axis of the readings, so only they can tell whether it is known."""
+    for shape, components in COMPONENTS.items():
+        for name in (name for name in components if name not in (*given, "along")):
+            for key in entries.keys() & with_rates(name):
+                if shape == "bearing" and "points" not in entries:
+                    continue  # released projects may limit it for all points, with no group
+                raise DeformonError("project_no_direction", place=entries[key].place, shape=shape)
+
+
+def _refuse_idle_rules(limits: Limits, path: Path) -> None:
+    rates = any(quantity.endswith("_rate") for quantity in limits.quantities)
+    if not rates and any(scope.sustained for scope in limits.scopes):
+        raise DeformonError("project_sustained_alone", project=path)
+
+
+def _pair(name: str, entry: Entry) -> Scope:
+    entries = entry.table(("points", "distance", *PAIR_QUANTITIES, *_RULES), ["points"])
+    pair = _scope(name, entries, PAIR_QUANTITIES)
+    if len(pair.points) != 2 or pair.points[0] == pair.points[1]:
         raise entries["points"].wrong(Phrase("error.give_two_points"))
-    distance = _value(entries["distance"], "mm") / MM_PER_METRE if "distance" in entries else None
-    return PointPair(name, (points[0], points[1]), distance, _thresholds(entries))
+    if pair.points[0].count("*") != pair.points[1].count("*"):
+        raise entries["points"].wrong(Phrase("error.give_two_patterns"))
+    given = [entries["distance"]] if "distance" in entries else []
+    return replace(pair, distances=tuple(map(distance_of, given)))
 
 
-def _thresholds(entries: Mapping[str, Entry]) -> Thresholds:
+def _row(name: str, entry: Entry) -> Scope:
+    entries = entry.table(("points", "distances", *ROW_QUANTITIES, *_RULES[:2]), ["points"])
+    given = entries["distances"].items() if "distances" in entries else []
+    return replace(_scope(name, entries, ROW_QUANTITIES), distances=tuple(map(distance_of, given)))
+
+
+def _scope(name: str, entries: Mapping[str, Entry], quantities: Collection[str]) -> Scope:
     """`vertical` stands for settlement and heave alike, unless one has its own value."""
-    thresholds: dict[str, dict[str, float]] = {}
-    for key in sorted(entries, key=lambda key: not key.startswith("vertical")):
-        if key not in POINT_QUANTITIES + PAIR_QUANTITIES:
+    points = entries["points"].read(kinds.names) if "points" in entries else ()
+    if "points" in entries and not points:
+        raise entries["points"].wrong(Phrase("error.give_points"))
+    limits: dict[str, list[Limit]] = {}
+    lifted: set[str] = set()
+    for key in (key for key in quantities if key in entries):
+        if entries[key].value == "none":
+            lifted |= {key.replace("vertical", way) for way in ("settlement", "heave")}
             continue
-        entry, unit = entries[key], unit_of(key)
-        if not isinstance(entry.value, dict) or not entry.value:
-            raise entry.wrong(Phrase.of("error.give_levels", unit=unit))
-        ladder = {level: _value(value, unit) for level, value in entry.table().items()}
-        if reserved := ladder.keys() & {WITHIN, "unstable", ""}:
-            raise DeformonError("project_level_name", place=entry.place, names=listed(reserved))
-        for quantity in dict.fromkeys(key.replace("vertical", w) for w in ("settlement", "heave")):
-            thresholds.setdefault(quantity, {}).update(ladder)
-    return thresholds
+        for limit in _limits(key, entries[key]):
+            if key in with_rates("vertical"):
+                way = key.replace("vertical", "heave" if limit.side > 0 else "settlement")
+                limit = limit._replace(quantity=way, side=1)
+            limits.setdefault(key, []).append(limit)
+    own = {(x.quantity, x.level, x.start) for key in ONE_WAY for x in limits.get(key, ())}
+    kept = [
+        limit
+        for key, each in limits.items()
+        for limit in each
+        if key == limit.quantity
+        or not ((limit.quantity, limit.level, limit.start) in own or limit.quantity in lifted)
+    ]
+    return Scope(
+        name=name,
+        points=points,
+        limits=tuple(sorted(kept, key=lambda limit: limit.start)),
+        lifted=frozenset(lifted),
+        allowed_gap=_gap(entries["allowed_gap"]) if "allowed_gap" in entries else None,
+        confirm=_count(entries["confirm"]) if "confirm" in entries else None,
+        sustained=_sustained(entries["sustained"]) if "sustained" in entries else None,
+    )
 
 
-def _value(entry: Entry, unit: str) -> float:
-    """A limit in `unit`. A bare number is refused: metres for millimetres would never alarm."""
-    written = re.sub(r"\s", "", entry.value.lower()) if isinstance(entry.value, str) else ""
-    value = 0.0
-    if unit == "mm/m":
-        if match := re.fullmatch(f"{_NUMBER}({'|'.join(_SLOPES)})", written):
-            value = float(match[1]) * _SLOPES[match[2]]
-        elif (match := re.fullmatch(f"1[/:]{_NUMBER}", written)) and float(match[1]):
-            value = MM_PER_METRE / float(match[1])
-    else:
-        period = f"/({'|'.join(_DAYS)})" if unit == "mm/d" else "()"
-        if match := re.fullmatch(f"{_NUMBER}({'|'.join(METRES_PER_UNIT)}){period}", written):
-            value = float(match[1]) * (METRES_PER_UNIT[match[2]] * MM_PER_METRE)
-            value /= _DAYS.get(match[3], 1)
-    if not value:
-        examples = {"mm": ['"20mm"'], "mm/d": ['"2mm/d"'], "mm/m": ['"1/500"', '"2mm/m"']}
-        raise entry.wrong(Phrase.of("error.give_limit", examples=examples[unit]))
-    return value
+def _limits(quantity: str, entry: Entry) -> Iterator[Limit]:
+    """From a table of levels, or from a list of them with the dates `from` which they hold."""
+    unit, seen = unit_of(quantity), set[tuple[object, ...]]()
+    for stage in entry.items() or [entry]:
+        levels = stage.table() if isinstance(stage.value, dict) else {}
+        start = levels.pop("from").date() if "from" in levels else dt.datetime.min
+        window = levels.pop("window") if "window" in levels else None
+        if window and unit != "mm/d":
+            raise DeformonError("project_window", place=window.place, quantity=quantity)
+        if not levels:
+            raise stage.wrong(Phrase.of("error.give_levels", unit=unit))
+        if reserved := levels.keys() & {WITHIN, UNCHECKED, "unstable", ""}:
+            raise DeformonError("project_level_name", place=stage.place, names=listed(reserved))
+        for level, values in levels.items():
+            for item in values.items() or [values]:
+                size = size_of(item, unit, signed=quantity not in ONE_WAY)
+                days = span_of(window) if window else size.days
+                for side in [size.sign] if size.sign else [1] if quantity in ONE_WAY else [1, -1]:
+                    if (level, side, days, start) in seen:
+                        raise DeformonError("project_limit_twice", place=item.place)
+                    seen.add((level, side, days, start))
+                    yield Limit(quantity, level, side, size.value, days, start)
 
 
-def _ordered_levels(ladders: Iterable[Mapping[str, float]], path: Path) -> tuple[str, ...]:
-    """A level with the smaller value is the lower one; where values do not tell, the first."""
-    lower: dict[str, set[str]] = {}
-    for ladder in ladders:
-        for level in ladder:
-            lower.setdefault(level, set())
-        for low, high in permutations(ladder, 2):
-            if ladder[low] < ladder[high]:
-                lower[high].add(low)
-    levels: list[str] = []
-    while left := [level for level in lower if level not in levels]:
-        if not (ready := [level for level in left if lower[level] <= {*levels}]):
-            raise DeformonError("project_level_order", project=path, levels=listed(left))
-        levels.append(ready[0])
-    return tuple(levels)
+def _gap(entry: Entry) -> Gap:
+    if type(entry.value) is int and entry.value >= 0:
+        return Gap(epochs=entry.value)
+    if (days := days_of(str(entry.value))) is None:
+        raise entry.wrong(Phrase("error.give_gap"))
+    return Gap(days=days)
+
+
+def _count(entry: Entry) -> int:
+    if type(entry.value) is not int or not 1 <= entry.value < 2**31:
+        raise entry.wrong(Phrase("error.give_count"))
+    return entry.value
+
+
+def _sustained(entry: Entry) -> Sustained:
+    if not isinstance(entry.value, dict):
+        raise entry.wrong(Phrase("error.give_sustained"))
+    entries = entry.table(("share", "readings"), required=("share", "readings"))
+    return Sustained(share_of(entries["share"]), _count(entries["readings"]))
+
+
+def _order(limits: Limits, stated: Entry | None, path: Path) -> LevelOrder:
+    used = {limit.level for scope in limits.scopes for limit in scope.limits}
+    names = stated.read(kinds.names) if stated else ()
+    if len({*used, *names}) > _MOST_LEVELS:
+        raise DeformonError("project_many_levels", project=path, most=_MOST_LEVELS)
+    if stated and (used - {*names} or len({*names}) < len(names)):
+        raise stated.wrong(Phrase.of("error.give_all_levels", levels=listed(sorted(used), 20)))
+    if stated and (reserved := {*names} & {WITHIN, UNCHECKED, "unstable"}):
+        raise DeformonError("project_level_name", place=stated.place, names=listed(reserved))
+    return LevelOrder.of([each for s in limits.scopes for each in _ladders(s)], names, path)
+
+
+def _ladders(scope: Scope) -> Iterator[dict[str, tuple[float, float]]]:
+    """Each quantity's value and window by level: for each side, and from each date on."""
+    standing: dict[tuple[str, int], dict[str, tuple[float, float]]] = {}
+    for _, limits in groupby(scope.limits, lambda limit: limit.start):
+        for limit in sorted(limits):
+            ladder = standing.setdefault((limit.quantity, limit.side), {})
+            ladder[limit.level] = limit.value, limit.window
+        yield from map(dict, standing.values())

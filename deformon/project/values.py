@@ -1,8 +1,14 @@
-"""Values that a project writes with their unit."""
+"""Values that a project writes with their unit: limits, lengths and spans of time."""
 
 import re
+import unicodedata
+from typing import NamedTuple
 
-DAYS_PER_UNIT = {
+from deformon.language import Phrase
+from deformon.project.entries import Entry
+from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
+
+_DAYS = {
     "min": 1 / 1440,
     **dict.fromkeys(("h", "hour", "小时"), 1 / 24),
     **dict.fromkeys(("d", "day", "天", "日"), 1),
@@ -10,7 +16,21 @@ DAYS_PER_UNIT = {
     **dict.fromkeys(("month", "月"), 30.4375),
     **dict.fromkeys(("a", "year", "年"), 365.25),
 }
-NUMBER = r"(\d{1,12}\.?\d*|\.\d+)"
+_SLOPES = {"mm/m": 1, "‰": 1, "mrad": 1, "%": 10}
+_NUMBER = r"(\d{1,12}(?:\.\d*)?|\.\d+)"
+_LENGTH = f"{_NUMBER}({'|'.join(METRES_PER_UNIT)})"
+_EXAMPLES = {"mm": ['"20mm"'], "mm/d": ['"2mm/d"'], "mm/m": ['"1/500"', '"2mm/m"']}
+
+
+class Size(NamedTuple):
+    """A limit as written."""
+
+    sign: int
+    """0 if it holds either way."""
+    value: float
+    """Above zero, in mm, mm/d or mm/m."""
+    days: float
+    """A rate's own unit of time; 0 for anything else."""
 
 
 def days_of(span: str) -> float | None:
@@ -19,5 +39,66 @@ def days_of(span: str) -> float | None:
     >>> days_of("12 h"), days_of("2 weeks"), days_of("12")
     (0.5, 14.0, None)
     """
-    match = re.fullmatch(rf"{NUMBER}\s*({'|'.join(DAYS_PER_UNIT)})s?", span.strip().lower())
-    return float(match[1]) * DAYS_PER_UNIT[match[2]] if match else None
+    match = re.fullmatch(f"{_NUMBER}({'|'.join(_DAYS)})s?", _plain(span))
+    return float(match[1]) * _DAYS[match[2]] if match else None
+
+
+def span_of(entry: Entry) -> float:
+    """In days, above zero."""
+    if not (days := days_of(str(entry.value))):
+        raise entry.wrong(Phrase("error.give_span"))
+    return days
+
+
+def size_of(entry: Entry, unit: str, *, signed: bool = False) -> Size:
+    """A limit in `unit`. A bare number is refused: metres for millimetres would never alarm."""
+    written = _plain(entry.value) if isinstance(entry.value, str) else ""
+    sign = {"+": 1, "-": -1, "−": -1, "±": 0}.get(written[:1]) if signed else None
+    written, value, days = written[sign is not None :], 0.0, 0.0
+    if unit == "mm/m":
+        if match := re.fullmatch(f"{_NUMBER}({'|'.join(_SLOPES)})", written):
+            value = float(match[1]) * _SLOPES[match[2]]
+        elif (match := re.fullmatch(f"1[/:]{_NUMBER}", written)) and float(match[1]):
+            value = MM_PER_METRE / float(match[1])
+    elif match := re.fullmatch(_LENGTH + "/(.+)" * (unit == "mm/d"), written):
+        value = float(match[1]) * (METRES_PER_UNIT[match[2]] * MM_PER_METRE)
+        if unit == "mm/d":
+            days = _DAYS.get(match[3]) or days_of(match[3]) or 0
+            value = value / days if days else 0
+    if not value:
+        raise entry.wrong(Phrase.of("error.give_limit", examples=_EXAMPLES[unit]))
+    return Size(sign or 0, value, days)
+
+
+def distance_of(entry: Entry) -> float:
+    """In metres, above zero."""
+    match = re.fullmatch(_LENGTH, _plain(str(entry.value)))
+    if not match or not float(match[1]):
+        raise entry.wrong(Phrase.of("error.give_limit", examples=['"12.5m"']))
+    return float(match[1]) * METRES_PER_UNIT[match[2]]
+
+
+def share_of(entry: Entry) -> float:
+    """From "70%" or 0.7."""
+    match = re.fullmatch(f"{_NUMBER}(%?)", _plain(str(entry.value)))
+    if not match or not 0 < (share := float(match[1]) / (100 if match[2] else 1)) <= 1:
+        raise entry.wrong(Phrase("error.give_share"))
+    return share
+
+
+def chainage_of(entry: Entry) -> float:
+    """In metres, from a number or from kilometres and metres, as in "K12+300"."""
+    if not isinstance(entry.value, str):
+        return entry.number()
+    if not (
+        match := re.fullmatch(
+            rf"(?:[a-z]*(\d{{1,6}})\+(?=\d{{3}}))?{_NUMBER}m?", _plain(entry.value)
+        )
+    ):
+        raise entry.wrong(Phrase("error.give_chainage"))
+    return 1000 * float(match[1] or 0) + float(match[2])
+
+
+def _plain(text: str) -> str:
+    """Without spaces or capitals, and with a Chinese keyboard's wide characters made narrow."""
+    return re.sub(r"\s", "", unicodedata.normalize("NFKC", text).lower())

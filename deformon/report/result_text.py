@@ -9,14 +9,16 @@ from deformon.arrays import Integers
 from deformon.plot.displacements import by_urgency
 from deformon.report import plain_text, sentences
 from deformon.report.dates import iso_text
+from deformon.report.limit_sentences import limit_statement, period_sentence
 from deformon.report.plain_text import WIDTH, paragraph
-from deformon.report.tables.limits import reached_table
+from deformon.report.tables.columns import lengths
+from deformon.report.tables.limits import direction_table, period_table, reached_table
 from deformon.report.tables.model import Column, ReportTable
 from deformon.report.wording import Wording
 from deformon.results.result import Result
 from deformon.survey.epoch import Epoch
 
-_MOST_ROWS = 60
+_MOST_ROWS, _MOST_FURTHER_ROWS = 60, 30
 
 
 def chosen_rows(
@@ -24,14 +26,16 @@ def chosen_rows(
 ) -> tuple[Integers, str]:
     """The rows to show, in the table's order, and a sentence on those that are left out.
 
-    Up to 60 points are all shown. Of more, only flagged ones are: those over a limit, unstable or
-    marginal, and those that the caller finds `suspect`. The most urgent 60 are kept, and among
-    equals those with the largest value in the column `size`.
+    Up to 60 points are all shown. Of more, only flagged ones are: those over a limit, unchecked,
+    unstable or marginal, and those that the caller finds `suspect`. The most urgent 60 are kept,
+    and among equals those with the largest value in the column `size`.
     """
     if len(points) <= _MOST_ROWS:
         return np.arange(len(points)), ""
     moved = (points["verdict"] == "unstable") | (points["verdict"] == "marginal")
-    flagged = np.flatnonzero((moved | points.get("over_limit", False) | suspect).to_numpy())
+    if "limit" in points:
+        moved |= points["over_limit"] | (points["limit"] == "unchecked")
+    flagged = np.flatnonzero((moved | suspect).to_numpy())
     few = points.filter(["verdict", "over_limit", size]).reset_index(drop=True).iloc[flagged]
     rows = np.sort(flagged[by_urgency(few, few[size].to_numpy())[:_MOST_ROWS]])
     counts = {"count": len(points) - len(rows), "flagged": len(flagged) - len(rows)}
@@ -48,17 +52,45 @@ def page(
     """Any doubt first; then the rules, the conclusion, the tables, the datum and the notes."""
     doubts, notes = sentences.doubts_and_notes(result, say)
     conclusion = say("comparison.conclusion", text=say.joined(statement.conclusion))
-    limits = [sentences.limit_sentence(result, say), *sentences.precision_sentences(result, say)]
+    limits = limit_statement(result, say)
     sections = [
         map(paragraph, doubts),
         map(paragraph, [statement.title, *statement.rules]),
-        map(paragraph, [conclusion, *limits]),
+        [
+            *map(paragraph, [conclusion, limits.headline]),
+            *(paragraph(detail, "- ") for detail in limits.details),
+            *map(paragraph, limits.precision),
+        ],
         [*_table_lines(points, result.epochs, say), paragraph(left_out)],
+        _period_lines(result, say),
+        _direction_lines(result, say),
         _limit_lines(result, say),
         [paragraph(say.joined(statement.datum))],
         [say("comparison.notes"), *(paragraph(note, "- ") for note in notes)] * bool(notes),
     ]
     return "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))
+
+
+def _period_lines(result: Result, say: Wording) -> list[str]:
+    if not result.period:
+        return []
+    rows, left_out = _largest(lengths(result.points, "period_{}_mm", result.axes), say)
+    table = _table_lines(period_table(result, say, rows), result.epochs, say)
+    return [paragraph(period_sentence(result, say)), *table, left_out]
+
+
+def _direction_lines(result: Result, say: Wording) -> list[str]:
+    if not (check := result.limits) or not len(check.directions):
+        return []
+    rows, left_out = _largest(check.directions["change_mm"].abs(), say)
+    return [*_table_lines(direction_table(check, say, rows), result.epochs, say), left_out]
+
+
+def _largest(sizes: "pd.Series[float]", say: Wording) -> tuple[Integers, str]:
+    """The rows of a further table that have the largest sizes, and a sentence on the others."""
+    rows = np.sort(np.argsort(-sizes.fillna(0).to_numpy(), kind="stable")[:_MOST_FURTHER_ROWS])
+    rest = len(sizes) - len(rows)
+    return rows, say("limit.smaller_not_shown", count=rest) if rest else ""
 
 
 def _limit_lines(result: Result, say: Wording) -> list[str]:

@@ -45,6 +45,8 @@ class Result:
     """The check against the project's limits, groups and pairs, if it has any."""
     period: Period | None = None
     """The reporting period of a series, if one was given."""
+    attributes: tuple[str, ...] = ()
+    """The columns of `points` that are further columns of the files, such as a chainage."""
     names: pd.Index
     positions: Floats
     """Where each point was first observed, (n, k), in metres on `axes`."""
@@ -111,13 +113,16 @@ class Result:
     def fails(self, *conditions: str) -> bool:
         """Whether a point is "unstable", or a point or pair is at a level of its limits or above.
 
-        An undetermined point fails every condition; a marginal one fails none.
+        A limit that could not be checked meets every level. So does a level that was reached
+        earlier in the reporting period, if one is given. An undetermined point fails every
+        condition; a marginal one fails none.
         """
         self.project.limits.check_conditions(conditions)
         if "unstable" in conditions and not self.placement.definition.model.tested:
             raise DeformonError("fail_untested")
         levels = [level for level in conditions if level != "unstable"]
-        if self.limits and any(len(self.limits.reached(level)) for level in levels):
+        in_period = self.period is not None
+        if self.limits and any(self.limits.meets(each, in_period=in_period) for each in levels):
             return True
         failing = {"unstable"} & {*conditions} | {"undetermined"}
         return bool(conditions and self.points["verdict"].isin(failing).any())

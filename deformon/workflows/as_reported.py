@@ -8,6 +8,7 @@ from deformon.limits.check import with_limits
 from deformon.limits.vectors import change_in_period
 from deformon.network.timeline import Period
 from deformon.options import SeriesOptions
+from deformon.results.attributes import with_attributes
 from deformon.results.series import Series
 from deformon.survey.units import MM_PER_METRE
 from deformon.workflows.zero import with_zero
@@ -20,7 +21,7 @@ def as_reported(result: Series, options: SeriesOptions) -> Series:
         result = replace(result, summary={**result.summary, "until": options.until})
     if options.since is not None:
         result = _with_period(result, Period.of(result.epochs, options.since))
-    return with_limits(result)
+    return with_attributes(with_limits(result))
 
 
 def _with_period(result: Series, period: Period) -> Series:

@@ -184,10 +184,13 @@ PAIR = '[pairs.p]\npoints = "P0,P1"\ndifferential = { a = "3mm" }\ntilt = { a = 
 def test_a_series_of_two_epochs_checks_what_a_comparison_does(project, heights):
     epochs, site = levelled(heights), project(SETTLEMENT + PAIR)
     for result in (compare(*epochs, project=site), analyse_series(epochs, project=site)):
-        assert result.limits.checks[["name", "level"]].to_numpy().tolist() == [["P0", "warning"]]
-        assert result.points["limit"].dropna().to_dict() == {"P0": "warning"}
+        standing = result.limits.checks.groupby("name")["level"].max().to_dict()
+        assert standing == {"P0": "warning", "P1": "unchecked", "p": "unchecked"}
+        assert result.points["limit"].to_dict().items() <= standing.items()
         assert result.limits.pairs.empty
         assert {n.code: n.values for n in result.notes if n.code.startswith("limits")} == {
+            "limits_unchecked": {"points": ["P1", "p"], "count": 2},
+            "limits_unordered": {"levels": ["a", "warning", "alarm"]},
             "limits_pair_missing": {"pairs": ["p"]},
             "limits_not_checked": {"quantities": ["differential", "tilt"]},
         }
@@ -196,14 +199,15 @@ def test_a_series_of_two_epochs_checks_what_a_comparison_does(project, heights):
 def test_a_pair_that_was_observed_together_once_is_not_checked(project):
     epochs = levelled([[0, np.nan, 0], [-1, 0, 0], [np.nan, -9, 0]])
     result = analyse_series(epochs, project=project(PAIR))
-    assert result.limits.checks.empty
+    assert set(result.limits.checks["level"]) == {"unchecked"}
     assert "limits_pair_missing" in [note.code for note in result.notes]
 
 
 def test_an_axis_that_was_observed_once_is_not_checked(project):
     epochs = in_space([[np.nan, np.nan, -25]] * 3)
     result = analyse_series(epochs, project=project(SETTLEMENT + 'horizontal = { alarm = "9mm" }'))
-    assert set(result.limits.checks["quantity"]) == {"settlement"}
+    levels = result.limits.checks.groupby("quantity")["level"].max().to_dict()
+    assert levels == {"horizontal": "unchecked", "settlement": "warning"}
     assert "limits_not_checked" in [note.code for note in result.notes]
 
 

@@ -57,8 +57,9 @@ def test_title_block_and_units(tmp_path):
     )
     project = read_project(saved(tmp_path, text))
     assert project.title_block == {"site": "大坝", "checked_by": "QA"}
-    assert project.limits.general["heave_rate"] == pytest.approx({"a": 1, "b": 2.4})
-    assert project.limits.general["tilt"] == pytest.approx({"a": 2, "b": 4})
+    values = {(x.quantity, x.level): x.value for x in project.limits.general.limits}
+    assert [*values.values()] == pytest.approx([1, 2.4, 2, 4])
+    assert [*values] == [(quantity, x) for quantity in ("heave_rate", "tilt") for x in "ab"]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ from deformon.arrays import Floats
 from deformon.plot.displacements import DisplacementField
 from deformon.report.content.model import Block, Bullets, Heading, Paragraph
 from deformon.report.dates import dates_as_text
-from deformon.report.sentences import doubts_and_notes, limit_sentence, precision_sentences
-from deformon.report.tables.limits import overview_table, pair_table, reached_table
+from deformon.report.limit_sentences import limit_statement, period_sentence
+from deformon.report.sentences import doubts_and_notes
+from deformon.report.tables import limits as tables
 from deformon.report.wording import Wording
 from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
@@ -40,27 +41,42 @@ def conclusion(
     mm/d, (n,), if the largest is to be named.
     """
     doubts, notes = doubts_and_notes(result, say)
-    reached = result.limits and len(result.limits.reached())
+    limits, period = limit_statement(result, say), list[Block]()
+    if result.period:
+        period = [Heading(say("period"), 2), Paragraph(period_sentence(result, say), "opening")]
+        period.append(tables.period_table(result, say))
     return [
         Heading(say("conclusion")),
         *(Paragraph(doubt, "alert") for doubt in doubts),
         Paragraph(verdicts[0], "lead"),
         Bullets(_movement_sentences(field, say)),
-        Paragraph(limit_sentence(result, say), "alert" if reached else "body"),
-        *map(Paragraph, precision_sentences(result, say)),
+        Paragraph(limits.headline, "alert" if limits.urgent else "body"),
+        Bullets(limits.details),
+        *map(Paragraph, limits.precision),
         Paragraph(say.typeset(say.joined(verdicts[1:]))),
         Paragraph(say.joined(_extreme_sentences(field, rates, say))),
         *[Heading(say("notes"), 2)] * bool(notes),
         Bullets(notes),
+        *period,
     ]
 
 
 def limit_section(check: LimitCheck | None, say: Wording) -> list[Block]:
-    """The limits, those that are reached, and the pairs. Nothing if the project has none."""
+    """The limits and what reached them; then directions, pairs and rows."""
     if not check:
         return []
-    tables = [overview_table(check, say), reached_table(check, say)] if len(check.checks) else []
-    return [Heading(say("limits"), 2), *tables, pair_table(check, say)]
+    blocks: list[Block] = [Heading(say("limits"), 2)]
+    if len(check.checks):
+        blocks += [tables.overview_table(check, say), tables.reached_table(check, say)]
+        blocks.append(tables.unchecked_table(check, say))
+    if check.exceedances["ended_epoch"].notna().any() or (check.exceedances["readings"] > 1).any():
+        blocks.append(tables.exceedance_table(check, say))
+    further = (
+        (check.directions, tables.direction_table),
+        (check.pairs, tables.pair_table),
+        (check.rows, tables.row_table),
+    )
+    return blocks + [table(check, say) for rows, table in further if len(rows)]
 
 
 def _movement_sentences(field: DisplacementField, say: Wording) -> list[str]:
@@ -74,10 +90,18 @@ def _movement_sentences(field: DisplacementField, say: Wording) -> list[str]:
 
 
 def _extreme_sentences(field: DisplacementField, rates: Floats | None, say: Wording) -> list[str]:
-    """The largest horizontal displacement, settlement, heave and rate."""
+    """The largest horizontal displacement, settlement, heave and rate, of the object points."""
+    in_doubt = "undetermined" in field.verdicts
+    if field.reference.any() and not field.reference.all():
+        field, rates = (
+            field.select(~field.reference),
+            None if rates is None else rates[~field.reference],
+        )
     quantities = {}
     if field.on_plan.any():
         quantities["horizontal"] = abs(field.vectors)
+    if "along" in field.axes:
+        quantities["along"] = abs(field.along("along"))
     if "up" in field.axes:
         quantities |= {"settlement": -field.along("up"), "heave": field.along("up")}
     if rates is not None:
@@ -87,10 +111,9 @@ def _extreme_sentences(field: DisplacementField, rates: Floats | None, say: Word
         row = np.nan_to_num(values).argmax()
         if values[row] >= (1e-9 if quantity == "rate" else _NOTHING):
             point, state = field.points.index[row], say(f"state.{field.verdicts[row]}")
-            sentences.append(
-                say(f"largest_{quantity}", value=values[row], point=point, state=state)
-            )
-        elif quantity in ("settlement", "heave") and "undetermined" not in field.verdicts:
+            value = field.along("along")[row] if quantity == "along" else values[row]
+            sentences.append(say(f"largest_{quantity}", value=value, point=point, state=state))
+        elif quantity in ("settlement", "heave") and not in_doubt:
             sentences.append(say(f"no_{quantity}"))
     return sentences
 
@@ -132,6 +155,8 @@ def _components(point: DisplacementField, say: Wording) -> Iterator[_Component]:
             continue
         if axis == "up":
             words = say("settled" if change < 0 else "rose", mm=abs(change))
+        elif axis == "along":
+            words = say("moved_as_measured", mm=change)
         else:
             words = say("moved_along", mm=change, axis=say(f"axis.{axis}"))
         yield _Component(

@@ -1,30 +1,55 @@
-"""The tables of a project's limits: what is limited, what reaches a limit, and the pairs."""
+"""The tables of a project's limits, directions, pairs and rows, and of a reporting period."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from deformon.plot.limit_words import direction_name, quantity_name
 from deformon.plot.words import level_name
-from deformon.report.tables.columns import ColumnMaker
+from deformon.report.tables.columns import ColumnMaker, lengths
 from deformon.report.tables.model import Column, ReportTable, TerminalLayout
 from deformon.report.wording import Wording
-from deformon.results.limit_check import LimitCheck
+from deformon.results.limit_check import COUNTING, LimitCheck
+from deformon.results.result import Result
 
 _ON_TERMINAL = ("point_or_pair", "quantity", "value", "limit", "unit", "level", "since")
+_MOST_EXCEEDANCES = 200
+_VELOCITY: dict[str, Any] = {"unit": "mm/d", "decimals": 4}
+
+
+def by_excess(reached: pd.DataFrame, check: LimitCheck) -> pd.DataFrame:
+    """Checks with their level's `limit`, signed like the value; the highest and farthest first."""
+    limit = reached["value"] * np.nan
+    for level in check.levels:
+        limit = limit.mask(reached["level"] == level, reached[f"limit_{level}"])
+    reached = reached.assign(limit=np.copysign(limit, reached["value"]))
+    return reached.iloc[
+        np.lexsort((-reached["value"] / reached["limit"], -reached["level"].cat.codes))
+    ]
 
 
 def overview_table(check: LimitCheck, say: Wording) -> ReportTable:
     """A row for each set of limits, with the point or pair that comes closest to it."""
+    checks = check.checks[check.checks["value"].notna()]
     limits = [f"limit_{level}" for level in check.levels]
-    sets = check.checks.groupby(["quantity", *limits], sort=False, dropna=False)["value"]
-    make = ColumnMaker(check.checks.loc[sets.idxmax()], say)
+    signed = checks["quantity"].isin([each.quantity for each in check.series if each.signed])
+    sizes = checks["value"].mask(signed, checks["value"].abs())
+    keys = [checks[key] for key in ("quantity", "rule", "window_days", *limits)]
+    sets = sizes.groupby(keys, sort=False, dropna=False)
+    make = ColumnMaker(checks.loc[sets.idxmax()], say)
     columns = [
-        *_quantity_and_unit(make),
+        *_quantity_and_unit(make, check),
         *_limit_of_each_level(make, check),
         make.number("checked", sets.size(), decimals=0),
         make.number("largest", "value", decimals=3),
         make.text("at", "name"),
         *make.levels("level"),
     ]
-    return make.table("limits", columns, say("limits_note"))
+    signs = say("limit.signs_note") * bool(signed.any())
+    return make.table("limits", columns, say.joined([say("limits_note"), signs]))
 
 
 def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> ReportTable:
@@ -32,16 +57,13 @@ def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> R
 
     A document gives the limit of every level, and the terminal that of the level reached.
     """
-    reached = check.reached().sort_values("level", ascending=False, kind="stable")[:most]
-    make, own = ColumnMaker(reached, say), reached["value"] * np.nan
-    for level in check.levels:
-        own = own.mask(reached["level"] == level, reached[f"limit_{level}"])
+    make = ColumnMaker(reached := by_excess(check.reached(), check)[:most], say)
     decimals = np.where(reached["unit"] == "mm", 2, 3)
     columns = [
         make.text("point_or_pair", "name"),
-        *_quantity_and_unit(make),
+        *_quantity_and_unit(make, check),
         make.number("value", decimals=3, terminal_decimals=decimals),
-        make.number("limit", own, terminal_decimals=decimals, terminal_only=True),
+        make.number("limit", terminal_decimals=decimals, terminal_only=True),
         *_limit_of_each_level(make, check),
         *make.levels("level"),
         make.date("since"),
@@ -49,24 +71,161 @@ def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> R
     return make.table("reached", columns, terminal=TerminalLayout(_ON_TERMINAL))
 
 
+def unchecked_table(check: LimitCheck, say: Wording) -> ReportTable:
+    """The limits that could not be checked, why, and the last value that there is."""
+    make = ColumnMaker(unchecked := check.unchecked(), say)
+    causes = unchecked["unchecked"].map(lambda cause: say(f"unchecked_cause.{cause}"))
+    columns = [
+        make.text("point_or_pair", "name"),
+        *_quantity_and_unit(make, check),
+        make.text("cause", causes),
+        make.text("last_observed", "date", kind="date"),
+        make.number("last_value", "value", decimals=3),
+        *make.levels("level"),
+    ]
+    return make.table("unchecked", columns)
+
+
+def exceedance_table(check: LimitCheck, say: Wording) -> ReportTable:
+    """Every run of readings at a level in the reporting period. The highest and latest are kept."""
+    make = ColumnMaker(runs := check.exceedances[check.exceedances["in_period"]], say)
+
+    def when(key: str) -> Column:
+        if runs["began"].notna().any():
+            return make.date(key)
+        return make.number(key, f"{key}_epoch", decimals=0, group="epoch")
+
+    status = runs["status"].map(lambda status: say(f"exceedance.{status}"))
+    columns = [
+        make.text("point_or_pair", "name"),
+        *_quantity_and_unit(make, check),
+        *make.levels("level"),
+        make.number("limit", decimals=2),
+        make.number("peak", decimals=2),
+        when("began"),
+        replace(when("peaked"), detail=True),
+        when("ended"),
+        make.number("readings", decimals=0),
+        make.text("status", status),
+    ]
+    order = (-np.arange(len(runs)), -runs["level"].cat.codes, ~runs["status"].isin(COUNTING))
+    form = {"urgency": np.lexsort(order), "most": _MOST_EXCEEDANCES}
+    return make.table("exceedances", columns, say("exceedances_note"), **form)
+
+
+def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) -> ReportTable:
+    """Each point's change in each of its directions, with its test and its velocity."""
+    make = ColumnMaker(table := check.directions.iloc[rows], say)
+    names = {
+        name: direction_name(name, check.axes, say.lang) for name in table["direction"].unique()
+    }
+    columns = [
+        make.text("point"),
+        make.text("direction", table["direction"].map(names)),
+        make.length("change", "change_mm"),
+        make.length("sigma", "sd_mm"),
+        *[make.state("t_test")] * bool(table["sd_mm"].notna().any()),
+    ]
+    if "period_mm" in table:
+        columns.append(make.length("period", "period_mm"))
+    if "velocity_test" in table and table["velocity_mm_per_day"].notna().any():
+        title = make.title("value")
+        columns += [
+            make.number(
+                "velocity", "velocity_mm_per_day", title=title, group="velocity", **_VELOCITY
+            ),
+            make.number(
+                "sd_velocity",
+                "sd_velocity_mm_per_day",
+                title=make.title("sigma"),
+                group="velocity",
+                **_VELOCITY,
+            ),
+            *[make.state("velocity_test", title=make.title("t_test"), group="velocity")]
+            * bool(table["sd_mm"].notna().any()),
+        ]
+    layout = TerminalLayout(
+        ("point", "direction", "change", "sigma", "t_test", "period", "velocity")
+    )
+    urgency = np.argsort(-table["change_mm"].abs().fillna(0).to_numpy(dtype=float), kind="stable")
+    return make.table(
+        "directions", columns, say("directions_note"), urgency=urgency, terminal=layout
+    )
+
+
 def pair_table(check: LimitCheck, say: Wording) -> ReportTable:
-    """Each pair's differential movement and tilt, at its latest observation."""
+    """Each pair's differential movement, convergence and tilt, at its latest observation."""
     make = ColumnMaker(check.pairs.drop_duplicates("pair", keep="last"), say)
     columns = [
         *map(make.text, ("pair", "first", "second")),
         make.number("distance", "distance_m", unit="m"),
         make.number("vertical", "differential_mm", unit="mm", group="differential"),
         make.number("horizontal", "differential_horizontal_mm", unit="mm", group="differential"),
+        make.number("convergence", "convergence_mm", unit="mm"),
         make.number("tilt", "tilt_mm_per_m", unit="mm/m", decimals=3),
         *make.levels(),
     ]
-    return make.table("pairs", columns)
+    return make.table(
+        "pairs", columns, say("convergence_note") * bool(make.frame["convergence_mm"].notna().any())
+    )
 
 
-def _quantity_and_unit(make: ColumnMaker) -> list[Column]:
-    quantities = make.frame["quantity"]
-    words = {quantity: make.say(f"quantity.{quantity}") for quantity in quantities.unique()}
-    return [make.text("quantity", quantities.map(words)), make.text("unit")]
+def row_table(check: LimitCheck, say: Wording) -> ReportTable:
+    """Each span's angular distortion and each inner mark's relative bending, as last observed."""
+    make = ColumnMaker(rows := check.rows.drop_duplicates("name", keep="last"), say)
+    ratios = rows["value_mm_per_m"].map(
+        lambda x: f"1/{1000 / abs(x):.0f}" if abs(x) > 5e-4 else None
+    )
+    columns = [
+        make.text("span_or_mark", "name"),
+        make.text("quantity", rows["quantity"].map(lambda quantity: say(f"quantity.{quantity}"))),
+        make.number("length", "length_m", unit="m"),
+        make.number("value", "value_mm_per_m", unit="mm/m", decimals=3),
+        make.text("ratio", ratios),
+        *make.levels(),
+    ]
+    return make.table("rows", columns, say("rows_note"))
+
+
+def period_table(result: Result, say: Wording, rows: Any = slice(None)) -> ReportTable:
+    """Each point's change in the reporting period, beside its cumulative one."""
+    make = ColumnMaker(points := result.points.iloc[rows], say)
+    columns = [
+        make.names(),
+        *make.by_axis("period", "period_{}_mm", result.axes),
+        *make.by_axis("cumulative", "cumulative_{}_mm", result.axes),
+        *make.levels(),
+    ]
+    sizes = lengths(points, "period_{}_mm", result.axes).fillna(0).to_numpy()
+    layout = TerminalLayout(("point", "period_by_axis"))
+    return make.table("period", columns, urgency=np.argsort(-sizes, kind="stable"), terminal=layout)
+
+
+def attribute_table(result: Result, say: Wording) -> ReportTable:
+    """The files' further columns, such as each point's chainage. It has no rows without any."""
+    titles = [title for title in result.attributes if title in result.points]
+    make = ColumnMaker(result.points[titles].dropna(how="all"), say)
+    columns = [make.text("attribute", make.frame[title], title) for title in titles]
+    return make.table("attributes", [make.names(), *columns])
+
+
+def _quantity_and_unit(make: ColumnMaker, check: LimitCheck) -> list[Column]:
+    frame, say = make.frame, make.say
+
+    @cache
+    def words(quantity: str, window: float, rule: str) -> str:
+        name = quantity_name(quantity, window, check.axes, say.lang)
+        return say("limit.sustained", quantity=name) if rule == "sustained" else name
+
+    keys = (
+        frame["quantity"].tolist(),
+        frame["window_days"].fillna(0).tolist(),
+        frame["rule"].tolist(),
+    )
+    return [
+        make.text("quantity", pd.Series(list(map(words, *keys)), dtype="str")),
+        make.text("unit"),
+    ]
 
 
 def _limit_of_each_level(make: ColumnMaker, check: LimitCheck) -> list[Column]:
