@@ -4,8 +4,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from deformon import DeformonError, Epoch, analyse_series, compare, write_report
-from deformon.report.epoch_file import epoch_frame
+from deformon import DeformonError, Epoch, analyse_series, compare, read_epoch, write_report
+from deformon.report.epoch_file import epoch_frame, write_epoch
 from tests.helpers.wall import wall
 
 
@@ -18,6 +18,16 @@ def test_the_epoch_files_table_has_them_in_millimetres():
     assert back.axes == ("along", "up")
     np.testing.assert_allclose(back.coordinates, epoch.coordinates, rtol=1e-15)
     np.testing.assert_allclose(back.covariance.blocks, epoch.covariance.blocks)
+
+
+@pytest.mark.parametrize("axes", [("along",), ("along", "up")])
+def test_they_come_back_from_the_epoch_file(tmp_path, axes):
+    values, size = np.array([[0.0123, 5.1], [-0.004, 6.2]])[:, : len(axes)], 2 * len(axes)
+    epoch = Epoch(["A", "B"], values, 1e-6 * np.eye(size) + 1e-7, axes=axes)
+    back = read_epoch(write_epoch(epoch, tmp_path / "wall.csv")[0])
+    assert back.axes == axes
+    np.testing.assert_allclose(back.coordinates, values, rtol=1e-14)
+    np.testing.assert_array_equal(back.covariance.matrix, epoch.covariance.matrix)
 
 
 def test_readings_have_no_scale():
