@@ -9,6 +9,7 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.results.comparison import Comparison
+from deformon.results.limit_check import UNCHECKED
 from deformon.results.result import Result
 from deformon.statistics.distributions import f_critical, t_critical
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
@@ -155,17 +156,19 @@ def by_urgency(
 ) -> Integers:
     """The rows of a result's `points`, the most urgent first.
 
-    The order is: over a limit, unstable, marginal, undetermined, the rest. Within each of these
-    the `reference` points come first, or with `lead` before all others, and then the largest
-    `sizes`.
+    The order is: over a limit, unchecked against one, unstable, marginal, undetermined, the rest.
+    Within each of these the `reference` points come first, or with `lead` before all others, and
+    then the largest `sizes`.
     """
     reference = np.zeros(len(points), dtype=bool) if reference is None else reference
     rank = np.full(len(points), len(_URGENT))
     for urgency, verdict in enumerate(_URGENT):
         rank[(points["verdict"] == verdict).to_numpy()] = urgency
+    if "limit" in points:
+        rank[(points["limit"] == UNCHECKED).to_numpy()] = -1
     if "over_limit" in points:
-        rank[points["over_limit"].to_numpy(dtype=bool)] = -1
-    rank[reference & lead] = -2
+        rank[points["over_limit"].to_numpy(dtype=bool)] = -2
+    rank[reference & lead] = -3
     return np.lexsort((-sizes, ~reference, rank))
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Reported: TypeAlias = Comparison | Series
 KINDS = ("html", "pdf", "docx", "xlsx", "png", "svg", "geojson", "dxf", "csv", "json")
 STUDY_KINDS = ("csv", "json", "png", "svg", "pdf")
+_MORE_LIMIT_TABLES = ("exceedances", "rows", "directions")
 
 
 def write_report(
@@ -100,6 +101,7 @@ def write_data(
             tables["changes"] = result.changes
         if result.limits and kind == "json":
             tables |= {"limits": result.limits.checks, "pairs": result.limits.pairs}
+            tables |= {name: getattr(result.limits, name) for name in _MORE_LIMIT_TABLES}
     tables = {name: with_iso_dates(table, result.epochs) for name, table in tables.items()}
     if kind == "csv":
         write_csv([*tables.values()][-1], stream, mark_encoding=mark_encoding)
