@@ -6,6 +6,7 @@ python -m benchmarks.accuracy [tables]
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,22 +16,29 @@ from threadpoolctl import threadpool_limits
 from benchmarks.classical import METHODS, classical_calls
 from benchmarks.conditions import FIELD_CONDITIONS, OTHER_CONDITIONS
 from benchmarks.movements import OTHER_PATTERNS, observe, simulate
-from deformon import Epoch, compare
+from deformon import Epoch, compare, read_epoch
 from deformon.congruence.difference import Difference
 from deformon.datum.definition import DatumDefinition
 from deformon.network.campaign import Campaign
 from deformon.options import AnalysisOptions
-from survey_examples.simulate.networks import error_source, random_network
+from survey_examples.simulate.networks import Network, error_source, random_network
 
-TUNING_SEED, REPORTING_SEED = 1, 2028
+TUNING_SEED, REPORTING_SEED = 1, 2029
 """The priors were chosen on the first. Figures in the docs come from the second."""
 
 STATED, SMALL = "as stated", (5, 6, 7, 8)
+HEXAGON = Path(__file__).parents[2] / "shared" / "data" / "pairs" / "hexagon" / "epoch1.csv"
+"""The seven points of klemen-ritlop/DARM. Their table is skipped where the file is absent."""
+
 TABLES: dict[str, dict[str, dict[str, Any]]] = {
     "conditions": {name: {"condition": name} for name in (STATED, *FIELD_CONDITIONS)},
     "other errors": {name: {"condition": name} for name in OTHER_CONDITIONS},
     "small networks": {
         name: {"condition": name, "sizes": SMALL} for name in (STATED, *FIELD_CONDITIONS)
+    },
+    "hexagon": {
+        name: {"condition": name, "patterns": ("none", *(f"{m} scattered" for m in range(1, 5)))}
+        for name in (STATED, *FIELD_CONDITIONS)
     },
     "other inputs": {
         "further patterns": {"patterns": OTHER_PATTERNS},
@@ -46,11 +54,18 @@ def difference_of(earlier: Epoch, later: Epoch) -> Difference:
     return DatumDefinition.of(campaign).pair(0, 1).difference
 
 
-def calls(seed: int, index: int, **kind: Any) -> pd.DataFrame:
+def network_of(path: Path) -> Network:
+    """With the positions, covariance and degrees of freedom of a free plane network's file."""
+    epoch = read_epoch(path)
+    normal = np.linalg.pinv(epoch.covariance.matrix, rtol=1e-6, hermitian=True)
+    return Network(epoch.coordinates, epoch.coordinates, normal, epoch.dof + len(normal) - 3, 0)
+
+
+def calls(seed: int, index: int, classical: bool = True, **kind: Any) -> pd.DataFrame:
     """One row for each point of a network: the truth, and whether each method's call is wrong."""
     case = simulate(seed, index, **kind)
     points = compare(case.earlier, case.later).points[["p_moved", "verdict"]]
-    found = classical_calls(difference_of(case.earlier, case.later))
+    found = classical_calls(difference_of(case.earlier, case.later)) if classical else {}
     found["posterior"] = points["p_moved"].to_numpy() >= 0.5
     wrong = {method: called != case.moved for method, called in found.items()}
     return points.assign(network=index, pattern=case.pattern, moved=case.moved, **wrong)
@@ -69,14 +84,22 @@ def figures(points: pd.DataFrame) -> dict[str, Any]:
         "still, alarm %": 100
         * (still["verdict"] == "unstable").groupby(still["network"]).any().mean(),
         "moved, stable %": 100 * (moved == "stable").mean(),
+        "still, marginal %": 100 * (still["verdict"] == "marginal").mean(),
         "moved, unstable %": 100 * (moved == "unstable").mean(),
     }
 
 
 def calibration(points: pd.DataFrame) -> pd.Series:
-    """In each fifth of p_moved, the share that moved less the mean p_moved."""
+    """In each fifth of p_moved: the share that moved less the mean p_moved, its standard error,
+    and the number of points. Those of one network err together, so the error is over networks."""
+
+    def of_fifth(part: pd.DataFrame) -> str:
+        excess = part["moved"] - part["p_moved"]
+        by_network = (excess - excess.mean()).groupby(part["network"].to_numpy()).sum()
+        return f"{excess.mean():+.3f} ± {np.linalg.norm(by_network) / len(part):.3f} ({len(part)})"
+
     fifths = np.minimum((5 * points["p_moved"]).astype(int), 4).to_numpy() / 5
-    return (points["moved"] - points["p_moved"]).groupby(fifths).mean()
+    return pd.Series({fifth: of_fifth(part) for fifth, part in points.groupby(fifths)})
 
 
 def patch(seed: int, n: int, k: int, datum: str | None, run: int) -> float:
@@ -115,10 +138,20 @@ def report(pool: ProcessPoolExecutor, table: str, seed: int, networks: int) -> N
         sites = [(k, c, p) for p in (False, True) for k, c in ((1, True), (2, False), (2, True))]
         jobs = {site: pool.submit(still_alarms, seed, 500, *site, networks // 12) for site in sites}
         print("(axes, corridor, per point)", {s: f"{job.result():.0%}" for s, job in jobs.items()})
+    elif (
+        table == "stated"
+    ):  # few points have a middling p_moved, so calibration takes many networks
+        more = pool.map(partial(calls, seed, classical=False), range(4 * networks), chunksize=12)
+        print(calibration(pd.concat(more)).to_string())
+    elif table == "hexagon" and not HEXAGON.exists():
+        print(f"Skipped: there is no {HEXAGON}")
     else:
         count = networks if table == "conditions" else networks // 2
+        same = {"network": network_of(HEXAGON)} if table == "hexagon" else {}
         points = {
-            name: pd.concat(pool.map(partial(calls, seed, **kind), range(count), chunksize=12))
+            name: pd.concat(
+                pool.map(partial(calls, seed, **kind, **same), range(count), chunksize=12)
+            )
             for name, kind in TABLES[table].items()
         }
         rows = {name: figures(each) for name, each in points.items()}
@@ -130,16 +163,17 @@ def report(pool: ProcessPoolExecutor, table: str, seed: int, networks: int) -> N
         rows |= {f"  {name}": figures(each) for name, each in first.groupby("pattern", sort=False)}
         print(pd.DataFrame(rows).T.round(2).to_string())
         points["all"] = pd.concat(points.values())
-        print(pd.DataFrame({k: calibration(v) for k, v in points.items()}).T.round(2).to_string())
+        print(pd.DataFrame({k: calibration(v) for k, v in points.items()}).T.to_string())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=[*TABLES, "patch", "large"])
+    parser.add_argument("tables", nargs="*", default=[*TABLES, "stated", "patch", "large"])
     parser.add_argument("--seed", type=int, default=REPORTING_SEED)
     parser.add_argument("--networks", type=int, default=1080, help="in each condition")
+    parser.add_argument("--workers", type=int, help="processes; by default one for each core")
     options = parser.parse_args()
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+    with ProcessPoolExecutor(options.workers, initializer=threadpool_limits, initargs=(1,)) as pool:
         for table in options.tables:
             print(f"\n{table.capitalize()}")
             report(pool, table, options.seed, options.networks)

@@ -34,16 +34,18 @@ def simulate(
     per_point: bool = False,
     condition: str = "as stated",
     sizes: tuple[int, ...] = (20,),
+    network: Network | None = None,
 ) -> Case:
     """Consecutive indices go through every pattern, dimension and shape of site.
 
-    The network has one of `sizes` points. Movements are in units of the true standard deviation.
+    Unless a `network` is given, it has one of `sizes` points. Movements are in units of the true
+    standard deviation.
     """
     rng = np.random.default_rng([seed, index])
     rest, pattern = divmod(index, len(patterns))
     k, corridor = 1 + rest % 3, bool(rest // 3 % 2)
     n = int(rng.choice(sizes))
-    network = random_network(rng, n, k, corridor)
+    network = network or random_network(rng, n, k, corridor)
     covariance = network.free_covariance()
     sigma = true_sigma(condition) * np.median(np.sqrt(2 * covariance.diagonal()))
     movement = sigma * pattern_of_movement(rng, patterns[pattern], network)
@@ -131,6 +133,8 @@ def pattern_of_movement(rng: np.random.Generator, pattern: str, network: Network
             movement[points] = sizes * headings
         case ["one", "point"]:
             scatter(1)
+        case [count, "scattered"]:
+            scatter(int(count))
         case ["two", "blocks"]:
             block(round(0.2 * n))
             block(round(0.2 * n))

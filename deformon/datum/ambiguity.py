@@ -10,7 +10,7 @@ import numpy as np
 
 from deformon.arrays import Mask, squared_lengths
 from deformon.congruence.difference import Difference
-from deformon.congruence.posterior import SUSPECT, Posterior
+from deformon.congruence.posterior import RARE, SUSPECT, Posterior
 from deformon.congruence.verdict import OPEN, SETTLED, UNCONFIRMED, Codes
 from deformon.datum.definition import EpochPair
 from deformon.survey.notes import Note
@@ -48,10 +48,14 @@ def rival_readings(
     """That of readings which differ on what moved, if there are any.
 
     `difference` is the pair's with its datum open, and `stable` the marks that were chosen to
-    carry the datum, unless it is given.
+    carry the datum, unless it is given. Of reference points that all part, only the sizes of their
+    movements favour one, so then every reading counts.
     """
-    error_rate = pair.campaign.options.error_rate
-    live = [r for r in posterior.readings if r.probability > error_rate] or posterior.readings
+    error_rate, alpha = pair.campaign.options.error_rate, pair.campaign.options.alpha
+    named = stable is not None and pair.reference[stable].any()
+    parted = named and not _is_redundant(difference, pair.reference & stable, alpha)
+    least = RARE if parted else error_rate
+    live = [r for r in posterior.readings if r.probability > least] or posterior.readings
     p_moved = np.array([reading.p_moved for reading in live])
     if not ((stayed := p_moved < SUSPECT).any(axis=0) & ~stayed.all(axis=0)).any():
         return ()

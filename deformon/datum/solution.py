@@ -8,6 +8,7 @@ import numpy as np
 from deformon.arrays import Floats, Mask, any_axis, sample_of
 from deformon.congruence.difference import CongruenceTest, Difference
 from deformon.congruence.posterior import SUSPECT, Posterior, posterior
+from deformon.congruence.posterior.contested import contested
 from deformon.congruence.posterior.readings import Noise
 from deformon.congruence.verdict import CONTESTED, OPEN, SETTLED, Codes
 from deformon.datum.ambiguity import Ambiguity, rival_readings, unchecked
@@ -21,7 +22,6 @@ from deformon.transformations.similarity import centred, datum_design, usable_pa
 # Radians. If moved points have rotated the first fit by more, it is made again without them.
 _NOTABLE_ROTATION = 2e-4
 _MOST_STEPS = 2000
-_PLAIN = 5.0  # stated standard deviations, from which no learnt error makes a point stable
 _QUIET = 1.3  # the scatter, in standard deviations, under which lists show no shift of the datum
 
 
@@ -103,8 +103,12 @@ def solve(definition: DatumDefinition, pair: EpochPair, *, whole: bool = True) -
         found = find_stable(difference, candidates, judged.readings[0].p_moved, options)
         unsettled = rival_readings(pair, difference, judged, found.stable)
         unsettled += unchecked(pair, found.stable, confirmed=found.confirmed)
-    contested = _contested(opened if definition.free else difference, found, judged)
-    states = pair.spread(CONTESTED * contested, np.int8(SETTLED))
+    states = np.full(marks, np.int8(SETTLED))
+    if judged:
+        asked = opened if definition.free else difference
+        states[pair.marks] = CONTESTED * contested(
+            asked, judged, found.in_datum, options.error_rate
+        )
     if definition.kind == "centroid":
         found = StableSet(candidates, candidates)
 
@@ -155,19 +159,6 @@ def _judge(
         whole=whole,
         unstated=opened.design if unstated else None,
     )
-
-
-def _contested(difference: Difference, found: StableSet, judged: Posterior | None) -> Mask:
-    """The marks on which noise and movement differ, and the plain displacements that are put down
-    to unstated errors: a tilt or a convergence can look just like those."""
-    if not judged:
-        return np.zeros(len(difference), dtype=bool)
-    if judged.noise.probability < 0.5:
-        return judged.noise.contested
-    on = found.in_datum if found.in_datum.any() else judged.p_moved < SUSPECT
-    tests = difference.tests_in(STransformation.onto(difference.design, on))
-    plain = tests.quadratic_form > _PLAIN**2 + 4 * (tests.rank - 1)
-    return judged.noise.contested | (plain & (judged.p_moved < 0.5))
 
 
 def may_drift(definition: DatumDefinition) -> bool:

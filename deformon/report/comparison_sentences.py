@@ -64,8 +64,8 @@ def _conclusion(result: Comparison, say: Wording) -> list[str]:
 
 def _on_unstated_errors(result: Comparison, say: Wording) -> str:
     """What the posterior learnt of errors that the covariance leaves out, if it matters."""
-    errors = result.summary["unstated_errors"]
-    if not errors or errors["probability"] < 0.2:
+    errors, doubt = result.summary["unstated_errors"], result.options.error_rate
+    if not errors or errors["probability"] < doubt:
         return ""
     shown = {
         "factor": errors["factor"] >= 1.15,
@@ -73,7 +73,11 @@ def _on_unstated_errors(result: Comparison, say: Wording) -> str:
         "scale": abs(errors["scale_ppm"]) >= 0.5,
     }
     found = say.listed(say(f"noise.{kind}", **errors) for kind, notable in shown.items() if notable)
-    if found and errors["probability"] < 0.8 and (result.points["verdict"] == "marginal").any():
+    if (
+        found
+        and errors["probability"] < 1 - doubt
+        and (result.points["verdict"] == "marginal").any()
+    ):
         return say("noise.or_movement", errors=found)
     return say("noise.learnt", errors=found) if found and errors["probability"] > 0.5 else ""
 

@@ -114,7 +114,7 @@ def test_low_rank_weights_give_the_evidence_of_their_dense_matrix():
 def test_the_prior_on_sets_sums_to_one_and_knows_its_neighbours(open_datum):
     sets = all_sets(7)
     areas = regions(np.random.default_rng(0).random((7, 2)), np.zeros(7))
-    own, switched = SetPrior.of(areas, open_datum=open_datum, references=False)(sets)
+    own, switched = SetPrior.of(areas, areas[:0], open_datum=open_datum, references=False)(sets)
     assert np.exp(own).sum() == pytest.approx(1, abs=0.05)  # an open datum rules out that all moved
     neighbours = np.arange(128)[:, None] ^ 2 ** np.arange(7)[::-1]
     assert switched == pytest.approx(own[:, neighbours])
@@ -184,7 +184,7 @@ def test_many_independent_points(options):
     assert ((p >= 0.5) != moved).mean() < 0.015
     assert p.mean() == pytest.approx(moved.mean(), abs=0.03)
     shuffled = transformed(earlier, order=rng.permutation(30_000))
-    assert (compare(shuffled, later, **options).points["p_moved"] - p).abs().max() < 0.1
+    assert (compare(shuffled, later, **options).points["p_moved"] - p).abs().max() < 0.02
 
 
 def test_a_pattern_in_the_file_does_not_become_the_datum():
@@ -255,7 +255,7 @@ def test_a_large_block_is_not_taken_for_a_rotation(n):
 def test_many_small_movements_are_not_taken_for_a_larger_variance():
     moved = np.arange(2500) < 1000
     verdict = compare(*independent_pair(0, 4.0 * moved[:, None]), dof=10).points["verdict"]
-    assert (verdict[moved] == "stable").mean() < 0.05
+    assert (verdict[moved] == "stable").mean() < 0.035  # the best rule, at 2.1 σ, misses 2.9 %
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -38,7 +38,7 @@ def test_a_factor_is_found_and_said_while_the_rules_stay_their_own(n, k):
     assert learnt.summary["unstated_errors"]["factor"] == pytest.approx(2.5, rel=0.25)
     assert "times as large" in said(learnt)
     assert "倍" in said(learnt, "zh")
-    assert len(trusted.with_verdict("unstable")) > 5
+    assert (trusted.points["p_moved"] >= 0.5).sum() > 5
     assert trusted.summary["unstated_errors"] is None
     rules = ["mahalanobis", "bayes", "t_test", "f_test"]
     centroid = [compare(*epochs, datum="centroid", precision=p) for p in ("learn", "stated")]
@@ -89,7 +89,7 @@ def test_where_noise_and_movement_explain_alike_the_verdict_is_marginal():
     for size in np.arange(2.5, 8, 0.25):
         epochs = [Epoch(range(8), np.arange(8) + x * pattern / 1e3, sigmas=7e-4) for x in (0, size)]
         result = compare(*epochs, datum="given")
-        if "The data favour neither" in said(result):
+        if "The data rule out neither" in said(result):
             verdicts.add(result.points["verdict"].iloc[1])
     assert "marginal" in verdicts
     assert "stable" not in verdicts
@@ -171,3 +171,55 @@ def test_a_mark_that_did_not_change_is_stable_among_many_that_settled():
     point = compare(*epochs, reference="BM*").points.loc["A1"]
     assert point["d_up_mm"] == pytest.approx(0, abs=0.01)
     assert (point["verdict"], point["p_moved"] < 0.25) == ("stable", True)
+
+
+def test_slight_movements_of_many_points_are_not_called_stable():
+    cases = [simulate(11, index, ("small sizes",)) for index in range(18)]
+    verdicts = np.concatenate(
+        [compare(c.earlier, c.later).points["verdict"][c.moved] for c in cases]
+    )
+    assert (verdicts == "stable").mean() < 0.35
+
+
+def test_the_second_of_two_blocks_is_not_taken_for_noise():
+    cases = [simulate(11, index, ("two blocks",)) for index in range(24)]
+    wrong = [(compare(c.earlier, c.later).points["p_moved"] >= 0.5) != c.moved for c in cases]
+    assert np.sum(wrong) < 1.2 * len(cases)
+
+
+@pytest.mark.parametrize("n", [130, 1000])
+@pytest.mark.parametrize("shape", ["tilt", "uneven", "round a mean"])
+def test_heights_that_spread_unlike_noise_are_not_called_stable(n, shape):
+    rng = np.random.default_rng(n)
+    sigmas = {
+        "tilt": np.linspace(-7, 7, n),
+        "uneven": rng.uniform(-14, 0, n),
+        "round a mean": rng.normal(-7, 2.5, n),
+    }[shape]
+    sigmas[:3] = 0
+    result = compare(*independent_pair(0, sigmas[:, None]), reference="P1,P2,P3")
+    assert (result.points["verdict"][abs(sigmas) > 5] == "stable").mean() < 0.05
+
+
+def test_heights_that_spread_like_noise_stay_stable():
+    epochs = optimistic(independent_pair(0, np.zeros((500, 1))), 2)
+    assert (compare(*epochs).points["verdict"] == "stable").mean() > 0.95
+
+
+def test_few_points_with_errors_three_times_as_large_raise_few_alarms():
+    cases = [simulate(11, i, ("none",), False, "errors 3 times", (5, 6, 7, 8)) for i in range(36)]
+    assert sum(bool(compare(c.earlier, c.later).with_verdict("unstable")) for c in cases) <= 6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_of_three_references_that_part_do_not_pass_as_agreeing(seed):
+    heights = np.r_[-8, 0, 7, np.zeros(12)][:, None]
+    result = compare(*independent_pair(seed, heights, datum="free"), reference="P1,P2,P3")
+    assert result.notes[0].code == "references_disagree"
+    assert not result.with_verdict("stable")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_marks_that_sink_as_one_from_two_unnamed_benchmarks_are_not_stable(seed):
+    heights = np.r_[0, 0, np.full(10, -7)][:, None]
+    assert not compare(*independent_pair(seed, heights, datum="free")).with_verdict("stable")

@@ -47,7 +47,7 @@ def check(seed):
     assert (points["mahalanobis"].isna() == (points["bayes"] == "fixed")).all()
     assert not (points["verdict"] == "stable")[points["bayes"] == "fixed"].any()
     assert not (judged["verdict"] == "stable")[judged["mahalanobis"] > 100].any() or (
-        result.summary["datum"] == "centroid" or "free_as_given" in [n.code for n in result.notes]
+        result.summary["datum"] == "centroid"
     )
     assert comparison_text(result, "zh")
     return True

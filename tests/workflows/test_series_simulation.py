@@ -106,7 +106,7 @@ def test_benchmarks_that_all_part_leave_every_point_undetermined(moves, until):
     assert result.notes[0].code == "references_disagree"
     assert not [note for note in result.notes if note.code.startswith("series_reference")]
     assert set(result.points["verdict"]) == {"undetermined"}
-    assert set(result.changes["verdict"].dropna()) <= {"undetermined", "marginal"}
+    assert set(result.changes["verdict"].dropna()) == {"undetermined"}
     assert result.fails("unstable")
 
 

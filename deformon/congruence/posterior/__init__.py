@@ -10,18 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask, any_axis
+from deformon.arrays import Floats, Mask, any_axis, sample_of
 from deformon.congruence.difference import Difference
 from deformon.congruence.posterior.answer import answer
 from deformon.congruence.posterior.errors import FactorPrior
 from deformon.congruence.posterior.priors import PRIORS
-from deformon.congruence.posterior.readings import SUSPECT, DatumReading, Posterior
+from deformon.congruence.posterior.readings import RARE, SUSPECT, DatumReading, Posterior
 from deformon.congruence.posterior.sets import Question
 
-__all__ = ["SUSPECT", "DatumReading", "Posterior", "posterior"]
+__all__ = ["RARE", "SUSPECT", "DatumReading", "Posterior", "posterior"]
 
 _SURE = 0.15  # how near to 0 or 1 the references' probabilities are, if they leave no doubt
-_RARE = 0.02  # a reading under which the other points are not worth judging
+_WITNESSES = 48  # points, which show the errors of a survey well enough
 
 
 def posterior(
@@ -70,13 +70,16 @@ def posterior(
             )
         return known[moved.tobytes()]
 
-    if not sure:
-        noise = rest(first.readings[0]).noise
+    # Without the references, whose own misfit would otherwise vouch for the noise that excuses it.
+    witnesses = others.copy()
+    witnesses[others] = sample_of(int(others.sum()), _WITNESSES)
+    if not sure and (alone := question.among(witnesses)).difference.weight.rank > 0:
+        noise = answer(replace(alone, strain=strain)).noise
         first = answer(replace(among, factor=factor.towards(noise.factors)), [noise.model])
         first = first.spread(reference)
     leader, readings = rest(first.readings[0]), []
     for reading in first.readings:
-        given = rest(reading) if reading.probability > _RARE else leader
+        given = rest(reading) if reading.probability > RARE else leader
         readings.append(replace(reading, p_moved=np.where(others, given.p_moved, reading.p_moved)))
-    noise = replace(leader.noise, contested=leader.noise.contested | first.noise.contested)
+    noise = replace(leader.noise, dissent=np.maximum(leader.noise.dissent, first.noise.dissent))
     return replace(leader, readings=tuple(readings), noise=noise)

@@ -10,16 +10,13 @@ from deformon.arrays import Floats, Mask, sample_of, squared_lengths
 from deformon.congruence.posterior.errors import ErrorModel, error_models, may_share
 from deformon.congruence.posterior.mixture import any_moved, fit_mixture
 from deformon.congruence.posterior.priors import PRIORS
-from deformon.congruence.posterior.readings import SUSPECT, Posterior, likeliest_first
+from deformon.congruence.posterior.readings import RARE, SUSPECT, Posterior, likeliest_first
 from deformon.congruence.posterior.sets import Question
 from deformon.congruence.posterior.sizes import Measurement
 from deformon.network.weight import PointWeight
 from deformon.transformations.s_transformation import STransformation
 
 _SAMPLE, _NEIGHBOURS = 48, 16  # points
-_FEWEST_TO_SHOW_A_SHIFT = 3  # some shift always brings one or two points to rest
-_SURELY_NOISY = 1.6  # a smaller factor may be a patch that the sample took for noise
-_RARE = 0.01  # a reading that is not worth extending to all points
 
 
 def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
@@ -34,12 +31,12 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         # Only all the points can tell a patch that moved from errors that neighbours share.
         both = (False, True) if may_share(difference) else (False,)
         twins = {replace(m, shared=s, log_odds=0): None for s in both for m in found.noise.models}
-        factor = found.noise.factor if found.noise.factor > _SURELY_NOISY else 1.0
+        factor = found.noise.factor if found.noise.factor > PRIORS.surely_noisy else 1.0
         found = _in_either_datum(replace(question, known_factor=factor), list(twins))
         return _capped(question, found) if isinstance(difference.weight, PointWeight) else found
 
     readings, noise = [], found.spread(few).noise
-    for reading in (each for each in found.spread(few).readings if each.probability > _RARE):
+    for reading in (each for each in found.spread(few).readings if each.probability > RARE):
         asked = question.opened() if reading.shifted else question
         p_moved, factors = fit_mixture(asked, noise, reading.p_moved)
         # The sample may have mistaken which group is the larger.
@@ -105,17 +102,18 @@ def _odds_of_shift(question: Question, stayed: Mask, factor: float) -> tuple[flo
     that stayed against those that moved, and other control shifts all points without scatter.
     """
     values, design = question.difference.values, question.opened().difference.design
-    if stayed.sum() < _FEWEST_TO_SHOW_A_SHIFT:
+    if stayed.sum() < PRIORS.fewest_shifted:
         return 0, 0
     shift, mean = (
         values - STransformation.onto(design, on).displacements(values)
         for on in (stayed, question.judged)
     )
-    rigid, size = factor < _SURELY_NOISY, np.linalg.norm(shift)
-    if np.linalg.norm(mean) < 0.4 * size:
-        return PRIORS.free_list_odds, math.inf if rigid else 0.5
-    sinks = question.vertical and shift[:, -1].sum() < -0.7 * size * len(values) ** 0.5
-    return PRIORS.other_datum_odds * (rigid and stayed.mean() > 0.7 and not sinks), 0.5
+    rigid, size = factor < PRIORS.surely_noisy, np.linalg.norm(shift)
+    if np.linalg.norm(mean) < PRIORS.cancelling * size:
+        return PRIORS.free_list_odds, math.inf if rigid else PRIORS.doubtful_odds
+    sinks = question.vertical and shift[:, -1].sum() < -PRIORS.downward * size * len(values) ** 0.5
+    possible = rigid and stayed.mean() > PRIORS.nearly_all and not sinks
+    return PRIORS.other_datum_odds * possible, PRIORS.doubtful_odds
 
 
 def _log_volume(question: Question, design: Floats) -> float:

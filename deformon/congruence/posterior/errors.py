@@ -12,7 +12,6 @@ from scipy import special
 
 from deformon.arrays import Floats, sample_of
 from deformon.congruence.difference import Difference
-from deformon.congruence.posterior.places import shared_errors
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.network.weight import PointWeight, Weight
 
@@ -31,7 +30,8 @@ class FactorPrior:
     def of(cls, dof: float, optimistic: float) -> "FactorPrior":
         """With f degrees of freedom the stated variance is itself off, by the factor χ²(f) / f."""
         within = (FACTORS > 1) & (PRIORS.largest_factor >= FACTORS)
-        parts = np.array([FACTORS == 1, within / FACTORS / (within / FACTORS).sum()])
+        shares = within * FACTORS ** (1 - PRIORS.factor_power)  # the grid's steps grow with k
+        parts = np.array([FACTORS == 1, shares / shares.sum()])
         if dof < math.inf:
             ratios = (FACTORS[:, None] / FACTORS) ** 2
             parts = parts @ special.softmax(dof / 2 * (np.log(ratios) - ratios), axis=1)
@@ -79,13 +79,12 @@ class ErrorModel:
         """Whether it has errors that even a full covariance would lack."""
         return bool(self.centring or self.scale)
 
-    def weight(self, difference: Difference, places: Floats, misfit: Floats) -> Weight:
+    def weight(self, difference: Difference) -> Weight:
+        """W with the centring error and the scale difference."""
         weight = difference.weight.with_centring(self.centring**2)
-        shared = [difference.positions[..., None] * self.scale] if self.scale else []
-        shared += (
-            [shared_errors(difference, places, misfit)] if self.shared and places.any() else []
+        return (
+            weight.sharing(difference.positions[..., None] * self.scale) if self.scale else weight
         )
-        return weight.sharing(np.concatenate(shared, axis=2)) if shared else weight
 
 
 def error_models(

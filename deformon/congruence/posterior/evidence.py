@@ -5,7 +5,6 @@ integral over all movements exact, correlations included. One factor per point t
 that prior for the real, heavy-tailed one (one step of expectation propagation).
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,9 +30,12 @@ class Evidence:
     """The quadratic form Ω that the set leaves, with its priors' share, (S,)."""
 
     @classmethod
-    def of(cls, moved: Mask, base: Floats, factors: Floats, form: Floats) -> "Evidence":
-        """Give the moved points their log Bayes `factors`, (V, S, n), under V priors alike."""
-        own = base + (factors * moved).sum(axis=2) - math.log(len(factors))
+    def of(
+        cls, moved: Mask, base: Floats, factors: Floats, second: float, form: Floats
+    ) -> "Evidence":
+        """Give the moved points their log Bayes `factors`, (2, S, n), under two priors, of which
+        the `second` has this probability."""
+        own = base + (factors * moved).sum(axis=2) + np.log([[1 - second], [second]])
         switched = own[..., None] + np.where(moved, -factors, factors)
         return cls(np.logaddexp.reduce(own), np.logaddexp.reduce(switched), form)
 
@@ -89,7 +91,8 @@ class Likelihood:
         points = self._measure(sets.moved, precision, movement, rest, factor, *blocks)
         assumed = points.log_factors(variance) + k * np.log(variance) / 2
         base -= log_determinant / 2 + _total(assumed * sets.moved)
-        return Evidence.of(sets.moved, base, self.sizes.log_factor(points)[None], form)
+        factors = np.array([sizes.log_factor(points) for sizes in (self.sizes, self.sizes.slight)])
+        return Evidence.of(sets.moved, base, factors, PRIORS.slight, form)
 
     def _together(self, sets: MovedSets, way: Way, pulls: Floats) -> Evidence:
         """u = F β + ε. The common motion among the β has the prior of one movement."""
@@ -140,7 +143,7 @@ class Likelihood:
         shares = np.reshape(PRIORS.strays, (-1, 1, 1))
         factors = np.logaddexp(np.log1p(-shares) + member, np.log(shares) + stray)
         assumed += precision.log_determinant / 2
-        return Evidence.of(moved, base - _total(assumed * moved), factors, form)
+        return Evidence.of(moved, base - _total(assumed * moved), factors, 0.5, form)
 
     def _left(self, sets: MovedSets, movement: Floats) -> tuple[Floats, Floats]:
         """(d - u)ᵀ W (d - u), and W (d - u).

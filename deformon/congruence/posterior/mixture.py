@@ -21,8 +21,6 @@ from deformon.network.weight import PointWeight
 from deformon.statistics.mahalanobis import Whitening
 from deformon.transformations.s_transformation import STransformation
 
-# The priors' odds of "none moved" against "one moved", so that a lone point loses nothing.
-_ODDS_OF_NONE = 6.0
 _SAMPLES = ((4000, 25), (20_000, 2), (100_000, 1))  # points and rounds, on which the fit settles
 _BEYOND_SAMPLE = 1.4  # times the factor that the sample showed
 _AT_ONCE = 8192  # points whose working arrays stay in the processor's cache
@@ -152,7 +150,7 @@ def any_moved(log_factors: Floats) -> Floats:
     error would pass for a slide.
     """
     mean = special.logsumexp(log_factors, axis=-1) - np.log((log_factors > -np.inf).sum(axis=-1))
-    return np.asarray(special.expit(mean - math.log(_ODDS_OF_NONE)))
+    return np.asarray(special.expit(mean - math.log(PRIORS.none_against_one)))
 
 
 def _log_odds(log_factors: Floats) -> Floats:

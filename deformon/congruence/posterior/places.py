@@ -9,6 +9,7 @@ from deformon.survey.covariance import FullCovariance
 
 _MOST_CENTRES, _MOST_SIZES = 24, 24
 _DIMENSIONS = 3
+_FEWEST_FOR_PAIRS = 12  # points
 
 
 def places(difference: Difference) -> Floats:
@@ -52,6 +53,18 @@ def regions(places: Floats, misfit: Floats) -> Mask:
     if len(sizes) > _MOST_SIZES:
         sizes = np.unique(np.round(np.linspace(2**0.5, (n - 1) ** 0.5, _MOST_SIZES) ** 2))
     return np.vstack([(ranks[:, None] < sizes[:, None]).reshape(-1, n), np.ones(n, dtype=bool)])
+
+
+def pairs_of_discs(places: Floats, misfit: Floats) -> Mask:
+    """Two discs that lie apart, each with about a seventh or a fifth of the points; (R, n)."""
+    n = len(places)
+    if n < _FEWEST_FOR_PAIRS or not places.any():
+        return np.zeros((0, n), dtype=bool)
+    centres, ties = spread_out(places, misfit)
+    distances = ((places[centres, None] - places) ** 2).sum(axis=2) - ties
+    discs = np.argsort(np.argsort(distances)) < np.round(n / np.array([7, 5]))[:, None, None]
+    first, second = (discs[:, each].reshape(-1, n) for each in np.triu_indices(len(centres), 1))
+    return np.asarray((first | second)[~(first & second).any(axis=1)])
 
 
 def outlines(places: Floats, sets: Mask) -> tuple[Mask, Mask]:

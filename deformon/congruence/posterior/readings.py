@@ -20,8 +20,10 @@ SUSPECT = 0.49
 """From here on a point is kept out of the datum. It is just under a half, since of two points
 that moved against each other each has a half, and they cannot both be in it."""
 
+RARE = 0.01
+"""A reading that is less likely than this is not worth extending to further points."""
+
 _MOST_READINGS = 4
-_ABOUT_EQUAL = 0.2  # the least probability of each of two explanations
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +49,9 @@ class Noise:
     """The likeliest, and any that is nearly as likely."""
     strain: float
     """The scale difference that the stable points show, if the likeliest model has one."""
-    contested: Mask
-    """The points that moved if the precision is right and not if it is wrong, or the reverse,
-    where both explain the data about equally, (n,)."""
+    dissent: Floats
+    """For a point that moved if the precision is right and not if it is wrong, or the reverse,
+    the probability of the less likely of the two; else 0, (n,)."""
 
     @property
     def factor(self) -> float:
@@ -80,7 +82,7 @@ class Posterior:
         """From some `points` of a network to all, of which the others are not judged."""
         places = np.where(points, np.cumsum(points) - 1, -1)
         readings = (replace(r, p_moved=np.append(r.p_moved, np.nan)[places]) for r in self.readings)
-        noise = replace(self.noise, contested=np.append(self.noise.contested, False)[places])
+        noise = replace(self.noise, dissent=np.append(self.noise.dissent, 0)[places])
         return replace(self, readings=tuple(readings), noise=noise)
 
     @classmethod
@@ -112,7 +114,7 @@ class Posterior:
             weights[best] @ factors[best] / weights[best].sum(),
             tuple(likeliest),
             median_strain(question.difference.select(stayed)) if likeliest[0].scale else 0.0,
-            differ & (_ABOUT_EQUAL < noisy.sum() < 1 - _ABOUT_EQUAL),
+            differ * min(noisy.sum(), 1 - noisy.sum()),
         )
         return cls(likeliest_first(readings), noise, float(special.logsumexp(scored.logs)))
 

@@ -24,16 +24,34 @@ class SetPrior:
     """Of the points that moved, if they lie anywhere."""
     open_datum: bool
     """Whether these points carry the datum, so that one of them has to stay."""
+    few_stayed: tuple[float, float]
+    """The factors if one point or two stayed while the others moved together."""
+    lone: float
+    """The factor if one stayed while the others moved on their own."""
 
     @classmethod
-    def of(cls, regions: Mask, *, open_datum: bool, references: bool) -> "SetPrior":
+    def of(
+        cls,
+        regions: Mask,
+        pairs: Mask,
+        *,
+        open_datum: bool,
+        references: bool,
+        heights: bool = False,
+    ) -> "SetPrior":
+        """From single `regions`, and `pairs` of discs."""
         regions = regions[~(regions.all(axis=1) & open_datum)]
         share = regions.mean(axis=1)
         # Small regions are likelier than large ones, but a site may move as a whole.
         weights = 3 * (1 - share) ** 2 / max(len(regions), 1) + PRIORS.whole_site * (share == 1)
+        each_pair = PRIORS.two_regions * weights.sum() / max(len(pairs), 1)
+        regions, weights = np.vstack([regions, pairs]), np.r_[weights, [each_pair] * len(pairs)]
         none = PRIORS.no_reference_moved if references else PRIORS.none_moved
         anywhere = PRIORS.share_of_references if references else PRIORS.share_anywhere
-        return cls(regions, np.log(weights / weights.sum()), none, anywhere, open_datum)
+        (one, two), (least, benchmarks) = PRIORS.few_stayed, PRIORS.two_benchmarks
+        few = one, benchmarks if heights and regions.shape[1] >= least else two
+        lone = PRIORS.one_reference if references else one
+        return cls(regions, np.log(weights / weights.sum()), none, anywhere, open_datum, few, lone)
 
     def __call__(self, moved: Mask) -> tuple[Floats, Floats]:
         """For each way of moving, the log prior of each set, (4, S), and with each point
@@ -45,15 +63,14 @@ class SetPrior:
             # A group that moves as one is the mirror image of the rest doing so. The two readings
             # share one prior, and only the belief that the larger group stays divides it.
             either = np.logaddexp(prior, self._by_way(~moved, n - counts))[1:]
-            bounds, few = (
-                np.log(PRIORS.surest_majority)[:, None, None],
-                np.r_[1, PRIORS.few_stayed, 1],
-            )
+            bounds = np.log(PRIORS.surest_majority)[:, None, None] + np.zeros(counts.shape)
+            smaller, few = np.minimum(counts, n - counts), np.r_[1, self.few_stayed, 1]
+            bounds[-1] += np.log(np.interp(smaller, *np.transpose(PRIORS.pillars)))
             ratio = np.maximum(n - counts, 1) / np.maximum(counts, 1)
             odds = np.clip(PRIORS.majority * np.log(ratio), -bounds, bounds)
             odds += np.log(few.take(n - counts, mode="clip") / few.take(counts, mode="clip"))
             prior[1:] = either + special.log_expit(odds)
-            prior[0, (counts == n - 1) & (n > 2)] += math.log(few[1])
+            prior[0, (counts == n - 1) & (n > 2)] += math.log(self.lone)
             prior[:, counts == n] = _IMPOSSIBLE
         prior[:, counts == 0] = _IMPOSSIBLE
         prior[0, counts == 0] = math.log(self.none)

@@ -11,7 +11,13 @@ from deformon.arrays import Floats, Mask, squared_lengths
 from deformon.congruence.difference import Difference
 from deformon.congruence.posterior.errors import ErrorModel, FactorPrior, median_strain
 from deformon.congruence.posterior.evidence import Likelihood
-from deformon.congruence.posterior.places import outlines, places, regions
+from deformon.congruence.posterior.places import (
+    outlines,
+    pairs_of_discs,
+    places,
+    regions,
+    shared_errors,
+)
 from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.posterior.search import Scored, search
 from deformon.congruence.posterior.set_prior import SetPrior
@@ -76,29 +82,42 @@ class Question:
 
     def sum(self, models: Sequence[ErrorModel]) -> list[Scored]:
         """Search under each model in turn: the first from all starts, the others from a few."""
-        difference, places, found = self.difference, self.places, list[Scored]()
-        weight, batch = models[0].weight(difference, places, self._misfit), self._batch
-        areas, starts, plain = self._starts(models, weight)
-        prior = SetPrior.of(areas, open_datum=self.open_datum, references=self.references)
+        found = list[Scored]()
+        likelihood, batch = self._likelihood(models[0]), self._batch
+        areas, starts, plain = self._starts(models, likelihood.weight)
+        pairs = pairs_of_discs(self.places[self.judged], self._misfit[self.judged])
+        prior = SetPrior.of(
+            areas,
+            pairs,
+            open_datum=self.open_datum,
+            references=self.references,
+            heights=self.vertical and self.difference.values.shape[1] == 1,
+        )
         for model in models:
-            weight = model.weight(difference, places, self._misfit) if found else weight
-            sizes, rival = self.sizes(model), max((s.logs.max() for s in found), default=-np.inf)
-            unshared = replace(model, shared=False)
-            likelihood = Likelihood(
-                difference.values,
-                weight,
-                self.factor,
-                sizes,
-                places,
-                self.vertical,
-                unshared.weight(difference, places, self._misfit) if model.shared else None,
-            )
+            likelihood = self._likelihood(model) if found else likelihood
+            rival = max((each.logs.max() for each in found), default=-np.inf)
             score = partial(self._score, prior, likelihood, model.log_odds)
             found.append(search(score, np.vstack([starts, plain]), batch, self._as_one, rival))
             # Under further errors only the best sets have a chance, and those with fewer points.
             ranked, few = found[0].sets[np.argsort(-found[0].logs)], 1 + batch // 8
             starts = np.vstack([ranked[:few], ranked[ranked.sum(axis=1) < ranked[0].sum()][:few]])
         return found
+
+    def _likelihood(self, model: ErrorModel) -> Likelihood:
+        difference, places = self.difference, self.places
+        weight, unshared = model.weight(difference), None
+        if model.shared and places.any():
+            field = shared_errors(difference, places, self._misfit)
+            weight, unshared = weight.sharing(field), weight
+        return Likelihood(
+            difference.values,
+            weight,
+            self.factor,
+            self.sizes(model),
+            places,
+            self.vertical,
+            unshared,
+        )
 
     def _starts(self, models: Sequence[ErrorModel], weight: Weight) -> tuple[Mask, Mask, Mask]:
         """The regions; the starts for the first model, with its `weight`; and those for all."""

@@ -4,7 +4,7 @@ What the rest of a network says about one movement u is a likelihood exp(hᵀu -
 `Measurement`. Its Bayes factor for "moved" is the mean of that over a prior on u.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,6 +92,11 @@ class SizePrior:
         signed = np.array([1, -2, 1]) * (narrowed / usual) ** (k / 2)
         weights = np.concatenate([(1 - sum(shares)) * signed / signed.sum(), shares])
         return cls(unit, np.concatenate([narrowed, sizes**2 / k]) * unit**2, weights)
+
+    @property
+    def slight(self) -> "SizePrior":
+        """For a network in which all movements are slight."""
+        return replace(self, variances=self.variances * PRIORS.slight_size**2)
 
     @property
     def usual_variance(self) -> float:
