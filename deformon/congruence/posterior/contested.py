@@ -22,7 +22,7 @@ def contested(difference: Difference, judged: Posterior, datum: Mask, error_rate
     from the `datum` points, for a tilt or a convergence can look just like noise.
     """
     differ, p_moved = judged.noise.dissent > error_rate, judged.p_moved
-    if judged.noise.probability < 0.5:
+    if judged.noise.probability < PRIORS.likely_noise:
         return differ
     placed = STransformation.onto(difference.design, datum if datum.any() else p_moved < SUSPECT)
     tests, variances = difference.tests_in(placed), difference.covariance.variances.sum(axis=1)

@@ -104,7 +104,8 @@ def error_models(
     centring = PRIORS.centring
     if isinstance(difference.weight, PointWeight):
         centring = centring[-1:] if variances.max(initial=0) > 2 * variances.min(initial=1) else ()
-    models += [ErrorModel(math.log(odds), size * unit) for size, odds in centring]
+    cut = 1 if len(difference) > PRIORS.few else PRIORS.centring_of_few
+    models += [ErrorModel(math.log(cut * odds), size * unit) for size, odds in centring]
     if k > 1 and difference.design.size:  # fixed control would keep a scale error from showing
         strain = abs(median_strain(difference) if strain is None else strain)
         scale = max(PRIORS.scale, strain)

@@ -29,8 +29,16 @@ class Priors:
     """The odds that it is two discs that lie apart."""
 
     # How they moved
-    ways: tuple[tuple[float, float], ...] = ((0.34, 0.03), (0.04, 0.28), (0.02, 0.18), (0.04, 0.07))
+    ways: tuple[tuple[float, float], ...] = ((0.34, 0.03), (0.04, 0.29), (0.02, 0.17), (0.04, 0.07))
     """On their own, as a block, with a tilt and a bowl, or rigidly: anywhere, or in a region."""
+    ways_of_few: tuple[tuple[float, float], ...] = (
+        (0.55, 0.05),
+        (0.03, 0.12),
+        (0.01, 0.06),
+        (0.07, 0.11),
+    )
+    """The same for `few` points, which are mostly pillars that stand apart."""
+    few: int = 8
     majority: float = 7.0
     """If groups of a and b points move against each other, the odds that the first stayed are
     a / b to this power."""
@@ -78,6 +86,8 @@ class Priors:
     """The density of k is 1 / k to this power."""
     centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.12))
     """Uncorrelated errors, in stated σ, each with its odds against none."""
+    centring_of_few: float = 0.25
+    """A factor on those odds among `few` points, where k already stands for such errors."""
     scale_odds: float = 0.2
     scale: float = 5e-6
     """The standard deviation of a scale difference. One of x times that is x² times rarer."""
@@ -87,6 +97,10 @@ class Priors:
     """With per-point precision: that neighbours share errors, as an adjustment makes them."""
     largest_shared: float = 1.2
     """The bound on their root mean square, in stated σ."""
+
+    # What keeps noise from swallowing movement
+    likely_noise: float = 0.4
+    """From this probability of such errors on, the Bayes rule confirms no movement."""
     surely_noisy: float = 1.6
     """A smaller factor may be a patch of movement that was taken for noise."""
     plain: float = 5.0

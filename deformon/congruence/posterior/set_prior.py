@@ -79,7 +79,8 @@ class SetPrior:
     def _by_way(self, moved: Mask, counts: Integers) -> Floats:
         anywhere = _log_some(moved.shape[1], *self.share)[counts]
         compact = self._in_one_region(moved) if len(self.regions) else anywhere
-        ways = np.log(np.multiply(PRIORS.ways, 1 - self.none))[..., None, None]
+        shares = PRIORS.ways if moved.shape[1] > PRIORS.few else PRIORS.ways_of_few
+        ways = np.log(np.multiply(shares, 1 - self.none))[..., None, None]
         return np.asarray(np.logaddexp(ways[:, 0] + anywhere, ways[:, 1] + compact))
 
     def _in_one_region(self, moved: Mask) -> Floats:
