@@ -17,7 +17,7 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 18
 # Measurements pack to a tenth at best, so what packs far better can be refused early.
 _BEST_PACKING, _ANY_PACKING = 200, 30_000_000
-_TELLING_LINES = 4
+_TELLING_LINES, _START = 4, 400
 
 
 def as_path(given: object) -> Path:
@@ -59,8 +59,10 @@ def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str
     import chardet
 
     telling = (line for line in io.BytesIO(data[:examined]) if not line.isascii())
-    plain = b"\0" in data[:_PIECE] or data.isascii()
-    found = chardet.detect(data if plain else b"".join(islice(telling, _TELLING_LINES)) or data)
+    plain = b"\0" in data[:_START] or data.isascii()
+    found = chardet.detect(
+        data[:_START] if plain else b"".join(islice(telling, _TELLING_LINES)) or data
+    )
     if found["encoding"] is None:
         raise DeformonError("input_not_text", file=path)
     return found["encoding"]

@@ -73,6 +73,10 @@ READ = {
     "zero not listed": f"# unit: mm\n{LATER}A,-4,-9,-15\nB,-1,-2,-4\n",
     "initial heights": across("point,Initial level," + LATER[6:-1], "{h}", "{p},{first}", 1),
     "initial heights in Polish": across("Reper,Wyjściowa," + LATER[6:-1], "{h}", "{p},{first}", 1),
+    "initial heights in Japanese": across("測点,初期値(m)," + LATER[6:-1], "{h}", "{p},{first}", 1),
+    "a dated zero survey": across(
+        f",Nullmessung,1. Folge,2. Folge,3. Folge\n{HEAD[5:]}Punkt" + ",Höhe [m]" * 4, "{h}"
+    ),
     "initial heights and years": across(
         "Peilmerk,Nulhoogte,2008,2013,2018", "{h}", "{p},{first}", 1
     ),
@@ -90,6 +94,19 @@ READ = {
     "blocks of changes": across(
         f"测点{merged(2)}\n" + ",本次(mm),累计(mm)" * 4, "{step_up},{total_up}"
     ),
+    "blocks in Turkish": across(
+        f"Nokta{merged(2, [f'Ölçü ({day})' for day in DAYS])}\n" + ",Kot,Oturma" * 4, "{h},{total}"
+    ),
+    "names on their first row": "Marco;Data;Cota;Recalque total (mm)\n"
+    + "".join(
+        cells("{p}" * (not t) + ";{day};{h};{total}\n", p, t) for p in SUNK for t in range(4)
+    ),
+    "headings with a number and a month": "".join(
+        f"Survey {turn + 1} - 1 {month} 2026\nPoint,Level\n"
+        + "".join(cells("{p},{h}\n", p, turn) for p in SUNK)
+        for turn, month in enumerate(["Jan", "Feb", "March", "April"])
+    ),
+    "sign in Russian": f"Осадки, мм\n{HEAD}{DOWN}знак «+» означает осадку\n",
     "dates over numbers, works between": across(
         f"测点{merged(2)}\n{merged(2, ['第1次', '第2次', '第3次', '第4次'])}\n"
         f"荷载{merged(2, [0, 30, 60, 90])}\n" + ",高程(m),累计(mm)" * 4,
@@ -106,7 +123,7 @@ READ = {
         + "Mean,11.37\n"
         for turn in range(4)
     ),
-    "points over blocks": by_date("Date,A,,B,\n" + ",高程(m),累计沉降(mm)" * 2, "{h},{total}"),
+    "points over blocks": by_date("观测日期,A,,B,\n" + ",高程(m),累计沉降(mm)" * 2, "{h},{total}"),
     "points, loads and a mean": by_date(
         "Date,A,B,Pisos,Water level (m),Promedio",
         "{h}",
@@ -127,8 +144,8 @@ ASKED = {
     ),
     "no header": (long("", "{day},{p},{h}"), ["date,point,up"]),
     "unknown height": (long("pt,date,Cota (m)", "{p},{day},{h}"), ["Cota (m)=up"]),
-    "blocks in Turkish": (
-        across(f"Nokta{merged(2)}\n" + ",Kot,Oturma" * 4, "{h},{total}.0"),
+    "blocks that prove nothing": (
+        across(f"Nokta{merged(2)}\n" + ",Kot,Isı" * 4, "{h},{n}.5"),
         ["Kot=up"],
     ),
     "two heights": (long("pt,date,Level,Height", "{p},{day},{first},{h}"), ["Level=-"]),
@@ -143,6 +160,10 @@ ASKED = {
     "a load in Spanish": (
         by_date("Fecha,A1,B1,Embalse", "{h}", [",8.5", ",9.5", ",9.1", ",8.2"]),
         ["Embalse=load"],
+    ),
+    "a count among changes": (
+        by_date("Date,A1 (mm),B1 (mm),Dagen (mm)", "{total_up}", [",0", ",3", ",6", ",9"]),
+        ["Dagen (mm)=load"],
     ),
     "undated heights": (
         across(HEAD[:-1] + ",Height", "{h}").replace("0\n", "0,11.0\n"),
@@ -265,6 +286,13 @@ def test_one_daily_sheet_holds_three_surveys(tmp_path, heading):
         ("04", 10.235),
     ]
     assert (list(epochs[-1].names), read_epoch(file).date) == (["A", "B"], dt.datetime(2026, 4, 1))
+
+
+def test_a_sheet_s_rates_date_the_previous_survey(saved):
+    head = "Survey date: 2026-05-20\npoint,Level,Previous level,Rate (mm/d)\n"
+    previous, _ = read_series(saved(head + "A,4.4690,4.4725,-0.50\nB,4.5869,4.5876,-0.10\n"))
+    assert previous.date == dt.datetime(2026, 5, 13)
+    assert previous.coordinates.ravel() == pytest.approx([4.4725, 4.5876])
 
 
 def test_an_initial_survey_without_a_date_bends_no_rate(saved):

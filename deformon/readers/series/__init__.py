@@ -212,12 +212,10 @@ def _read_tables(path: Path, data: bytes, options: SeriesReadOptions) -> list[Ta
         if not (summary and single):
             raise refusal
     parts = single or parts or [_read_table(tables[0], options, None)]
-    dates = np.concatenate(
-        [part.dates for part in parts if part.schema and part.schema.layout != "station"]
-        or [parts[0].dates]
-    )
+    surveys = [part for part in parts if part.schema and part.schema.layout != "station"]
+    dates = [date for part in surveys for date in part.labels or [f.text for f in part.stated[:1]]]
     sheets = [part.whole.source.details["sheet"] for part in parts]
-    if pd.Index(dates).dropna().has_duplicates:
+    if len(set(dates)) < len(dates):  # a sheet for each item or building
         raise DeformonError("workbook_several_tables", file=path, sheets=listed(sheets, 20))
     if skipped := [table.origin.sheet for table in tables if table.origin.sheet not in sheets]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})

@@ -19,7 +19,7 @@ from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
 _SCALES = (1e-3, 1.0, 1e-2, 0.3048, 0.0254)  # metres in the unit of a change, the likeliest first
-_FINEST = 1e-5  # metres
+_FINEST, _FARTHEST_ZERO = 1e-5, 1.0  # metres
 
 
 def columns_on(schema: Schema, axis: str, axes: tuple[str, ...]) -> dict[str, int]:
@@ -36,7 +36,8 @@ def columns_on(schema: Schema, axis: str, axes: tuple[str, ...]) -> dict[str, in
             quantity = "increment"
         about = same & {*meaning.axes} if meaning.axes else len(axes) == 1
         known = quantity in ("initial", "previous", "cumulative", "increment", "settlement")
-        if known and about and not meaning.rest and schema.table.is_numeric(column):
+        understood = not meaning.rest or quantity == "initial"
+        if known and about and understood and schema.table.is_numeric(column):
             found.setdefault(quantity, column)
     return found
 
@@ -98,6 +99,9 @@ def _rows(part: TableRows, axis: str) -> pd.DataFrame:
             written = np.nansum(np.abs(schema.table.numbers(main, fractional=True)))
             unit, usual = schema.unit(column), np.nansum(np.abs(values)) / (written or 1)
             rows[name] = rows[name] * (metres_per(unit, schema, column) if unit else usual)
+            far = pd.Series(rows[name] - values).abs().median() > _FARTHEST_ZERO
+            if far and not schema.meanings[column].axes:  # a rover's "Baseline" is a distance
+                del rows[name]
     changes = quantity in ("cumulative", "increment")
     return pd.DataFrame(
         {**rows, "point": part.names, "adds": quantity == "increment", "changes": changes}

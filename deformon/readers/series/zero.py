@@ -1,13 +1,15 @@
 """Count a series from its initial survey, also where that has no file, row or column of its own."""
 
 import datetime as dt
+import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Integers, any_axis
-from deformon.options import ReadOptions
+from deformon.options import ReadOptions, SeriesReadOptions
 from deformon.project import Project
 from deformon.readers.series.redundancy import checked, columns_on
 from deformon.readers.series.rows import NO_DATE, TableRows
@@ -17,73 +19,101 @@ from deformon.survey.covariance import PointCovariance
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 
-_DAY = np.timedelta64(1, "D")
+_DAY = dt.timedelta(days=1)
 _LONGEST_LEAD = 3650  # days
 
 
-def from_zero(parts: list[TableRows], options: ReadOptions, project: Project) -> list[Epoch]:
+def from_zero(parts: list[TableRows], options: SeriesReadOptions, project: Project) -> list[Epoch]:
     """The epochs of all parts, checked against their redundant columns and counted upwards.
 
     The initial survey, and a previous one that a sheet dates, become epochs if no file holds them.
     """
-    telling = [part for part in parts if _tells_more(part)]
-    if not telling and getattr(options, "positive", None) == "down":
+    axes = next((part.whole.axes for part in parts if _tells_more(part)), ())
+    if not axes and options.positive == "down":
         raise DeformonError("wide_sign_not_applicable", file=parts[0].whole.source.name)
-    axes = telling[0].whole.axes if telling else ()
     if not (own := [part for part in parts if part.schema and part.whole.axes == axes]):
         return [epoch for part in parts for epoch in part.epochs()]
 
-    dates = np.concatenate([part.dates[part.codes] for part in own])
     starts = np.cumsum([0, *(len(part.dates) for part in own)])
     turns = np.concatenate([part.codes + start for part, start in zip(own, starts, strict=False)])
+    dates = np.concatenate([part.dates for part in own])[turns]
     times = turns if np.isnat(dates).any() else dates
     order = np.argsort(times, kind="stable")
     *arrays, notes = zip(*(checked(own, order, axis) for axis in axes), strict=True)
     values, previous, zero = map(np.column_stack, arrays)
     cuts = np.cumsum([len(part.names) for part in own])[:-1]
-    done = {
-        part: part.having(coordinates, *(note for each in notes for note in each))
-        for part, coordinates in zip(own, np.split(values, cuts), strict=True)
-    }
-    epochs = [epoch for part in parts for epoch in done.get(part, part).epochs()]
-    initial = _stated(own, "initial", options)
-    listed = {
-        *(epoch.date and epoch.date.date() for epoch in epochs),
-        *(d.date() for d in initial.values()),
-    }
-    sheets, earlier = dict(zip(own, np.split(previous, cuts), strict=True)), []
-    for part, day in _stated(own, "previous", options).items():
-        if day.date() not in listed and not part.labels and any_axis(~np.isnan(sheets[part])).any():
-            earlier += _epoch([part], np.arange(len(part.names)), sheets[part], "previous", day)
-            listed.add(day.date())
-    epochs = sorted(earlier, key=lambda epoch: epoch.date or 0) + epochs
+    done = dict(zip(own, np.split(values, cuts), strict=True))
+    read = {part: part.having(rows, *chain(*notes)) for part, rows in done.items()}
+    epochs = [epoch for part in parts for epoch in read.get(part, part).epochs()]
+
+    initial = min(_stated(own, "initial", options).values(), default=None)
+    listed = {date.date() for date in (initial, *(epoch.date for epoch in epochs)) if date}
+    stated = _stated(own, "previous", options)
+    for part, before in zip(own, np.split(previous, cuts), strict=True):
+        date = stated.get(part) or _date_by_rate(part, done[part] - before)
+        if date and date.date() not in listed and not (part.labels or np.isnan(before).all()):
+            epochs[:0] = _epoch([part], np.arange(len(before)), before, "previous", date)
+            listed.add(date.date())
 
     names = own[0].names.append([part.names for part in own[1:]])
     firsts = order[~names[order].duplicated()]
     zero = np.where(np.isnan(zero), values, zero)[firsts]
-    away = any_axis(np.abs(values[firsts] - zero) > 1e-9)
-    if not away.any():
+    if not (away := any_axis(np.abs(values[firsts] - zero) > 1e-9)).any():
         return epochs
     # A point that is added later and begins at its zero was not there at the start.
-    chosen = away | (at_start := times[firsts] == times[firsts[0]])
-    date = min(initial.values(), default=None)
-    (base,) = _epoch(own, firsts[chosen], zero[chosen], "initial", date)
-    start = (
-        min(epochs, key=lambda epoch: epoch.date or 0) if all(e.date for e in epochs) else epochs[0]
+    chosen = away | (times[firsts] == times[firsts[0]])
+    (base,) = _epoch(own, firsts[chosen], zero[chosen], "initial", initial)
+    return _with_base(base, epochs, project)
+
+
+def _with_base(base: Epoch, epochs: list[Epoch], project: Project) -> list[Epoch]:
+    """The initial survey before the others, or in the place of a first one that equals it."""
+    if all(epoch.date for epoch in epochs):
+        epochs = sorted(epochs, key=lambda epoch: epoch.date or 0)
+    first, last = epochs[0], epochs[-1]
+    zero, start, end = (pd.DataFrame(e.coordinates, e.names) for e in (base, first, last))
+    before, after = ((start - other).abs().sum().sum() for other in (zero, end))
+    if before < 1e-8:
+        return [
+            base.unchecked_copy(date=first.date, source=first.source, notes=first.notes),
+            *epochs[1:],
+        ]
+    if project.date_of(base) or (base.date and first.date and base.date < first.date):
+        return [base, *epochs]
+    if len(epochs) == 1 or not (first.date and last.date and epochs[1].date):
+        return [base.unchecked_copy(date=None), *epochs]
+    # Where the later mean rate leads back to zero, it bends no trend and raises no alarm on a rate.
+    days = (last.date - first.date) / _DAY * before / max(after, 1e-9)
+    days = max(min(days, _LONGEST_LEAD), (epochs[1].date - first.date) / _DAY, 1)
+    date = dt.datetime.combine(first.date - round(days) * _DAY, dt.time())
+    note = Note("table_zero_date_assumed", {"file": first.source.name, "date": str(date.date())})
+    return [base.unchecked_copy(date=date, notes=(note,)), *epochs]
+
+
+def _date_by_rate(part: TableRows, steps: Floats) -> dt.datetime | None:
+    """The previous survey's date, where a sheet's increments are its rates times whole days."""
+    assert part.schema
+    table, date = part.schema.table, part.whole.date
+    rates = [
+        c
+        for c, m in enumerate(part.schema.meanings)
+        if m.quantity == "rate" and table.is_numeric(c)
+    ]
+    if (
+        not date
+        or len(rates) != 1
+        or steps.shape[1] > 1
+        or not re.search("mm/d", table.header[rates[0]])
+    ):
+        return None
+    both = pd.DataFrame(
+        {"step": steps[:, 0] * MM_PER_METRE, "rate": table.numbers(rates[0], fractional=True)}
     )
-    at_zero = pd.DataFrame(base.coordinates, base.names).reindex(start.names).to_numpy()
-    if not (np.abs(at_zero - start.coordinates) > 1e-9).any():
-        rest = [epoch for epoch in epochs if epoch is not start]
-        return [base.unchecked_copy(date=start.date, source=start.source, notes=start.notes), *rest]
-    if start.date and not (project.date_of(base) or (date and date < start.date)):
-        lead = _lead(names, dates, values, firsts[at_start], zero[at_start])
-        date = (np.datetime64(start.date, "D") - lead * _DAY).astype(NO_DATE.dtype).item()
-        note = Note(
-            "table_zero_date_assumed", {"file": start.source.name, "date": f"{date:%Y-%m-%d}"}
-        )
-        base = base.unchecked_copy(date=date, notes=(note,))
-    return [base if start.date else base.unchecked_copy(date=None), *epochs]
+    step, rate = both.dropna().abs().sum()
+    days = step / rate if rate else 0
+    return date - round(days) * _DAY if days > 0.5 and abs(days - round(days)) < 0.2 else None
 
 
 def _tells_more(part: TableRows) -> bool:
@@ -124,24 +154,3 @@ def _epoch(
     return replace(
         parts[0], whole=whole, names=names, codes=codes, labels=[label], dates=dates
     ).epochs()
-
-
-def _lead(
-    names: pd.Index, dates: np.ndarray, values: Floats, firsts: Integers, zero: Floats
-) -> int:
-    """The days that the first changes would take at the later mean rate; at least one interval.
-
-    An initial survey at that date bends no trend, and raises no alarm on a rate.
-    """
-    days = np.unique(dates - dates.min()) / _DAY
-    if len(days) < 2:
-        return _LONGEST_LEAD // 10
-    order = np.argsort(dates, kind="stable")
-    last = pd.DataFrame(values[order], names[order]).groupby(level=0).last().loc[names[firsts]]
-    before, after = (
-        np.nansum(np.abs(values[firsts] - zero)),
-        np.nansum(np.abs(last - values[firsts])),
-    )
-    return int(
-        np.ceil(np.clip(days[-1] * before / max(after, 1e-9), days[1], max(days[1], _LONGEST_LEAD)))
-    )

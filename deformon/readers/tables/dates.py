@@ -74,7 +74,7 @@ def is_date(text: str) -> bool:
 
 def is_written_date(text: str) -> bool:
     """The same without spreadsheets' serial numbers, which may as well be names or coordinates."""
-    return not re.fullmatch(r"\d{5}([.,]\d+)?|\D*", text) and is_date(text)
+    return not re.fullmatch(r"\d{,7}|-?\d+[.,]\d+|\D*", text) and is_date(text)
 
 
 def dates_within(text: str) -> Iterator[tuple[str, str]]:
@@ -144,7 +144,8 @@ def _calendar_days(text: str) -> dict[str, tuple[str, str, str]]:
     words = [squeezed(word) for word in re.findall(r"[^\W\d_]+", text)]
     months = [str(_MONTHS[word]) for word in words if word in _MONTHS]
     numbers = re.findall(r"\d+", text)
-    if len(months) == 1 and len(numbers) == 2 and len(words) <= 3:
+    apart = not re.match(r"\d+\W+\d+\W*[^\W\d]", text)  # not the "1 - 14 May" of a heading
+    if len(months) == 1 and len(numbers) == 2 and len(words) <= 3 and apart:
         day, year = numbers[::-1] if len(numbers[0]) == 4 else numbers
         if len(year) == len(day) == 2:  # GNSS files write 15MAR20 for a day in 2015
             usual = ("dmy",) if text.isalnum() else ("plain", "dmy", "mdy")

@@ -11,10 +11,8 @@ from deformon.readers.tables.dates import dates_within, is_date, parse_dates
 from deformon.readers.tables.header import NUMBERED
 from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.stacking import NO_MOVEMENT, Blocks, stacked, without_totals
-from deformon.readers.tables.titles import Meaning, hints_at
+from deformon.readers.tables.titles import Meaning, hints_at, meaning_of, unit_of, without_topics
 
-# What a title says that its date says better.
-_OF_THE_DATE = r"(?i)第?\d+[期次]|initial|baseline|previous|初始|首次|上次|上期"
 _OF_EACH_POINT = ("role", "type", "is_reference", "in_datum", "sigma")
 
 
@@ -45,9 +43,9 @@ def _titled(schema: Schema, order: str | None) -> tuple[str, Blocks]:
                 continue
             bare = re.split(r"\s*[(\[（]", own)[0]
             if found := (bare, own[len(bare) :]) if is_date(bare) else next(dates_within(own), ()):
-                dated[column] = found[0], re.sub(_OF_THE_DATE, "", f"{other} {found[1]}")
+                dated[column] = found[0], _title(other, found[1])
             elif match := re.match(NUMBERED, own):
-                numbered[column] = match[0].strip(), f"{own[match.end() :]} {other}"
+                numbered[column] = match[0].strip(), _title(other, own[match.end() :])
     key, labels = "epoch", [label for label, _ in numbered.values()]
     if len(set(days := [day for day, _ in dated.values()])) > 1:
         dates = parse_dates(days, order, lambda index: table.place(None, [*dated][index]))
@@ -58,6 +56,22 @@ def _titled(schema: Schema, order: str | None) -> tuple[str, Blocks]:
     for label, (column, (_, title)) in zip(labels, numbered.items(), strict=True):
         blocks.setdefault(label, {})[column] = title.strip()
     return key, blocks
+
+
+def _title(*parts: str) -> str:
+    """A column's title, and what stands beside its date unless that only names the survey."""
+    own, beside = (re.sub(r"第?\d+[期次]", "", part).strip() for part in parts)
+    if not meaning_of(own).topics & {
+        "change",
+        "settlement",
+        "increment",
+    }:  # the date says it better
+        own = without_topics(own, "initial", "previous")
+    beside = without_topics(beside, "initial", "previous")
+    meaning = meaning_of(beside)
+    return (
+        f"{own} {beside}" if not own or meaning.kind or meaning.topics or unit_of(beside) else own
+    )
 
 
 def _repeated(schema: Schema) -> Blocks:

@@ -186,6 +186,11 @@ def _source(
     details = {
         **table.origin.details,
         "layout": schema.layout,
+        "values": ", ".join(
+            f"{schema.meanings[c].quantity}_{axis}_{units[c]}".removeprefix("reading_")
+            for axis, c in coordinates.columns.items()
+            if schema.meanings[c].quantity
+        ),
         "positive": schema.positive or "",
         "columns": "; ".join(
             f"{titles[column]} = {uses[column]}"

@@ -61,7 +61,7 @@ def find_header(grid: Grid) -> Header:
         first, end = own[0], own[-1] + 1
         titles, groups = _joined(grid, {index: rows[index] for index in own}, numeric)
     above = {int(grid.lines[i]): " ".join(filter(None, rows[i])) for i in range(first)}
-    values = [rows[i][j] for i in range(end, len(rows)) for j in numbers[i] if j in numeric]
+    values = [rows[i][j] for i in range(end, len(rows)) for j in numbers[i].intersection(numeric)]
     return Header(titles, groups, above, rows[first:end], end, numeric, _decimal(grid, values))
 
 
@@ -164,10 +164,10 @@ def _with_neighbours(
     best = own[0]
     if best and grid.separator != " " and grid.lines[best - 1] == grid.lines[best] - 1:
         upper = rows[best - 1]
+        text = " ".join(upper)
         labelled = (
-            any(re.search(r"\D[:：]|.日期$", cell) for cell in upper)
+            re.search(r"\D[:：]|(?i:日期|date|datum) \d", text)
             or meaning_of(upper[0]).kind == "unit"
-            or (meaning_of(upper[0]).kind == "date" and any(map(is_written_date, upper)))
             or topics_of(upper[0]) & {"load", "other"}
         )
         own = [best - 1] * (any(upper[1:]) and not labelled and not numbers[best - 1]) + own

@@ -30,9 +30,13 @@ def in_long_form(table: Table, options: ReadOptions) -> Schema:
     dated = [c for c in (*(schema.when or ()), *schema.all("epoch")) if c is not None]
     if not (dated or table.skipped) or schema.likeliest_names() is None:
         return schema
-    several = not dated or any(table.filled(column).nunique() > 1 for column in dated)
+    several = not dated or any((cells != cells[0]).any() for cells in map(table.filled, dated))
     if not several or not table.text(schema.point).has_duplicates:
         return schema
+    if dated and (table.text(schema.point) == "").mean() > 0.3:  # a name merged over its rows
+        schema = schema.plus(
+            "point", pa.array(table.filled(schema.point).array, TEXT), Meaning("point")
+        )
     long = schema if dated else _under_headings(schema)
     return replace(without_totals(long), layout="long") if long else schema
 

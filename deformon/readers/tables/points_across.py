@@ -38,7 +38,8 @@ def has_names(schema: Schema) -> bool:
     names, dates = table.text(column), table.filled(day)
     if len(table) == 1 or (clock is None and dates.nunique() < 0.7 * len(dates)):
         return True
-    if not any(map(_is_quantity, schema.meanings)):
+    quantities = [meaning.word for meaning in schema.meanings if _is_quantity(meaning)]
+    if not quantities or len(set(quantities)) < len(quantities):
         return False
     if names.has_duplicates:  # names take turns, where the weather stays
         return bool(dates.has_duplicates or (names[1:] != names[:-1]).mean() > 0.5)
@@ -71,10 +72,14 @@ def sorted_columns(schema: Schema) -> tuple[list[int], list[int], list[int]]:
         points = [column for column in points if column not in odd & words]
         if is_mean(table.header[points[-1]], np.array([values[c] for c in points])):
             rest.append(points.pop())
-        for column in sorted(words & {*points}):
-            if steps[column] > 10 * max((steps[c] for c in named), default=0) > 0:
-                cause = Phrase.of("error.table_maybe_load", column=table.label(column))
-                raise schema.unclear(cause, {column: "load"}, {column: "reading"})
+        # Among changes, any number could be one. Among heights, a load varies far more.
+        changes = all(np.nanmin(np.abs(values[c])) <= steps[c] for c in named)
+        largest = max((steps[column] for column in named), default=0)
+        unknown = {c for c in words if len(meanings[c].word) > 3 and not meanings[c].kind}
+        wild = {c for c in words if steps[c] > 10 * largest} | (unknown if changes else set())
+        if largest and (doubtful := sorted(wild & {*points})):
+            cause = Phrase.of("error.table_maybe_load", column=table.label(doubtful[0]))
+            raise schema.unclear(cause, *(dict.fromkeys(doubtful, w) for w in ("load", "reading")))
     return points, sorted({*numeric} - {*points, *rest}), rest
 
 

@@ -24,9 +24,12 @@ SMALL_SIGMAS = (
     r"[^\d,，;；]{0,12}?(?<![a-z])[cm]m\b"
 )
 _SIGN = (
-    r"""(?i)(?P<plus>positi[vf]|正(?=[值号数为表”"])|(?<=为)正|\+ve|\+(?=\s*[”"'’)）=:号值表为a-z]))"""
-    r"""|(?P<minus>n[eé]gati[vf]|负(?=[值号数为表”"])|(?<=为)负|-ve\b|[-−](?=\s*[”"'’)）=号值表为]))"""
-    r"|(?P<down>\bdown|\bunten|向下|下降)|(?P<up>\bup(?:wards?)?\b|\boben|向上)|[a-zé]+|[上下沉隆抬]."
+    r"""(?i)(?P<plus>positi[vf]|\bplus\b|正(?=[值号数为表”"])|(?<=为)正|"""
+    r"""\+ve|\+(?=\s*[”"»'’)）=:号值表为a-z]))"""
+    r"""|(?P<minus>n[eé]gati[vf]|\bminus\b|负(?=[值号数为表”"])|(?<=为)负|"""
+    r"""-ve\b|[-−](?=\s*[”"»'’)）=号值表为]))"""
+    r"|(?P<down>\b(?:down|unten|le bas|abajo|basso)|向下|下降)"
+    r"|(?P<up>\b(?:up(?:wards?)?\b|oben|le haut|arriba)|向上)|[a-zéа-я]+|[上下沉隆抬]."
 )
 _LONGEST = 500
 

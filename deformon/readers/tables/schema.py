@@ -140,7 +140,7 @@ class Schema:
     def when(self) -> tuple[int, int | None] | None:
         """The column of dates and that of times of day. Dates are known by their cells too."""
         table, times = self.table, self.all("time")
-        dated = [c for c in times + self.all("epoch") if any(map(is_date, table.sample(c)[:1]))]
+        dated = [c for c in times + self.all("epoch") if any(map(is_date, table.sample(c, 1)))]
         # "Datum" may be the geodetic one, and "Time" a time of day alone.
         dates = [
             c for c in self.all("date") if self.meanings[c].word != "datum" or self.holds_dates(c)
@@ -150,12 +150,12 @@ class Schema:
         clocks = [c for c in times if c not in dated]
         for column in {dates[0] + 1} & {*unknown} if dates else ():
             clocks += [column] * bool(
-                re.fullmatch(r"\d\d?(:\d\d)+", "".join(table.sample(column)[:1]))
+                re.fullmatch(r"\d\d?(:\d\d)+", "".join(table.sample(column, 1)))
             )
         return (dates[0], next(iter(clocks), None)) if dates else None
 
     def holds_dates(self, column: int) -> bool:
-        cells = self.table.sample(column)[:3]
+        cells = self.table.sample(column, 3)
         serial = self.meanings[column].kind == "date"
         return 2 * sum(map(is_date if serial else is_written_date, cells)) > len(cells)
 

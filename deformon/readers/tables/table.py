@@ -24,10 +24,12 @@ from deformon.readers.tables.numbers import (
     Cells,
     is_blank,
     is_number,
+    matches,
     parse_angles,
     parse_numbers,
 )
 from deformon.readers.tables.titles import Meaning, meaning_of, squeezed
+from deformon.readers.tables.vocabulary import MISSED
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
@@ -163,16 +165,16 @@ class Table:
         """Enough of a column to tell what it holds."""
         return list(self.cells[column][:SAMPLE_ROWS].to_pylist())
 
-    def sample(self, column: int) -> list[str]:
+    def sample(self, column: int, count: int = SAMPLE_ROWS) -> list[str]:
         """The first cells that are not blank, which in a wide table may lie far down."""
         cells = self.cells[column]
-        if not cells[0].as_py():
-            cells = cells.filter(pc.binary_length(cells).cast(pa.bool_()))
-        return [cell for cell in cells[:SAMPLE_ROWS].to_pylist() if not is_blank(cell)]
+        if is_blank(cells[0].as_py()):
+            cells = cells.filter(matches(cells, r"[\pL\d]") & ~matches(cells, f"^({MISSED})$"))
+        return [cell for cell in cells[:count].to_pylist() if not is_blank(cell)]
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of a column's first cells are numbers."""
-        return 2 * sum(map(is_number, cells := self.sample(column)[:9])) > len(cells)
+        return 2 * sum(map(is_number, cells := self.sample(column, 9))) > len(cells)
 
     def decimals(self, column: int) -> int:
         """The most decimals among the first cells of a column of numbers."""

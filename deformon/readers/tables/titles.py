@@ -33,7 +33,7 @@ def _pattern(word: str) -> str:
     if max(word) >= "а" or (len(word) > 5 and "_" not in word):
         return word
     numbered = r"|[-_ ]?\d" * (len(word) < 4)
-    return f"(?<![a-z]){word.replace('_', '[ _/-]?')}(?![a-z]{numbered})"
+    return f"(?<![a-zà-ž]){word.replace('_', '[ _/-]?')}(?![a-zà-ž]{numbered})"
 
 
 _TOPICS = by_word(vocabulary.TOPICS)
@@ -146,6 +146,13 @@ def topics_of(text: str) -> frozenset[str]:
     # A phrase such as 本次沉降 holds another word.
     words += [w[2:4] for w in words if _TOPICS[w] == "increment" and w[2:4] in _TOPICS]
     return frozenset(_TOPICS[word] for word in words)
+
+
+def without_topics(text: str, *keys: str) -> str:
+    """A title without its words for these topics."""
+    if not topics_of(text) & {*keys}:
+        return text
+    return _TOPIC.sub(lambda word: "" if topics_of(word[0]) & {*keys} else word[0], _folded(text))
 
 
 def _with_quantity(found: Meaning, text: str) -> Meaning:

@@ -20,7 +20,8 @@ from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, meaning_of, topics_of, unit_of
 from deformon.survey.errors import DeformonError, listed
-from deformon.survey.units import METRES_PER_UNIT
+from deformon.survey.notes import Note
+from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
 
 CHANGES = ("cumulative", "increment")
 _BEST_FIRST = ("reading", "cumulative", "change", "increment")
@@ -33,6 +34,8 @@ def with_values(schema: Schema, options: ReadOptions, order: Integers | None = N
 
     order: the rows in order of time. None for one epoch on its own, which needs coordinates.
     """
+    if order is not None and not schema.all("coordinate"):
+        schema = _with_proven_heights(schema, order)
     for axis, column in _value_columns(schema, in_series=order is not None).items():
         meaning = replace(schema.meanings[column], axes=(axis,) * bool(axis))
         schema = _settled(schema.meaning({column: meaning}), column, options, order)
@@ -71,6 +74,30 @@ def refuse_loads(table: Table, titles: list[str]) -> None:
     if titles or ("load" in topics and not topics & movements):
         what = listed(titles) if titles else Phrase.of("error.table_loads_in_text")
         raise DeformonError("table_of_loads", file=table.name, what=what)
+
+
+def _with_proven_heights(schema: Schema, order: Integers) -> Schema:
+    """Under a title in any language, metres are heights if a column of mm gives their changes.
+
+    In a long table they might be eastings, so there the changes must be called vertical.
+    """
+    table, meanings = schema.table, schema.meanings
+    numeric = [
+        c
+        for c in schema.all("")
+        if meanings[c].quantity in ("", *_BEST_FIRST[1:]) and table.is_numeric(c)
+    ]
+    metres = [c for c in numeric if not meanings[c].quantity and table.decimals(c) > 2]
+    changes = [c for c in numeric if meanings[c].axes == ("up",) or schema.layout == "dates across"]
+    if len(metres) != 1 or not changes:
+        return schema
+    rows = pd.DataFrame({c: table.numbers(c, fractional=True)[order] for c in {*metres, *changes}})
+    steps = rows.groupby(table.text(schema.point)[order]).diff()
+    moved = steps[metres[0]].abs() * MM_PER_METRE
+    for written in (each[column].abs() for column in changes for each in (rows, steps)):
+        if (moved - written).abs().mean() < 0.1 * moved.mean():
+            return schema.meaning({metres[0]: Meaning("coordinate", ("up",))})
+    return schema
 
 
 def _value_columns(schema: Schema, *, in_series: bool) -> dict[str, int]:
@@ -145,10 +172,13 @@ def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers 
     elif not quantity and not (sort or "current" in own.topics or _may_be_increments(values)):
         quantity = "cumulative"
     signs = {positive} if positive else stated_signs(table.prose.values())
-    if not signs and (
-        {"up", "heave"} & (own.topics | given.topics) or values.max() <= -values.min()
-    ):
+    if not signs and {"up", "heave"} & (own.topics | given.topics):
         signs = {"up"}
+    if not signs and values.max() <= -values.min():
+        signs = {"up"}
+        if not (own.axes or given.axes or subject):
+            note = Note("table_direction_assumed", {"file": table.name})
+            schema = replace(schema, notes=(*schema.notes, note))
     vertical = axes in (("up",), ("z",))
     unsure = not (own.axes or given.axes or positive) and "along" in subject and vertical
     if not (quantity and unit) or unsure or (vertical and len(signs) != 1):
@@ -235,7 +265,7 @@ def _unit_mentioned(table: Table) -> str | None:
     """The one unit in a title such as "Cumulative settlement (mm)"; not that of "30 mm"."""
     text = "\n".join([*table.prose.values(), table.origin.sheet or "", table.origin.path.stem])
     units = set(
-        re.findall(r"(?<![a-zA-Z\d])(?<!\d )(mm|cm|毫米|[Mm]illimet\w+)(?![a-zA-Z/])", text)
+        re.findall(r"(?<![a-zA-Z\d])(?<!\d )(mm|cm|мм|毫米|[Mm]illimet\w+)(?![a-zA-Z/])", text)
     )
     return unit_of(units.pop()) if len(units) == 1 else None
 

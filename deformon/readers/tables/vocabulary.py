@@ -85,7 +85,7 @@ FILLERS = (
     "ausgeglichene ausgeglichen grid local orthometric ortho ellipsoidal ellipsoid "
     "ellip ellipsoidische "
     "geodetic reduced values value errorellipse fehlerellipse ellipse 误差椭圆 坐标 座标 坐標 "
-    "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值 current new aktuelle aktuell neu"
+    "座標 平差后 平差值 平差 本次 本期 实测 方向 向 值 current today new aktuelle aktuell neu"
 )
 # What titles and the text around a table speak of. These words are looked for within the text:
 # _ stands for any gap, and a Latin word of under six letters must stand alone.
@@ -98,7 +98,8 @@ TOPICS = {
     "层数 填土高度 填筑高度 kn kpa mpa °c °f με",
     "other": "approx approximate provisional design naeherung residual correction verbesserung "
     "chainage distance bs is fs rise fall pdop hdop vdop gdop strecke angle winkel geoid xi eta "
-    "days tage elapsed battery voltage limit threshold alarm warning next printed report_date "
+    "days tage jours dias giorni "
+    "elapsed battery voltage limit threshold alarm warning next printed report_date "
     "installed calibration weather observer status 近似 设计 改正 高差 里程 距离 边长 后视 前视 "
     "角度 观测角 水平角 左角 右角 天数 间隔 环号 预警 报警 控制值 下次 工况 状态 进度 仪器 天气",
     "rate": "rate rates velocity speed geschwindigkeit per_day per_year mm/d mm/day mm/a "
@@ -107,8 +108,9 @@ TOPICS = {
     "since_the_last from_previous between_surveys per_period partial parcial parziale zuwachs "
     "较上次 与上次 增量 单次 各期沉降 各次沉降 本次沉降 本期沉降 本次下沉 本次变化 本期变化 "
     "本次位移 本期位移 本次变形 本次收敛 本次水平位移 本次竖向位移",
-    "initial": "initial baseline original first zero nullmessung inicial iniziale 初始 初值 首次",
-    "previous": "previous prev last_survey alt vormessung anterior 上次 上期 前次 前回",
+    "initial": "initial baseline original first zero nullmessung inicial iniziale "
+    "nulmeting 初始 初值 首次 初测 初期 原始",
+    "previous": "previous prev last alt vormessung anterior 上次 上期 前次 前回",
     "current": "current this 本次 本期 今回",
     "cumulative": "cumulative accumulated cumul cum total to_date gesamt kumuliert acumulado "
     "cumulato 累计 累計 累积 累積 总",
@@ -119,10 +121,14 @@ TOPICS = {
     "change delta δ verschiebung verformung differenz deplacement déplacement desplazamiento "
     "spostamento 位移 变化 变形 変位",
     "along": "horizontal lateral radial tangential convergence konvergenz crack_width crack "
-    "pendulum extensometer inclinometer orizzontale горизонт 水平 收敛 裂缝 径向 切向 测斜 基坑内",
-    "reading": "readings reading values value messwert 测值 读数 观测值 监测值",
+    "pendulum extensometer inclinometer orizzontale горизонт 水平 收敛 裂缝 径向 切向 "
+    "测斜 坑内 侧向 inward towards deflection",
+    "reading": "measured readings reading values value messwert 测值 读数 观测值 监测值",
 }
-MISSED = "遮挡|破坏|缺测|离线|未测|损坏|被毁|(?i:destroyed|blocked|obstructed|offline|zerstört)"
+MISSED = (
+    "遮挡|破坏|缺测|离线|欠測|缺測|未测|损坏|被毁|"
+    "(?i:destroyed|damaged|blocked|obstructed|no access|not read|offline|zerstört)"
+)
 """A pattern for what stands in the place of a reading that was missed."""
 GEOCENTRIC = "geocentric ecef geozentrisch 地心 空间直角"
 
@@ -130,7 +136,7 @@ UNITS = {
     "m": "m metre metres meter meters 米 masl maod mnn mnhn muem muenn muenhn",
     "dm": "dm",
     "cm": "cm centimetres centimeters zentimeter 厘米",
-    "mm": "mm millimetre millimetres millimeter millimeters 毫米",
+    "mm": "mm мм millimetre millimetres millimeter millimeters 毫米",
     "km": "km",
     "µm": "μm um",
     "ft": "ft feet foot ift intft intlft intlfeet internationalfeet internationalfoot",
