@@ -23,6 +23,7 @@ _SERIES = ("table_several_epochs", "table_of_changes")
 @click.command("inspect", short_help="Show what was read from a file; with -o, convert it.")
 @click.argument("file", type=options.FILE)
 @options.flags(SeriesReadOptions)
+@click.option("--project", type=options.FILE, help="A TOML file with any of these options.")
 @options.output(".csv (deformon's epoch file, with any full covariance beside it) or .json")
 def command(file: Path, format: str, output: tuple[Path, ...], lang: str, **reading: Any) -> None:
     """Show how FILE was understood: format, columns, units, axes, precision and datum.
@@ -64,7 +65,8 @@ def _epoch_to_show(file: Path, reading: dict[str, Any], *, converting: bool) -> 
     from deformon.readers import read_epoch
 
     try:
-        return read_epoch(file, **{name: reading[name] for name in ReadOptions.declarations()})
+        names = ("project", *ReadOptions.declarations())
+        return read_epoch(file, **{name: reading[name] for name in names})
     except DeformonError as error:
         if converting or error.code not in _SERIES:
             raise

@@ -106,6 +106,18 @@ READ = {
         + "".join(cells("{p},{h}\n", p, turn) for p in SUNK)
         for turn, month in enumerate(["Jan", "Feb", "March", "April"])
     ),
+    "heights under a load's name": "Groundwater lowering\n" + across(HEAD[:-1], "{h}"),
+    "months": across("point,11/2025,12/2025,01/2026,02/2026", "{h}"),
+    "a column of units": long("pt,date,Settlement,Unit", "{p},{day},{total_up},mm"),
+    "a column of items": long(
+        "pt,date,Item,Value,Unit", "{p},{day},Z,{h},m\n{p},{day},Load,{n}.5,kN"
+    ).replace("Item", "What"),
+    "rows of items": f"测点,项目{HEAD[5:]}"
+    + "".join(
+        lead.format(p) + "".join(cells(form, p, turn) for turn in range(4)) + "\n"
+        for p in SUNK
+        for lead, form in (("{},高程(m)", ",{h}"), (",累计(mm)", ",{total}"))
+    ),
     "sign in Russian": f"Осадки, мм\n{HEAD}{DOWN}знак «+» означает осадку\n",
     "dates over numbers, works between": across(
         f"测点{merged(2)}\n{merged(2, ['第1次', '第2次', '第3次', '第4次'])}\n"
@@ -170,7 +182,8 @@ ASKED = {
         ["Height=-"],
     ),
     "day and month": ("point,01/01/26,01/02/26,01/03/26,01/04/26\n" + across("", "{h}"), ["dmy"]),
-    "heights under a load's name": ("Groundwater lowering\n" + across(HEAD[:-1], "{h}"), ["up"]),
+    "changes under a load's name": ("Groundwater lowering (mm)\n" + HEAD + UP, ["up"]),
+    "changes under the word rate": ("Settlement rate study (mm)\n" + HEAD + UP, ["cumulative"]),
 }
 
 
@@ -245,6 +258,7 @@ def test_an_epoch_along_a_direction_is_written_and_read(run, tmp_path, axes):
         ("site.csv", f"基坑变形监测\n单位：kN\n{HEAD}ZL1,1200,1350,1500,1720\n"),
         ("地下水位.csv", f"{HEAD}SW1,3.25,3.12,2.95,2.60\n"),
         ("site.csv", long("Well,Date,Water level (m)", "{p},{day},{h}")),
+        ("site.csv", long("Strut,Date,Value,Unit", "{p},{day},{h},kN")),
         ("site.csv", by_date("Date,S1 (kN),S2 (kN)", "{total}")),
     ],
 )
@@ -343,6 +357,17 @@ def test_missed_and_repeated_pointings_shift_no_round(seed):
     assert rounds_of(points, seconds.astype("datetime64[s]")).tolist() == turns.tolist()
 
 
+def test_two_faces_are_one_round_and_one_point_has_no_rounds():
+    seconds = (3600 * np.arange(3)[:, None] + 20 * np.arange(6)).ravel().astype("datetime64[s]")
+    assert rounds_of(np.arange(18) // 2 % 3, seconds).tolist() == (np.arange(18) // 6).tolist()
+    assert rounds_of(np.zeros(18, int), seconds).tolist() == [*range(18)]
+
+
+def test_a_slip_in_a_point_s_column_does_not_drop_the_point(saved):
+    with pytest.raises(DeformonError, match=r"line 3, column 'P2': '2\.5O0'"):
+        read_series(saved("date,P1,P2\n2026-01-01,1.500,2.500\n2026-02-01,1.496,2.5O0\n"))
+
+
 def test_a_robot_without_pauses_ends_a_round_when_a_point_recurs():
     seconds = np.cumsum(np.random.default_rng(1).integers(15, 30, 50)).astype("datetime64[s]")
     assert rounds_of(np.arange(50) % 5, seconds).tolist() == (np.arange(50) // 5).tolist()
@@ -385,7 +410,10 @@ def test_inspect_shows_the_schema_of_a_series(run, saved):
     shown = run("inspect", saved(READ["sign in a footnote"]), "--format", "json").stdout
     details = json.loads(shown)["summary"]["details"]
     assert (details["layout"], details["positive"]) == ("dates across", "down")
-    assert "cumulative up [mm]" in details["columns"]
+    pinned = "".join(f'{key} = "{details[key]}"\n' for key in ("values", "positive"))
+    words = saved(HEAD + DOWN), "--project", saved(pinned, "site.toml"), "--format", "json"
+    assert settlements(run("series", *words)) == {"A": -15, "B": -4}
+    assert json.loads(run("inspect", *words).stdout)["summary"]["details"]["positive"] == "down"
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,9 @@ def rounds_of(points: Integers, moments: np.ndarray) -> Integers:
     """
     codes, distinct = pd.factorize(moments, sort=True)
     timed = (distinct != distinct.astype("datetime64[D]")).any()
-    if not timed or np.median(np.bincount(codes)[codes]) > max(1, (points.max() + 1) / 2):
+    if not (timed and points.any()) or np.median(np.bincount(codes)[codes]) > max(
+        1, (points.max() + 1) / 2
+    ):
         return codes
     order = np.argsort(codes, kind="stable")
     gaps = np.diff(moments[order], prepend=distinct[0]) / np.timedelta64(1, "s")
@@ -26,7 +28,7 @@ def rounds_of(points: Integers, moments: np.ndarray) -> Integers:
     last_seen = pd.Series(rows).groupby(points[order]).shift(fill_value=-1).to_numpy()
     cuts, at_once = _cuts(last_seen, gaps, 0), last_seen == rows - 1  # as in the second face
     step = max(float(np.median(gaps[~cuts])), 1)
-    if len(pauses := gaps[cuts & (gaps > _PAUSE * step)]):
+    if len(pauses := gaps[_cuts(last_seen, gaps, _PAUSE * step)]):
         pause = np.median(pauses)
         ends = _cuts(last_seen, gaps, max(np.sqrt(step * pause), _PAUSE * step)) | (
             gaps > max(pause / 2, _PAUSE * step)
@@ -35,7 +37,7 @@ def rounds_of(points: Integers, moments: np.ndarray) -> Integers:
         again = last_seen >= np.maximum.accumulate(np.where(ends, rows, 0))
         pointings, seen = np.bincount(sitting, ~(again & at_once)), np.bincount(sitting, ~again)
         crowded = (pointings >= _SEVERAL_ROUNDS * seen)[sitting]
-        cuts = ends | (cuts & crowded & (~at_once | (seen[sitting] == 1)))
+        cuts = ends | (cuts & crowded & ~at_once)
     codes[order] = np.cumsum(cuts)
     return codes
 

@@ -168,6 +168,6 @@ def _with_initial_rows(schema: Schema) -> Schema:
 
 
 def _sort_keys(labels: list[str]) -> list[str]:
-    """By number where only their numbers differ. Words, such as spring, stay as they came."""
-    alike = len({re.sub(r"\d+", "0", label) for label in labels}) == 1
-    return [natural_order(label) * alike for label in labels]
+    """By number where only that differs. Words such as spring, and 12/2025, stay as they came."""
+    forms = {re.sub(r"\d{4}[\d\W年]+|\d+", "0", label, count=1) for label in labels}
+    return [natural_order(label) * (len(forms) == 1) for label in labels]

@@ -1,6 +1,5 @@
 """A table's coordinates: which system they are in, and in which unit."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -137,10 +136,8 @@ def _unstated_unit(
         if (unit := unit_of(fact.text)) not in _METRES:
             raise fact.wrong(Phrase.of("error.fact_unit", units=listed(METRES_PER_UNIT)))
         return unit
-    for own_column in schema.all("unit") + schema.all("system"):
-        cells = set(schema.table.sample(own_column))
-        if len(cells) == 1 and (unit := _unit_within(cells.pop())):
-            return unit
+    if unit := schema.unit_by_column():
+        return unit
     crs = schema.table.facts["crs"].text if "crs" in schema.table.facts else options.crs
     size = metres_per_unit(crs)
     own = next((unit for unit in _METRES if abs(_METRES[unit] / size - 1) < 1e-9), "another unit")
@@ -158,12 +155,6 @@ def _unstated_unit(
     if not crs and (line := mention(FEET, schema.table.prose)):
         raise DeformonError("table_feet_mentioned", place=schema.table.origin.place(line))
     return "m"
-
-
-def _unit_within(cell: str) -> str | None:
-    """A length that a cell is, or that ends the name of a system: "Illinois West (ftUS)"."""
-    units = {unit_of(part) for part in (cell, *re.findall(r"\(([^()]+)\)", cell))} & _METRES.keys()
-    return units.pop() if len(units) == 1 else None
 
 
 def _check_not_degrees(schema: Schema, chosen: dict[str, int], values: dict[str, Floats]) -> None:

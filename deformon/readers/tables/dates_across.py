@@ -13,6 +13,8 @@ from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.stacking import NO_MOVEMENT, Blocks, stacked, without_totals
 from deformon.readers.tables.titles import Meaning, hints_at, meaning_of, unit_of, without_topics
 
+# A month, or a day without its year, names an epoch and does not date it.
+_PART_OF_A_DATE = r"\d+[年月]\d+[月日]|\d{4}[-/.]\d\d?\b|(\d\d?|[^\W\d]{3,9})[-/. ](19|20)\d\d\b"
 _OF_EACH_POINT = ("role", "type", "is_reference", "in_datum", "sigma")
 
 
@@ -44,7 +46,7 @@ def _titled(schema: Schema, order: str | None) -> tuple[str, Blocks]:
             bare = re.split(r"\s*[(\[（]", own)[0]
             if found := (bare, own[len(bare) :]) if is_date(bare) else next(dates_within(own), ()):
                 dated[column] = found[0], _title(other, found[1])
-            elif match := re.match(NUMBERED, own):
+            elif match := re.match(_PART_OF_A_DATE, own) or re.match(NUMBERED, own):
                 numbered[column] = match[0].strip(), _title(other, own[match.end() :])
     key, labels = "epoch", [label for label, _ in numbered.values()]
     if len(set(days := [day for day, _ in dated.values()])) > 1:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from deformon.options import ReadOptions
@@ -15,7 +16,7 @@ from deformon.readers.tables.prose import stated_dates
 from deformon.readers.tables.schema import Schema, infer_schema
 from deformon.readers.tables.stacking import without_totals
 from deformon.readers.tables.table import Table
-from deformon.readers.tables.titles import Meaning
+from deformon.readers.tables.titles import Meaning, meaning_of, unit_of
 
 _PERIOD = r"(?i)第\d+[期次]|(?:epoch|survey|cycle) \d+"
 
@@ -26,19 +27,52 @@ def in_long_form(table: Table, options: ReadOptions) -> Schema:
     if schema.when and not has_names(schema):
         return points_across(schema)
     if stacked := dates_across(schema, options.date_order):
-        return stacked
+        return _items_as_columns(_with_merged_names(stacked))
     dated = [c for c in (*(schema.when or ()), *schema.all("epoch")) if c is not None]
     if not (dated or table.skipped) or schema.likeliest_names() is None:
         return schema
     several = not dated or any((cells != cells[0]).any() for cells in map(table.filled, dated))
     if not several or not table.text(schema.point).has_duplicates:
         return schema
-    if dated and (table.text(schema.point) == "").mean() > 0.3:  # a name merged over its rows
-        schema = schema.plus(
-            "point", pa.array(table.filled(schema.point).array, TEXT), Meaning("point")
-        )
-    long = schema if dated else _under_headings(schema)
+    long = _items_as_columns(_with_merged_names(schema)) if dated else _under_headings(schema)
     return replace(without_totals(long), layout="long") if long else schema
+
+
+def _with_merged_names(schema: Schema) -> Schema:
+    """Where many rows have no name, each point's is merged over its rows."""
+    if (schema.table.text(schema.point) == "").mean() < 0.3:
+        return schema
+    return schema.plus(
+        "point", pa.array(schema.table.filled(schema.point).array, TEXT), Meaning("point")
+    )
+
+
+def _items_as_columns(schema: Schema) -> Schema:
+    """Where a column says what each row's one value is, such as X or Y, each gets a column."""
+    table = schema.table
+    values = [c for c in schema.all("") if schema.meanings[c].word == "value"]
+    texts = [c for c in schema.all("") + schema.all("type") if values and not table.is_numeric(c)]
+    for column in texts:
+        items = table.text(column)
+        if all(m.kind == "coordinate" or m.quantity for m in map(meaning_of, items.unique()[:20])):
+            break
+    else:
+        return schema
+    keys = [schema.point, *(c for c in schema.when or () if c is not None), *schema.all("epoch")]
+    codes = pd.MultiIndex.from_arrays([table.filled(c) for c in keys]).factorize()[0]
+    if pd.MultiIndex.from_arrays([codes, items]).has_duplicates:
+        return schema
+    spent = dict.fromkeys([column, *values, *schema.all("unit")], Meaning("left out"))
+    long = replace(schema.meaning(spent), table=table.take(np.unique(codes, return_index=True)[1]))
+    for item in items.unique():
+        rows = pd.Series(np.flatnonzero(items == item), codes[items == item])
+        cells = table.cells[values[0]].take(
+            pa.array(rows.reindex(range(len(long.table))), pa.int64())
+        )
+        units = [unit_of(table.cells[c][rows.iloc[0]].as_py()) for c in schema.all("unit")]
+        unit = meaning_of(item).unit or next(iter(units), schema.unit(values[0]))
+        long = long.plus(item, cells.fill_null(""), replace(meaning_of(item), unit=unit))
+    return long
 
 
 def _under_headings(schema: Schema) -> Schema | None:

@@ -47,7 +47,7 @@ def unused_notes(schema: Schema, used: Container[int]) -> list[Note]:
         table.header[column] or str(column + 1)
         for column, meaning in enumerate(schema.meanings)
         if column not in used
-        and not meaning.aside
+        and not (meaning.aside or meaning.topics == {"current"})
         and (not meaning.kind or (meaning.kind in vocabulary.PRECISION and len(meaning.axes) != 1))
         and (schema.table.decimals(column) or (meaning.unit and table.is_numeric(column)))
     ]

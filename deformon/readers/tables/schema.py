@@ -12,7 +12,7 @@ from deformon.readers.tables.context import meanings_in_context
 from deformon.readers.tables.dates import is_date, is_written_date
 from deformon.readers.tables.numbers import Cells, has_decimals
 from deformon.readers.tables.table import Table
-from deformon.readers.tables.titles import Meaning, meaning_of
+from deformon.readers.tables.titles import Meaning, meaning_of, topics_of, unit_of
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
@@ -58,7 +58,7 @@ class Schema:
         return replace(self, meanings=tuple(changed.get(c, m) for c, m in enumerate(self.meanings)))
 
     def plus(self, title: str, cells: Cells, meaning: Meaning) -> "Schema":
-        """The schema with one more column. No other stays of its kind."""
+        """The schema with one more column. It alone holds the names or the dates, if it does."""
         table = self.table
         table = replace(
             table,
@@ -66,11 +66,35 @@ class Schema:
             groups=(*table.groups, ""),
             cells=(*table.cells, cells),
         )
-        others = self.meaning(dict.fromkeys(self.all(meaning.kind or "?"), Meaning("left out")))
+        rivals = self.all(meaning.kind) if meaning.kind not in ("", "coordinate") else []
+        others = self.meaning(dict.fromkeys(rivals, Meaning("left out")))
         return replace(self, table=table, meanings=(*others.meanings, replace(meaning, given=True)))
 
     def unit(self, column: int) -> str | None:
         return self.meanings[column].unit or self.table.unit(column)
+
+    def unit_by_column(self) -> str | None:
+        """What a column of units says, or the name of a system: "Illinois West (ftUS)"."""
+        for column in self.all("unit") + self.all("system"):
+            cells = {*self.table.text(column).unique()} - {""}
+            if column in self.all("system"):
+                cells = {
+                    part
+                    for cell in cells
+                    for part in re.findall(r"\(([^()]+)\)", cell)
+                    if unit_of(part)
+                }
+            elif all("load" in topics_of(cell) for cell in cells or [""]):
+                raise DeformonError("table_of_loads", file=self.table.name, what=listed(cells))
+            if len(units := {*map(unit_of, cells)}) > 1:
+                raise DeformonError(
+                    "table_units_mixed",
+                    place=self.table.place(None, column),
+                    units=listed(sorted(cells)),
+                )
+            if unit := next(iter(units), None):
+                return unit
+        return None
 
     def rivals(self, first: int, second: int, word: str = "") -> DeformonError:
         one, other = self.table.label(first), self.table.label(second)

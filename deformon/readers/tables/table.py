@@ -22,6 +22,7 @@ from deformon.readers.tables.header import find_header
 from deformon.readers.tables.numbers import (
     CellError,
     Cells,
+    has_decimals,
     is_blank,
     is_number,
     matches,
@@ -173,8 +174,9 @@ class Table:
         return [cell for cell in cells[:count].to_pylist() if not is_blank(cell)]
 
     def is_numeric(self, column: int) -> bool:
-        """Whether most of a column's first cells are numbers."""
-        return 2 * sum(map(is_number, cells := self.sample(column, 9))) > len(cells)
+        """Whether half of a column's first cells are numbers, or any is a measurement."""
+        cells = self.sample(column, 9)
+        return 2 * sum(map(is_number, cells)) > len(cells) or any(map(has_decimals, cells))
 
     def decimals(self, column: int) -> int:
         """The most decimals among the first cells of a column of numbers."""

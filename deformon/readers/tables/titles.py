@@ -157,7 +157,7 @@ def without_topics(text: str, *keys: str) -> str:
 
 def _with_quantity(found: Meaning, text: str) -> Meaning:
     """What a title that names no coordinate or precision says: "ΔX", "Höhe alt", 累计沉降."""
-    text = re.sub(r"^d[_ ]?(?=([xyzhenu]|east|north|up|along|height)\W*$)", "delta ", text)
+    text = re.sub(r"^[dδ][_ ]?(?=([xyzhenu]|east|north|up|along|height)\W*$)", "delta ", text)
     topics, rest = topics_of(text), squeezed(_TOPIC.sub("", text))
     for filler in (*_FILLERS, "量", "观测", "survey"):
         rest = rest.replace(filler, "")

@@ -39,6 +39,10 @@ def with_values(schema: Schema, options: ReadOptions, order: Integers | None = N
     for axis, column in _value_columns(schema, in_series=order is not None).items():
         meaning = replace(schema.meanings[column], axes=(axis,) * bool(axis))
         schema = _settled(schema.meaning({column: meaning}), column, options, order)
+    if not (schema.all("coordinate") or _given(options).axes):
+        numeric = {c: schema.meanings[c].quantity for c in schema.all("") if schema.table.is_numeric(c)}
+        loads = [schema.table.header[c] for c, quantity in numeric.items() if quantity == "load"]
+        refuse_loads(schema.table, loads if all(numeric.values()) else [])
     return schema
 
 
@@ -129,27 +133,23 @@ def _value_columns(schema: Schema, *, in_series: bool) -> dict[str, int]:
             column
         ]:
             raise schema.rivals(first, column)
-    if not best and not schema.all("coordinate"):
-        numeric = [
-            c for c in schema.all("") if table.is_numeric(c) and meanings[c].quantity != "other"
-        ]
-        loads = [table.header[c] for c in numeric if meanings[c].quantity == "load"]
-        refuse_loads(table, loads if all(meanings[c].quantity for c in numeric) else [])
     return best
 
 
 def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers | None) -> Schema:
     table, own = schema.table, schema.meanings[column]
     given, positive = _given(options), getattr(options, "positive", None)
-    if not (own.axes or given.axes or own.given):
-        refuse_loads(table, [])
-    unit = schema.unit(column) or given.unit
+    unit = schema.unit(column) or schema.unit_by_column() or given.unit
     stated = unit or unit_of(getattr(table.facts.get("unit"), "text", ""))
     numbers = table.numbers(column, fractional=stated not in ("mm", "µm"))
     if not stated and table.decimals(column) < 3:  # not the heights in metres of a survey
         unit = stated = _unit_mentioned(table)
     rows = slice(None) if order is None else order
     values = pd.Series(numbers[rows], table.text(schema.point)[rows]).dropna()
+    # No force or water level stays within millimetres, as levelled heights do.
+    levelled = values.abs().median() > 1 and 0 < values.groupby(level=0).diff().abs().mean() < 0.01
+    if not (own.axes or given.axes or own.given or levelled):
+        refuse_loads(table, [])
     subject = said_of(table, {"settlement", "heave"}, {"along"}) & {"settlement", "heave", "along"}
     sort = said_of(table, {"cumulative"}, {"increment"}) & {*CHANGES}
     axes = own.axes or given.axes or (("along",) if subject == {"along"} else ("up",))
@@ -166,6 +166,9 @@ def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers 
     if order is None:
         raise DeformonError("table_of_changes", file=table.name)
 
+    rates = said_of(table, {"rate"}, {*CHANGES}) & {"rate", "other", *CHANGES}
+    if not quantity and rates == {"rate"}:
+        raise DeformonError("table_of_rates", file=table.name)
     unit = stated or _unit_mentioned(table)
     if not quantity and len(sort) == 1 and "current" not in own.topics:
         quantity = min(sort)
@@ -264,10 +267,11 @@ def _may_be_increments(values: "pd.Series[float]") -> bool:
 def _unit_mentioned(table: Table) -> str | None:
     """The one unit in a title such as "Cumulative settlement (mm)"; not that of "30 mm"."""
     text = "\n".join([*table.prose.values(), table.origin.sheet or "", table.origin.path.stem])
-    units = set(
-        re.findall(r"(?<![a-zA-Z\d])(?<!\d )(mm|cm|мм|毫米|[Mm]illimet\w+)(?![a-zA-Z/])", text)
+    words = (
+        r"(?<![a-zA-Z\d])(?<!\d )(mm|cm|мм|毫米|[Mm]illimet\w+|inches|(?<=[(\[（])m)(?![a-zA-Z/])"
     )
-    return unit_of(units.pop()) if len(units) == 1 else None
+    units = {*map(unit_of, re.findall(words, text))}
+    return units.pop() if len(units) == 1 else None
 
 
 def _refuse_zeros_among_heights(table: Table, metres: "pd.Series[float]") -> None:

@@ -95,7 +95,7 @@ TOPICS = {
     "rainfall precipitation temperature temp temperatur humidity fill_height storeys floors rwl "
     "gwl gwt wasserstand stauhoehe pegel kraft druck niederschlag lluvia pluie pioggia fuerza "
     "水位高程 水位标高 水位变化 水位 轴力 内力 拉力 应力 应变 压力 荷载 降雨 雨量 温度 气温 湿度 "
-    "层数 填土高度 填筑高度 kn kpa mpa °c °f με",
+    "tilt 倾角 层数 填土高度 填筑高度 kn kpa mpa °c °f με",
     "other": "approx approximate provisional design naeherung residual correction verbesserung "
     "chainage distance bs is fs rise fall pdop hdop vdop gdop strecke angle winkel geoid xi eta "
     "days tage jours dias giorni "
