@@ -17,7 +17,7 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 18
 # Measurements pack to a tenth at best, so what packs far better can be refused early.
 _BEST_PACKING, _ANY_PACKING = 200, 30_000_000
-_TELLING_LINES, _START = 4, 400
+_TELLING_LINES, _START = 2, 400
 
 
 def as_path(given: object) -> Path:
@@ -54,7 +54,8 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str:
     """The name of the encoding that the bytes are in, or the first `examined` of them.
 
-    A list is nearly all digits, which drown its few letters, so the lines with letters are shown.
+    A list is nearly all digits, which drown its few letters, so only the first lines with
+    letters beyond ASCII are shown to the detector.
     """
     import chardet
 

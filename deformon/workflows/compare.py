@@ -15,6 +15,7 @@ from deformon.options import AnalysisOptions, Lengths, Names, Numbers
 from deformon.options.declaration import takes
 from deformon.project import ProjectLike, read_project
 from deformon.readers.reading import as_the_project_reads
+from deformon.results.attributes import with_attributes
 from deformon.results.columns import Rows, in_words
 from deformon.results.comparison import Comparison
 from deformon.results.summary import ComparisonSummary, UnstatedErrors
@@ -122,12 +123,12 @@ def compare(
         positions=campaign.frame.map_positions(np.where(located, initial, np.nan)),
         blocks=rows(changes.covariances),
         placement=placement,
-        rivals=chosen.rivals,
+        rivals=chosen.rivals if project.limits else (),  # each costs a placement
         selected=np.flatnonzero(compared | set_aside),
         cumulative=changes,
         current=changes,
     )
-    return with_limits(result)
+    return with_attributes(with_limits(result))
 
 
 def _summary(datum: ChosenDatum, tests: PointTests, points: pd.DataFrame) -> ComparisonSummary:

@@ -28,7 +28,7 @@ _POINT_AND_QUANTITY = (
 
 def has_names(schema: Schema) -> bool:
     """Whether a table with a column of dates has one of points. A point may be called BM."""
-    table, (day, clock) = schema.table, schema.when or (0, None)
+    table, (day, _) = schema.table, schema.when or (0, None)
     titled = [c for c in schema.all("point") if schema.meanings[c].word not in _NUMBERING]
     if any(column == 0 or not table.decimals(column) for column in titled):
         return True
@@ -36,7 +36,7 @@ def has_names(schema: Schema) -> bool:
     if column is None or column == day or table.decimals(column) or schema.meanings[column].aside:
         return False
     names, dates = table.text(column), table.filled(day)
-    if len(table) == 1 or (clock is None and dates.nunique() < 0.7 * len(dates)):
+    if len(table) == 1 or _shares_dates(schema):
         return True
     quantities = [meaning.word for meaning in schema.meanings if _is_quantity(meaning)]
     if not quantities or len(set(quantities)) < len(quantities):
@@ -92,6 +92,8 @@ def points_across(schema: Schema) -> Schema:
     titles = {c: _point_and_title(table.header[c], table.groups[c]) for c in points}
     blocks = _by_point(titles)
     if not blocks and _is_one_station(schema, points):
+        if _shares_dates(schema):
+            raise DeformonError("table_no_names", file=table.name)
         names = pa.repeat(pa.scalar(_station(table), TEXT), len(table))
         return replace(schema.plus("point", names, Meaning("point")), layout="station")
     all_say = all(len(meaning_of(title).word) > 1 for _, title in titles.values())
@@ -135,6 +137,12 @@ def _is_one_station(schema: Schema, points: list[int]) -> bool:
     alike = others and all(min(others) / 2 <= sizes[c] <= 2 * max(others) for c in plain)
     lettered = len(others) > len(plain) and all(len(meanings[c].word) < 3 for c in plain)
     return not (lettered or (alike and len(others) >= len(plain)))
+
+
+def _shares_dates(schema: Schema) -> bool:
+    """Whether many rows have the date of another, as those of several points do."""
+    day, clock = schema.when or (0, None)
+    return clock is None and schema.table.filled(day).nunique() < 0.7 * len(schema.table)
 
 
 def _is_quantity(meaning: Meaning) -> bool:

@@ -197,7 +197,7 @@ class Table:
         """
         index = self.index(column)
         cells = self.cells[index]
-        if (unit := self._typed_unit(index)) and unit == self.unit(index):
+        if not cells[0].as_py()[-1:].isdigit() and (unit := self.unit(index)):
             cells = pc.replace_substring_regex(cells, rf"(\d)\s*{unit}$", r"\1")
         with self._cells_named(index):
             values = parse_numbers(

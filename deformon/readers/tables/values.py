@@ -40,7 +40,9 @@ def with_values(schema: Schema, options: ReadOptions, order: Integers | None = N
         meaning = replace(schema.meanings[column], axes=(axis,) * bool(axis))
         schema = _settled(schema.meaning({column: meaning}), column, options, order)
     if not (schema.all("coordinate") or _given(options).axes):
-        numeric = {c: schema.meanings[c].quantity for c in schema.all("") if schema.table.is_numeric(c)}
+        numeric = {
+            c: schema.meanings[c].quantity for c in schema.all("") if schema.table.is_numeric(c)
+        }
         loads = [schema.table.header[c] for c, quantity in numeric.items() if quantity == "load"]
         refuse_loads(schema.table, loads if all(numeric.values()) else [])
     return schema
