@@ -317,6 +317,12 @@ def test_an_initial_survey_without_a_date_bends_no_rate(saved):
     assert (base.date, base.notes) == (dt.datetime(2026, 3, 1), ())
 
 
+def test_increments_of_x_and_y_add_up_under_their_new_names(saved):
+    text = long("点号,日期,X本次位移(mm),Y本次位移(mm)", "{p},{day},{step},{step_up}", 1)
+    last = read_series(saved(text), axes="ne")[-1]
+    assert last.coordinates.ravel() == pytest.approx([-0.015, 0.015, -0.004, 0.004])
+
+
 def test_a_late_point_s_first_change_counts(run, saved):
     file = saved(f"# unit: mm\n{HEAD}A,,,-9,-15\nB,0,-1,-2,-4\n")
     assert settlements(run("series", file, "--format", "json")) == {"A": -15, "B": -4}
@@ -383,6 +389,34 @@ def test_a_file_for_each_station(saved):
     assert (list(second.names), second.axes) == (["P093", "P570"], ("east", "north"))
     assert second.coordinates.tolist() == [[-0.0025, 0.0015], [0, 0]]
     assert list(read_series(files[1])[0].names) == ["P570"]
+    years = [
+        saved(f"{head}{year}-01-01,0,0\n{year}-07-01,1,1\n", f"P1_{year}.csv")
+        for year in (2025, 2026)
+    ]
+    with pytest.raises(DeformonError, match="P1_2025"):
+        read_series(years)
+
+
+def test_a_workbook_s_summaries_and_loads_are_passed_over(tmp_path):
+    sheets = {
+        "Latest": "point,Cumulative (mm)\nA,-15\nB,-4",
+        "Levels": across(HEAD[:-1], "{h}"),
+        "支撑轴力": f"{HEAD}ZL1,1200,1350,1500,1720",
+        "Wall": f"Horizontal movement (mm)\n{HEAD}{DOWN}",
+    }
+    book = openpyxl.Workbook()
+    for name, text in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in text.splitlines():
+            sheet.append(row.split(","))
+        book.save(tmp_path / f"{len(book.sheetnames)}.xlsx")
+    last = read_series(tmp_path / "4.xlsx")[-1]
+    assert (last.coordinates[0, 0], last.notes[0].values["sheets"]) == (
+        10.235,
+        ["Latest", "支撑轴力"],
+    )
+    with pytest.raises(DeformonError, match="Choose one of 'Levels', 'Wall'"):
+        read_series(tmp_path / "5.xlsx")
 
 
 def test_columns_that_describe_a_point_are_kept(saved):

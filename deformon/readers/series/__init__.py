@@ -1,7 +1,6 @@
 """Read a series: a file or a sheet for each epoch, a long table, or a wide one."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -13,30 +12,25 @@ import pandas as pd
 
 from deformon.options import Names, SeriesReadOptions
 from deformon.options.declaration import takes
-from deformon.project import Project, ProjectLike, natural_order, read_project
+from deformon.project import Project, ProjectLike, read_project
 from deformon.readers import program_of, read_file
 from deformon.readers.input_file import as_path, read_bytes
 from deformon.readers.reading import Reading
 from deformon.readers.series.alike_files import WORTH_JOINING, read_alike
 from deformon.readers.series.data_frame import FRAME, as_csv
 from deformon.readers.series.loads import read_loads
-from deformon.readers.series.rows import TableRows, read_epochs, read_one_epoch
+from deformon.readers.series.order import in_order
+from deformon.readers.series.rows import TableRows
+from deformon.readers.series.sheets import read_sheets
 from deformon.readers.series.zero import from_zero
 from deformon.readers.stations import Station, join_stations, read_station
-from deformon.readers.tables import Table, matrix_of, read_tables
 from deformon.readers.tables.dating import dated, read_facts, with_days
-from deformon.readers.tables.layouts import in_long_form
-from deformon.readers.tables.titles import topics_of
-from deformon.readers.tables.values import CHANGES
 from deformon.readers.tables.workbook import is_workbook
 from deformon.survey.epoch import Epoch
 from deformon.survey.epoch_format import matrix_beside
-from deformon.survey.errors import DeformonError, listed
-from deformon.survey.notes import Note
+from deformon.survey.errors import DeformonError
 
 _SMALL = 200_000  # bytes; in a larger file, finding the header is a small part of the work
-
-_NO_SURVEY = ("table_columns_unclear", "table_no_names", "table_no_values")
 
 __all__ = ["read_loads", "read_series"]
 
@@ -86,7 +80,7 @@ def read_series(
 
 
 def _read_frame(data: bytes, options: SeriesReadOptions, project: Project) -> list[Epoch]:
-    parts = _read_tables(FRAME, data, replace(options, encoding="utf-8"))
+    parts = read_sheets(FRAME, data, replace(options, encoding="utf-8"))
     epochs = map(project.dated, from_zero(_dated(parts, options, project), options, project))
     source = partial(replace, files=())
     return [epoch.unchecked_copy(source=source(epoch.source)) for epoch in epochs]
@@ -109,14 +103,14 @@ def _read_files(
         elif program:
             parts.append(TableRows.of(read_file(file, options), None, []))
         else:
-            parts += _read_tables(file, data, options)
+            parts += read_sheets(file, data, options)
         if progress:
             progress(done, len(files))
     lone = [part for part in parts if part.schema and part.schema.layout == "station"]
     if stations or len(lone) > 1:
         stations += [_as_station(part, options, project) for part in lone]
         parts = [part for part in parts if part not in lone]
-    parts = _in_order(_dated(parts, options, project), files)
+    parts = in_order(_dated(parts, options, project), files)
     epochs = [*map(project.dated, from_zero(parts, options, project))] if parts else []
     return epochs + (join_stations(stations, options.crs) if stations else [])
 
@@ -148,41 +142,6 @@ def _dated(parts: list[TableRows], options: SeriesReadOptions, project: Project)
     return [TableRows.of(done[p], p.schema, p.stated) if p in done else p for p in parts]
 
 
-def _in_order(parts: list[TableRows], files: list[Path]) -> list[TableRows]:
-    """Without dates the order counts, and that of a shell is the alphabet's, not that of time."""
-    given = [*map(str, files)]
-    by_shell = given in (sorted(given), sorted(given, key=_collated))
-    if len(files) < 2 or not by_shell or not all(np.isnat(part.dates).all() for part in parts):
-        return parts
-    parts = sorted(parts, key=lambda part: natural_order(str(part.whole.source.files[0])))
-    files = [*dict.fromkeys(part.whole.source.files[0] for part in parts)]
-    initial = [
-        file
-        for file in files
-        if "initial" in topics_of(file.stem) or re.search(r"(?i)\b(base|before|null)", file.stem)
-    ]
-    later = files[1:] if initial == files[:1] else files
-    # Names that count differ in one number or letter, or in a year and what follows it.
-    forms = {
-        re.sub(r"\d+|(?<![^\W_])[A-Za-z](?![^\W_])", "0", str(f.with_suffix(""))) for f in later
-    }
-    numbers = zip(*(re.findall(r"\d+", str(file)) for file in later), strict=False)
-    varying = [own for own in numbers if len(set(own)) > 1]
-    if len(forms) <= 1 and not any(len(own[0]) == 4 for own in varying[1:]):
-        return parts
-    if len(files) > 2 or (initial and initial != files[:1]):
-        raise DeformonError(
-            "series_order_open", files=listed([*dict.fromkeys([*initial, *files])], 4)
-        )
-    note = Note("series_order_assumed", {"files": [*map(str, files)]})
-    return [parts[0].having(parts[0].whole.coordinates, note), *parts[1:]]
-
-
-def _collated(name: str) -> str:
-    """As a shell sorts in most languages: without regard to case and punctuation."""
-    return re.sub(r"[\W_]", "", name).casefold()
-
-
 def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
     """Those that are small, and have no matrix beside them."""
     for file in files:
@@ -190,41 +149,3 @@ def _text_tables(files: list[Path]) -> Iterator[tuple[Path, bytes]]:
             data = read_bytes(file)
             if len(data) < _SMALL and not (program_of(data) or is_workbook(data)):
                 yield file, data
-
-
-def _read_tables(path: Path, data: bytes, options: SeriesReadOptions) -> list[TableRows]:
-    """A file's table, or those of a workbook's sheets that hold epochs."""
-    tables = read_tables(path, options, data)
-    if len(tables) == 1:
-        return [_read_table(tables[0], options, matrix_of(tables[0]))]
-    parts, refusals = [], []
-    for table in tables:
-        try:
-            parts.append(_read_table(table, options, None))
-        except DeformonError as error:
-            # Notes, loads and the like are passed over, but no sheet that may hold movements.
-            surveyed = any(m.kind == "coordinate" or m.quantity in CHANGES for m in table.meanings)
-            if error.code != "table_of_loads" and (surveyed or error.code not in _NO_SURVEY):
-                refusals.append((not surveyed, error))
-    # Sheets of one survey each are the epochs; a wide table beside them only sums them up.
-    single = [part for part in parts if not part.labels]
-    for summary, refusal in refusals:
-        if not (summary and single):
-            raise refusal
-    parts = single or parts or [_read_table(tables[0], options, None)]
-    surveys = [part for part in parts if part.schema and part.schema.layout != "station"]
-    dates = [date for part in surveys for date in part.labels or [f.text for f in part.stated[:1]]]
-    sheets = [part.whole.source.details["sheet"] for part in parts]
-    if len(set(dates)) < len(dates):  # a sheet for each item or building
-        raise DeformonError("workbook_several_tables", file=path, sheets=listed(sheets, 20))
-    if skipped := [table.origin.sheet for table in tables if table.origin.sheet not in sheets]:
-        note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
-        parts[0] = parts[0].having(parts[0].whole.coordinates, note)
-    return parts
-
-
-def _read_table(table: Table, options: SeriesReadOptions, matrix: Path | None) -> TableRows:
-    schema = in_long_form(table, options)
-    if schema.layout == "list":
-        return read_one_epoch(schema, options, matrix)
-    return read_epochs(schema, options)

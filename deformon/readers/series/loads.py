@@ -45,9 +45,7 @@ def read_loads(
 def _load_columns(schema: Schema) -> list[int]:
     meanings, header = schema.meanings, schema.table.header
     if has_names(schema):
-        return [
-            c for c, m in enumerate(meanings) if m.quantity == "load" and schema.table.is_numeric(c)
-        ]
+        return schema.numbers_of("load")
     points, loads, _ = sorted_columns(schema)
     # In a table of loads, a title that is not understood is one more load.
     named = any(re.search(r"\d|^[A-Z]$", header[column]) for column in points)

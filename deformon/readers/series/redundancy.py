@@ -24,8 +24,7 @@ _FINEST, _FARTHEST_ZERO = 1e-5, 1.0  # metres
 
 def columns_on(schema: Schema, axis: str, axes: tuple[str, ...]) -> dict[str, int]:
     """The "value" column of one of an epoch's `axes`, and its redundant ones by their quantity."""
-    same = {axis, "z" * (axis == "up") or axis}
-    if not (values := schema.all("coordinate", *same)):
+    if not (values := schema.all("coordinate", axis)):
         return {}
     found = {"value": values[0]}
     for column in schema.all(""):
@@ -34,7 +33,7 @@ def columns_on(schema: Schema, axis: str, axes: tuple[str, ...]) -> dict[str, in
             quantity = "settlement"
         elif quantity == "reading" and meaning.topics == {"current"}:
             quantity = "increment"
-        about = same & {*meaning.axes} if meaning.axes else len(axes) == 1
+        about = axis in meaning.axes if meaning.axes else len(axes) == 1
         known = quantity in ("initial", "previous", "cumulative", "increment", "settlement")
         understood = not meaning.rest or quantity == "initial"
         if known and about and understood and schema.table.is_numeric(column):

@@ -12,6 +12,8 @@ from deformon.arrays import Floats, Integers, any_axis
 from deformon.options import ReadOptions
 from deformon.project import natural_order
 from deformon.readers.series.rounds import rounds_of
+from deformon.readers.tables import Table
+from deformon.readers.tables.coordinates import plan_letters
 from deformon.readers.tables.dating import stated_days
 from deformon.readers.tables.epochs import apply_schema
 from deformon.readers.tables.facts import Fact
@@ -80,48 +82,56 @@ class TableRows:
                 **{role: tuple(own[mask[rows]].tolist()) for role, mask in roles.items()},
             )
             for rows in np.split(order, np.flatnonzero(np.diff(self.codes[order])) + 1)
+            if len(rows)
         ]
 
 
 def read_one_epoch(schema: Schema, options: ReadOptions, matrix: Path | None) -> TableRows:
-    """The readings of a list of points."""
+    """The rows of a list of points."""
     schema = with_values(schema, options, np.arange(len(schema.table)))
     epoch, table = apply_schema(schema, options, matrix), schema.table
     if len(epoch) < len(table):
         table = table.take(table.text(schema.point).isin(epoch.names))
-    return TableRows.of(epoch, replace(schema, table=table), stated_days(schema, options))
+    return TableRows.of(epoch, _as_read(schema, table, options), stated_days(schema, options))
 
 
 def read_epochs(schema: Schema, options: ReadOptions) -> TableRows:
-    """The readings of a long table, by its column of epochs, or else by date and time."""
+    """The rows of a long table, by its column of epochs, or else by date and time."""
     schema = _with_initial_rows(schema)
-    table, names, when = schema.table, schema.table.text(schema.point), schema.when
+    table, when = schema.table, schema.when
     moments = table.dates(*when, options.date_order) if when else np.full(len(table), NO_DATE)
     if numbered := [c for c in schema.all("epoch") if c not in (when or ())]:
         codes, titles = table.filled(numbered[0]).factorize()
-        labels = [*map(str, titles)]
-        dates = pd.Series(moments).groupby(codes).min().to_numpy()
+        labels, dates = [*map(str, titles)], pd.Series(moments).groupby(codes).min().to_numpy()
         ranks = np.argsort(dates if when else _sort_keys(labels), kind="stable")
         codes, labels, dates = np.argsort(ranks)[codes], [labels[r] for r in ranks], dates[ranks]
     else:
-        points = names.factorize()[0]
-        shared = schema.layout != "long"  # no point has a time of its own
-        codes = pd.factorize(moments, sort=True)[0] if shared else rounds_of(points, moments)
-        dates = pd.Series(moments).groupby(codes).min().to_numpy()
+        schema, codes, dates = _in_rounds(schema, moments)
         texts = np.datetime_as_string(dates, "s").tolist()
         labels = [text.removesuffix("T00:00:00").replace("T", " ") for text in texts]
-        if (moments != dates[codes]).any():
-            keys = pd.DataFrame({"round": codes, "point": points, "moment": moments})
-            kept = (
-                keys.groupby(["round", "point"])["moment"].transform("max") == moments
-            ).to_numpy()
-            notes = [Note("series_rounds", {"file": table.name, "count": len(dates)})]
-            if not kept.all():
-                notes += [Note.about("table_repeats", names[~kept].unique(), file=table.name)]
-                table, codes = table.take(kept), codes[kept]
-            schema = replace(schema, table=table, notes=(*schema.notes, *notes))
     schema = with_values(schema, options, np.argsort(codes, kind="stable"))
     return replace(read_rows(schema, options, codes, labels), dates=dates)
+
+
+def _in_rounds(schema: Schema, moments: np.ndarray) -> tuple[Schema, Integers, np.ndarray]:
+    """The rows without pointings that were repeated, each one's round, and each round's start."""
+    if schema.layout != "long":  # no point has a time of its own
+        return schema, *pd.factorize(moments, sort=True)
+    table, names = schema.table, schema.table.text(schema.point)
+    codes = rounds_of(points := names.factorize()[0], moments)
+    starts = pd.Series(moments).groupby(codes).min().to_numpy()
+    if (moments == starts[codes]).all():
+        return schema, codes, starts
+    kept = pd.Series(moments).groupby([codes, points]).transform("max").to_numpy() == moments
+    notes = [Note("series_rounds", {"file": table.name, "count": len(starts)})]
+    notes += [Note.about("table_repeats", names[~kept].unique(), file=table.name)] * (
+        not kept.all()
+    )
+    return (
+        replace(schema, table=table.take(kept), notes=(*schema.notes, *notes)),
+        codes[kept],
+        starts,
+    )
 
 
 def read_rows(
@@ -148,7 +158,14 @@ def read_rows(
         vars(whole.source)["attributes"] = None if constant.empty else constant
     notes = tuple(note for note in whole.notes if note.code != "table_no_coordinates")
     whole, dates = whole.unchecked_copy(notes=notes), np.full(len(labels), NO_DATE)
-    return TableRows(whole, replace(schema, table=table), names, codes, labels, dates)
+    return TableRows(whole, _as_read(schema, table, options), names, codes, labels, dates)
+
+
+def _as_read(schema: Schema, table: Table, options: ReadOptions) -> Schema:
+    """The schema of the rows that have values, with x, y and z named as their epoch names them."""
+    names = {"z": "up", **plan_letters(schema, options)}
+    meanings = (replace(m, axes=tuple(names.get(a, a) for a in m.axes)) for m in schema.meanings)
+    return replace(schema, table=table, meanings=tuple(meanings))
 
 
 def _with_initial_rows(schema: Schema) -> Schema:
@@ -157,6 +174,8 @@ def _with_initial_rows(schema: Schema) -> Schema:
     if day is None or "initial" not in topics_of(label := table.cells[day][0].as_py()):
         return schema
     first, names = np.asarray(table.filled(day) == label), table.text(schema.point)
+    if first.all():
+        return schema
     rows = pd.Series(np.flatnonzero(first), names[first]).groupby(level=0).first()
     rows = pa.array(rows.reindex(names[~first]), pa.int64())
     schema = replace(schema, table=table.take(~first))

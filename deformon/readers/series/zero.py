@@ -96,11 +96,7 @@ def _date_by_rate(part: TableRows, steps: Floats) -> dt.datetime | None:
     """The previous survey's date, where a sheet's increments are its rates times whole days."""
     assert part.schema
     table, date = part.schema.table, part.whole.date
-    rates = [
-        c
-        for c, m in enumerate(part.schema.meanings)
-        if m.quantity == "rate" and table.is_numeric(c)
-    ]
+    rates = part.schema.numbers_of("rate")
     if (
         not date
         or len(rates) != 1

@@ -66,7 +66,7 @@ def read_coordinates(schema: Schema, options: ReadOptions) -> Coordinates:
     if _is_geocentric(schema, chosen, values):
         letters = dict(zip("xyz", GEOCENTRIC_AXES, strict=True))
     else:
-        letters = {"z": "up", **_plan_letters(schema, options)}
+        letters = {"z": "up", **plan_letters(schema, options)}
     named = {letters.get(axis, axis): column for axis, column in chosen.items()}
     return Coordinates(named, np.column_stack(list(values.values())), units, letters)
 
@@ -227,7 +227,7 @@ def _is_geocentric(schema: Schema, chosen: dict[str, int], values: dict[str, Flo
     return bool(((radii > _EARTH_RADII[0]) & (radii < _EARTH_RADII[1])).any())
 
 
-def _plan_letters(schema: Schema, options: ReadOptions) -> dict[str, str]:
+def plan_letters(schema: Schema, options: ReadOptions) -> dict[str, str]:
     """Which of x and y is north: by the header, a `#` line, or else `--axes`."""
     said = {(m.letter, m.axes[0]) for m in schema.meanings if m.letter in ("x", "y")}
     for letters in _LETTERS.values():

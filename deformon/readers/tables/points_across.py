@@ -165,5 +165,6 @@ def _station(table: Table) -> str:
     """The sheet's or the file's name; P093 of position.P093.cwu.csv, its one word in capitals."""
     name = re.sub(r"(?i)^(sheet|tabelle|工作表) ?\d$", "", table.origin.sheet or "")
     name = name or re.sub(r"(?<=.)\.\w+(\.gz)?$", "", table.origin.path.name)
+    name = re.sub(r"[-_. ]+(19|20)\d\d([-_]?\d\d){0,2}(?![^\W_])", "", name)  # one file of several
     capitals = [word for word in re.split(r"[._ ]+", name) if not word.islower()]
     return capitals[0] if len(capitals) == 1 and capitals[0].isupper() else name

@@ -47,6 +47,11 @@ class Schema:
             if meaning.kind == kind and (not axes or set(axes) & set(meaning.axes))
         ]
 
+    def numbers_of(self, *quantities: str) -> list[int]:
+        """The columns of numbers that are of no kind, and of one of these quantities."""
+        own = [column for column in self.all("") if self.meanings[column].quantity in quantities]
+        return [*filter(self.table.is_numeric, own)]
+
     def one(self, kind: str, *axes: str) -> int | None:
         """The column of a kind, if there is one. Two are refused."""
         if len(found := self.all(kind, *axes)) > 1:

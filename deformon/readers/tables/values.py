@@ -40,11 +40,8 @@ def with_values(schema: Schema, options: ReadOptions, order: Integers | None = N
         meaning = replace(schema.meanings[column], axes=(axis,) * bool(axis))
         schema = _settled(schema.meaning({column: meaning}), column, options, order)
     if not (schema.all("coordinate") or _given(options).axes):
-        numeric = {
-            c: schema.meanings[c].quantity for c in schema.all("") if schema.table.is_numeric(c)
-        }
-        loads = [schema.table.header[c] for c, quantity in numeric.items() if quantity == "load"]
-        refuse_loads(schema.table, loads if all(numeric.values()) else [])
+        loads = [] if schema.numbers_of("") else schema.numbers_of("load")
+        refuse_loads(schema.table, [schema.table.header[column] for column in loads])
     return schema
 
 
@@ -88,11 +85,7 @@ def _with_proven_heights(schema: Schema, order: Integers) -> Schema:
     In a long table they might be eastings, so there the changes must be called vertical.
     """
     table, meanings = schema.table, schema.meanings
-    numeric = [
-        c
-        for c in schema.all("")
-        if meanings[c].quantity in ("", *_BEST_FIRST[1:]) and table.is_numeric(c)
-    ]
+    numeric = schema.numbers_of("", *_BEST_FIRST[1:])
     metres = [c for c in numeric if not meanings[c].quantity and table.decimals(c) > 2]
     changes = [c for c in numeric if meanings[c].axes == ("up",) or schema.layout == "dates across"]
     if len(metres) != 1 or not changes:
@@ -108,96 +101,105 @@ def _with_proven_heights(schema: Schema, order: Integers) -> Schema:
 
 def _value_columns(schema: Schema, *, in_series: bool) -> dict[str, int]:
     """For each axis without a coordinate, the column that says most. "" is an unknown axis."""
-    table, meanings = schema.table, schema.meanings
-    taken = {meanings[column].axes[0] for column in schema.all("coordinate")}
+    meanings, taken = (
+        schema.meanings,
+        {schema.meanings[c].axes[0] for c in schema.all("coordinate")},
+    )
     if taken and not in_series:
         return {}
-    found = [
-        c for c in schema.all("") if meanings[c].quantity in _BEST_FIRST and table.is_numeric(c)
-    ]
+    found = schema.numbers_of(*_BEST_FIRST)
     found = [c for c in found if not meanings[c].rest] or [c for c in found if not taken]
     ranks = {column: _BEST_FIRST.index(meanings[column].quantity) for column in found}
-    if 1 in ranks.values():  # beside cumulative changes, "current" is an increment
-        signed = bool(stated_signs(table.prose.values()))
-        ranks |= {
-            c: 3 for c in found if not ranks[c] and (signed or meanings[c].topics == {"current"})
-        }
+    # Beside cumulative changes, "current" is an increment, and a stated sign is theirs.
+    for column in [c for c in found if not ranks[c]] if 1 in ranks.values() else ():
+        if meanings[column].topics == {"current"} or stated_signs(schema.table.prose.values()):
+            ranks[column] = len(_BEST_FIRST)
     axes = {column: next(iter(meanings[column].axes), "") for column in found}
     named = {*axes.values(), *taken} - {""}
     if len(named) == 1 and not taken:
         axes = dict.fromkeys(found, min(named))
+    # Beside axes, a change without one, or a horizontal one, is their resultant.
     taken |= {"up", "z"} if taken & {"up", "z"} else set()
     taken |= {"east", "north", "x", "y"} if len(taken - {"up", "z"}) > 1 else set()
     taken |= ({""} if named else set()) | ({"along"} if named - {"up", "z", "along"} else set())
     best: dict[str, int] = {}
     for column in sorted((c for c in found if axes[c] not in taken), key=ranks.__getitem__):
-        if (first := best.setdefault(axes[column], column)) != column and ranks[first] == ranks[
-            column
-        ]:
+        first = best.setdefault(axes[column], column)
+        if first != column and ranks[first] == ranks[column]:
             raise schema.rivals(first, column)
     return best
 
 
 def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers | None) -> Schema:
-    table, own = schema.table, schema.meanings[column]
-    given, positive = _given(options), getattr(options, "positive", None)
+    """The schema with a column as coordinates or readings, or else as changes."""
+    table, own, given = schema.table, schema.meanings[column], _given(options)
     unit = schema.unit(column) or schema.unit_by_column() or given.unit
     stated = unit or unit_of(getattr(table.facts.get("unit"), "text", ""))
-    numbers = table.numbers(column, fractional=stated not in ("mm", "µm"))
-    if not stated and table.decimals(column) < 3:  # not the heights in metres of a survey
+    if (coarse := table.decimals(column) < 3) and not stated:  # no levelled heights in metres
         unit = stated = _unit_mentioned(table)
     rows = slice(None) if order is None else order
+    numbers = table.numbers(column, fractional=stated not in ("mm", "µm"))
     values = pd.Series(numbers[rows], table.text(schema.point)[rows]).dropna()
-    # No force or water level stays within millimetres, as levelled heights do.
-    levelled = values.abs().median() > 1 and 0 < values.groupby(level=0).diff().abs().mean() < 0.01
-    if not (own.axes or given.axes or own.given or levelled):
+    step = values.groupby(level=0, sort=False).diff().abs().mean()
+    # No force or water level stays within millimetres, as heights do.
+    if not (own.axes or given.axes or own.given or (0 < step < 0.01 and values.abs().median() > 1)):
         refuse_loads(table, [])
-    subject = said_of(table, {"settlement", "heave"}, {"along"}) & {"settlement", "heave", "along"}
-    sort = said_of(table, {"cumulative"}, {"increment"}) & {*CHANGES}
-    axes = own.axes or given.axes or (("along",) if subject == {"along"} else ("up",))
 
+    subject, sort = _subject(table), said_of(table, {"cumulative"}, {"increment"}) & {*CHANGES}
     quantity = next((q for q in (own.quantity, given.quantity) if q in CHANGES), "")
-    spoken_of = bool(subject or sort or positive == "down")
-    readings = given.kind == "coordinate" or not _are_changes(values, stated, spoken_of=spoken_of)
-    if not quantity and own.quantity == "reading" and readings:
+    spoken_of = bool(subject or sort or getattr(options, "positive", None) == "down")
+    axes = own.axes or given.axes or (("along",) if subject == {"along"} else ("up",))
+    may_be_readings = own.quantity == "reading" and not quantity
+    if may_be_readings and (given.kind or not _are_changes(values, stated, spoken_of=spoken_of)):
         _refuse_zeros_among_heights(table, values * METRES_PER_UNIT.get(stated or "m", 1))
-        travel = values.groupby(level=0).std().median() if table.decimals(column) < 3 else 0
-        if not stated and (axes == ("along",) or (travel > 0.1 and given.kind != "coordinate")):
+        if not stated and (axes == ("along",) or (coarse and step > 0.15 and not given.kind)):
             raise _asked(schema, options, unit="mm")
         return schema.meaning({column: replace(own, kind="coordinate", axes=axes, unit=unit)})
     if order is None:
         raise DeformonError("table_of_changes", file=table.name)
-
-    rates = said_of(table, {"rate"}, {*CHANGES}) & {"rate", "other", *CHANGES}
-    if not quantity and rates == {"rate"}:
+    if not quantity and said_of(table, {"rate"}, {*CHANGES}) & {"rate", "other", *CHANGES} == {
+        "rate"
+    }:
         raise DeformonError("table_of_rates", file=table.name)
+    if not quantity and len(sort) < 2 and "current" not in own.topics:
+        quantity = min(sort, default="" if _may_be_increments(values) else "cumulative")
     unit = stated or _unit_mentioned(table)
-    if not quantity and len(sort) == 1 and "current" not in own.topics:
-        quantity = min(sort)
-    elif not quantity and not (sort or "current" in own.topics or _may_be_increments(values)):
-        quantity = "cumulative"
+    changes = replace(own, kind="coordinate", axes=axes, unit=unit, quantity=quantity)
+    directed = bool(own.axes or given.axes)
+    return _signed(schema.meaning({column: changes}), changes, values, options, directed=directed)
+
+
+def _signed(
+    schema: Schema,
+    changes: Meaning,
+    values: "pd.Series[float]",
+    options: ReadOptions,
+    *,
+    directed: bool,
+) -> Schema:
+    """The schema with the sign of vertical changes. Unless stated, settlement is negative."""
+    table, subject = schema.table, _subject(schema.table)
+    vertical, positive = changes.axes in (("up",), ("z",)), getattr(options, "positive", None)
     signs = {positive} if positive else stated_signs(table.prose.values())
-    if not signs and {"up", "heave"} & (own.topics | given.topics):
+    upwards = {"up", "heave"} & (changes.topics | _given(options).topics)
+    if not signs and (upwards or values.max() <= -values.min()):
         signs = {"up"}
-    if not signs and values.max() <= -values.min():
-        signs = {"up"}
-        if not (own.axes or given.axes or subject):
-            note = Note("table_direction_assumed", {"file": table.name})
-            schema = replace(schema, notes=(*schema.notes, note))
-    vertical = axes in (("up",), ("z",))
-    unsure = not (own.axes or given.axes or positive) and "along" in subject and vertical
-    if not (quantity and unit) or unsure or (vertical and len(signs) != 1):
+        note = Note("table_direction_assumed", {"file": table.name})
+        schema = schema if directed or subject else replace(schema, notes=(*schema.notes, note))
+    either = vertical and "along" in subject and not (directed or positive)
+    if (unsigned := either or (vertical and len(signs) != 1)) or not (
+        changes.quantity and changes.unit
+    ):
+        quantity, unit = "cumulative" * (not changes.quantity), "mm" * (not changes.unit)
+        direction = either or not (directed or subject)
         raise _asked(
-            schema,
-            options,
-            quantity="" if quantity else "cumulative",
-            unit="" if unit else "mm",
-            sign=unsure or (vertical and len(signs) != 1),
-            direction=unsure or not (own.axes or given.axes or subject),
+            schema, options, quantity=quantity, unit=unit, sign=unsigned, direction=direction
         )
-    meaning = replace(own, kind="coordinate", axes=axes, unit=unit, quantity=quantity)
-    schema = schema.meaning({column: meaning})
     return replace(schema, positive=min(signs)) if vertical else schema
+
+
+def _subject(table: Table) -> frozenset[str]:
+    return said_of(table, {"settlement", "heave"}, {"along"}) & {"settlement", "heave", "along"}
 
 
 def _given(options: ReadOptions) -> Meaning:
