@@ -425,6 +425,13 @@ def test_columns_that_describe_a_point_are_kept(saved):
     assert epochs[-1].source.attributes is epochs[0].source.attributes
 
 
+@pytest.mark.parametrize("title", ["reservoir_level_m", "Cota del embalse"])
+def test_a_load_beside_plan_coordinates_is_no_height(saved, title):
+    file = saved(long(f"pt,date,east,north,{title}", "{p},{day},{h},{first},62{n}.1250"))
+    assert read_series(file)[0].axes == ("east", "north")
+    assert read_loads(file)[title].tolist() == [621.125, 622.125, 623.125, 624.125]
+
+
 def test_loads(saved):
     own = read_loads(saved(READ["points, loads and a mean"]))
     assert own.to_dict("list") == {"Pisos": [1, 5, 9, 13], "Water level (m)": [8.5, 9.5, 9.1, 8.2]}

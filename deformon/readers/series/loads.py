@@ -9,6 +9,7 @@ from deformon.options import ReadOptions
 from deformon.readers.input_file import as_path
 from deformon.readers.series.data_frame import FRAME, as_csv
 from deformon.readers.tables import read_tables
+from deformon.readers.tables.layouts import with_loads
 from deformon.readers.tables.points_across import has_names, sorted_columns
 from deformon.readers.tables.schema import Schema, infer_schema
 from deformon.survey.errors import DeformonError
@@ -45,7 +46,7 @@ def read_loads(
 def _load_columns(schema: Schema) -> list[int]:
     meanings, header = schema.meanings, schema.table.header
     if has_names(schema):
-        return schema.numbers_of("load")
+        return with_loads(schema).numbers_of("load")
     points, loads, _ = sorted_columns(schema)
     # In a table of loads, a title that is not understood is one more load.
     named = any(re.search(r"\d|^[A-Z]$", header[column]) for column in points)

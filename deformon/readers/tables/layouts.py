@@ -35,7 +35,20 @@ def in_long_form(table: Table, options: ReadOptions) -> Schema:
     if not several or not table.text(schema.point).has_duplicates:
         return schema
     long = _items_as_columns(_with_merged_names(schema)) if dated else _under_headings(schema)
-    return replace(without_totals(long), layout="long") if long else schema
+    return replace(with_loads(without_totals(long)), layout="long") if long else schema
+
+
+def with_loads(schema: Schema) -> Schema:
+    """In a long table, numbers that all points of a date share are a load, whatever their title."""
+    table = schema.table
+    if not schema.when or not (unknown := [*filter(table.decimals, schema.numbers_of(""))]):
+        return schema
+    dates = table.filled(schema.when[0])
+    counts = (
+        pd.DataFrame({c: table.text(c) for c in (schema.point, *unknown)}).groupby(dates).nunique()
+    )
+    shared = [c for c in unknown if counts[c].max() == 1 < counts[schema.point].max()]
+    return schema.meaning({c: replace(schema.meanings[c], quantity="load") for c in shared})
 
 
 def _with_merged_names(schema: Schema) -> Schema:

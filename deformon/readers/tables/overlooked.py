@@ -23,6 +23,7 @@ def check_none_overlooked(schema: Schema, chosen: dict[str, int]) -> None:
     lacking = [] if {"up", "z"} & chosen.keys() else ["up"]
     lacking += [] if plan == 2 or "along" in chosen else ["east", "north"]
     unknown = [c for c in schema.all("") if lacking and table.is_numeric(c)]
+    unknown = [c for c in unknown if schema.meanings[c].quantity != "load"]
     if schema.layout not in ("list", "long") or any(
         schema.meanings[c].quantity for c in chosen.values()
     ):

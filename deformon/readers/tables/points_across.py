@@ -18,6 +18,7 @@ from deformon.readers.tables.values import refuse_loads
 from deformon.survey.errors import DeformonError
 
 _MEASURED = ("coordinate", *vocabulary.PRECISION, "sd_position", "major", "minor", "azimuth")
+_LARGEST_STEP = 0.05  # metres; what a height may move from each survey to the next, unasked
 _NUMBERING = vocabulary.NAME_OR_SERIAL.split()
 _POINT_AND_QUANTITY = (
     r"(?P<name>.+?)[\s_.:-]+(?P<what>\D.*)",
@@ -76,7 +77,7 @@ def sorted_columns(schema: Schema) -> tuple[list[int], list[int], list[int]]:
         changes = all(np.nanmin(np.abs(values[c])) <= steps[c] for c in named)
         largest = max((steps[column] for column in named), default=0)
         unknown = {c for c in words if len(meanings[c].word) > 3 and not meanings[c].kind}
-        wild = {c for c in words if steps[c] > 10 * largest} | (unknown if changes else set())
+        wild = {c for c in unknown if changes or steps[c] > max(10 * largest, _LARGEST_STEP)}
         if largest and (doubtful := sorted(wild & {*points})):
             cause = Phrase.of("error.table_maybe_load", column=table.label(doubtful[0]))
             raise schema.unclear(cause, *(dict.fromkeys(doubtful, w) for w in ("load", "reading")))
