@@ -63,7 +63,7 @@ def with_limits(result: AnyResult) -> AnyResult:
         )
     )
     pairs, notes = graded_pairs(movements, grading, excused)
-    rows = graded_rows(movements, grading, excused)
+    rows, on_rows = graded_rows(movements, grading, excused)
 
     idle = PAIR_QUANTITIES * (not limits.pairs) + ROW_QUANTITIES * (not limits.rows)
     directed = directions.point_columns()
@@ -93,7 +93,7 @@ def with_limits(result: AnyResult) -> AnyResult:
             result.points, columns(result.selected, directed, now[result.selected])
         ),
         "summary": {**result.summary, "limits": {"levels": list(limits.levels), **counts}},
-        "notes": (*result.notes, *notes, *_notes(result, check)),
+        "notes": (*result.notes, *notes, *on_rows, *_notes(result, check)),
     }
     if isinstance(result, Series):
         cells = np.flatnonzero(any_axis(result.cumulative.present))

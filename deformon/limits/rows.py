@@ -23,23 +23,29 @@ from deformon.limits.vectors import Movements
 from deformon.project.limits import ROW_QUANTITIES, Scope
 from deformon.results.series import Series
 from deformon.survey.errors import DeformonError, listed
+from deformon.survey.notes import Note
 
 _COLUMNS = ("row", "name", "quantity", "epoch", "date", "length_m", "value_mm_per_m")
 
 
-def graded_rows(movements: Movements, grading: Grading, excused: Mask | None) -> pd.DataFrame:
-    """The table of all rows' spans and inner marks."""
+def graded_rows(
+    movements: Movements, grading: Grading, excused: Mask | None
+) -> tuple[pd.DataFrame, list[Note]]:
+    """The table of all rows' spans and inner marks, and a note on rows with too few marks left."""
     limits, tables = movements.result.project.limits, []
-    if not limits.rows:
-        return pd.DataFrame(columns=[*_COLUMNS, "limit", "over_limit"])
-    marks = [_stations(movements, row) for row in limits.rows]
+    found = [(row, _stations(movements, row)) for row in limits.rows]
+    rows, marks = [row for row, own in found if own], [own for _, own in found if own]
+    missing = [row.name for row, own in found if not own]
+    notes = [Note("limits_row_missing", {"rows": missing})] * bool(missing)
+    if not rows:
+        return pd.DataFrame(columns=[*_COLUMNS, "limit", "over_limit"]), notes
     for quantity, parts_of in zip(ROW_QUANTITIES, (_spans, _inner_marks), strict=True):
         parts = [parts_of(points, stations, movements.names[points]) for points, stations in marks]
         labels, points, weights, lengths = map(np.concatenate, zip(*parts, strict=True))
         row = np.arange(len(parts)).repeat([len(own[0]) for own in parts])
-        titles = pd.array([scope.name for scope in limits.rows], dtype="str").take(row)
+        titles = pd.array([scope.name for scope in rows], dtype="str").take(row)
         names = pd.Index(titles) + " " + labels
-        scopes = [(np.flatnonzero(row == index), scope) for index, scope in enumerate(limits.rows)]
+        scopes = [(np.flatnonzero(row == index), scope) for index, scope in enumerate(rows)]
         sums = Combinations(movements, points, weights)
         measure, outliers = sums.on("up"), sums.of_any(movements.outliers)
         subjects = Subjects(
@@ -62,16 +68,18 @@ def graded_rows(movements: Movements, grading: Grading, excused: Mask | None) ->
         tables.append(
             pd.DataFrame(own | grading.records.level_columns(history[observed]), copy=False)
         )
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True), notes
 
 
-def _stations(movements: Movements, row: Scope) -> tuple[Integers, Floats]:
+def _stations(movements: Movements, row: Scope) -> tuple[Integers, Floats] | None:
     """A row's points, without those that are excluded; and their distances along it, in metres."""
     place = f"{movements.result.project.path}: rows.{row.name}"
     points = in_order(movements, row.points, place)
     kept = points >= 0
-    if kept.sum() < 3 or len(set(points[kept])) < kept.sum():
+    if (kept.all() and len(points) < 3) or len(set(points[kept])) < kept.sum():
         raise DeformonError("row_points", place=place, points=listed(movements.names[points[kept]]))
+    if kept.sum() < 3:
+        return None
     if row.distances:
         # A pattern does not show where an excluded mark stood, so its spans cannot be counted.
         if len(row.distances) not in (1, len(points) - 1):

@@ -42,8 +42,8 @@ class Subjects:
         Where several tables give one, the strictest counts.
         """
         general, levels = self.limits.general, self.limits.levels
-        scopes = [(slice(None), general), *self.scopes]
-        limits = [[x for x in scope.limits if x.quantity == quantity] for _, scope in scopes]
+        scopes = [general, *(scope for _, scope in self.scopes)]
+        limits = [[x for x in scope.limits if x.quantity == quantity] for scope in scopes]
         windows = sorted({limit.window for own in limits for limit in own})
         starts = sorted({dt.datetime.min, *(limit.start for own in limits for limit in own)})
         stages = np.zeros(len(dates), dtype=np.intp)
@@ -57,21 +57,34 @@ class Subjects:
         for members, scope in self.scopes:
             if quantity in scope.lifted:
                 lifted[members] = True
+        measure = self.measures[quantity.removesuffix("_rate")]
         if self.reference is not None:
-            lifted |= self.reference & (self.measures[quantity.removesuffix("_rate")].last < 0)
+            lifted |= self.reference & (measure.last < 0)
 
         def place(limit: Limit, stage: int) -> tuple[int, ...]:
-            return windows.index(limit.window), stage, levels.index(limit.level), limit.side < 0
+            return (
+                windows.index(limit.window),
+                stage,
+                levels.index(limit.level),
+                int(limit.side < 0),
+            )
 
         for stage, start in enumerate(starts):
             for (members, _), own in zip(self.scopes, limits[1:], strict=True):
                 for limit in _standing(own, start):
-                    cells = sizes[tuple(map(int, place(limit, stage)))]
+                    cells = sizes[place(limit, stage)]
                     cells[members] = np.minimum(cells[members], limit.value)
             open_to_general = np.isinf(sizes[:, stage]).all(axis=0) & ~lifted
             for limit in _standing(limits[0], start):
-                cell = tuple(map(int, place(limit, stage)))
+                cell = place(limit, stage)
                 np.copyto(sizes[cell], limit.value, where=open_to_general[cell[2:]])
+        if self.excused is not None:  # the project has left them nothing to compare
+            sizes[
+                ...,
+                (self.excused | ~measure.missing).all(axis=0)
+                & self.excused.any(axis=0)
+                & ~measure.twice,
+            ] = np.inf
         return (Thresholds(own, stages, days) for own, days in zip(sizes, windows, strict=True))
 
     @cached_property
@@ -104,9 +117,9 @@ class Subjects:
             return -min(by_time, max(epoch - gap.epochs, 0))
 
         allowed = seen >= -self._strictest(earliest, -epoch)
-        for each in np.flatnonzero(~allowed & (seen >= 0)) if self.excused is not None else ():
-            assert self.excused is not None
-            allowed[each] = self.excused[seen[each] + 1 : epoch + 1, each].all()
+        if self.excused is not None:
+            for each in np.flatnonzero(~allowed & (seen >= 0)):
+                allowed[each] = self.excused[seen[each] + 1 : epoch + 1, each].all()
         return allowed
 
     def _strictest(self, rule: Callable[[Scope], Any], default: float) -> Floats:

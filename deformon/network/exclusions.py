@@ -10,6 +10,7 @@ from deformon.network.marks import Marks, named_points
 from deformon.network.timeline import excluded_epochs, exclusion_note
 from deformon.project import Project
 from deformon.survey.epoch import Epoch
+from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
 
@@ -32,6 +33,9 @@ def without_excluded(marks: Marks, epochs: Sequence[Epoch], project: Project) ->
     """The marks with those rows left out, as if the points had been missed."""
     if not project.exclusions:
         return marks
+    for exclusion in (each for each in project.exclusions if not each.points):
+        if excluded_epochs(epochs, exclusion):  # a series has left its rounds out by now
+            raise DeformonError("excluded_all", place=exclusion.place)
     excluded = excluded_readings(marks, epochs, project)[0]
     when = np.repeat(np.arange(len(epochs)), marks.sizes)
     left_out = (marks.of_rows >= 0) & excluded[when, marks.owner[marks.of_rows.clip(0)]]

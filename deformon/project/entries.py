@@ -78,6 +78,6 @@ class Entry:
         """A time with a zone becomes UTC, as in the epochs."""
         try:
             moment = dt.datetime.fromisoformat(str(self.value))
-        except ValueError:
+            return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        except (ValueError, OverflowError):
             raise self.wrong(Phrase("error.give_date")) from None
-        return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -20,9 +20,12 @@ COMPONENTS = {
 """The two directions that each shape gives."""
 STRUCTURE_KEYS = (*COMPONENTS, "start_chainage", "names")
 
+_LARGEST_COORDINATE = 1e9
 _FEWEST_PLACES = {"centre": 1, "line": 2, "outline": 3, "alignment": 2}
-# A direction's columns are named like those of an axis, such as cumulative_<name>_mm.
-_TAKEN = ("east", "north", "up", "x", "y", "test", "current", "displacement", "mdd", "error")
+# A direction's columns are named like those of an axis, and must not take the place of any.
+_NAME = re.compile(
+    r"(?!(east|north|up|x|y|test|error)$)(?!\w*_(east|north|up|x|y|along|rate)$)\w{1,40}"
+)
 
 Place: TypeAlias = complex | str
 """East + i north in metres, or the name of a point."""
@@ -78,7 +81,7 @@ def _directions(
         if (component := entry.text().lstrip("+-")) not in directions:
             choices = listed(sign + each for each in directions for sign in ("", "-"))
             raise entry.wrong(Phrase.of("error.give_component", choices=choices))
-        if name in (*taken, *_TAKEN) or not re.fullmatch(r"\w{1,40}(?<!_rate)", name):
+        if name in taken or not _NAME.fullmatch(name):
             raise DeformonError("project_direction_name", place=entry.place)
         renamed[name] = directions.pop(component)[0], -1 if entry.text()[0] == "-" else 1
     if clash := renamed.keys() & directions.keys():
@@ -88,11 +91,13 @@ def _directions(
 
 
 def _place(entry: Entry) -> Place:
+    if isinstance(entry.value, str):
+        return entry.text()
     if isinstance(entry.value, dict):
         both = entry.table(("east", "north"), required=("east", "north"))
-        return complex(both["east"].number(), both["north"].number())
-    if isinstance(entry.value, list) and len(entry.value) == 2:
-        return complex(*(item.number() for item in entry.items()))
-    if not isinstance(entry.value, str):
+        numbers = [both["east"].number(), both["north"].number()]
+    else:
+        numbers = [item.number() for item in entry.items()] if isinstance(entry.value, list) else []
+    if len(numbers) != 2 or max(map(abs, numbers)) > _LARGEST_COORDINATE:
         raise entry.wrong(Phrase("error.give_place"))
-    return entry.text()
+    return complex(*numbers)

@@ -129,7 +129,7 @@ def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) ->
     if "period_mm" in table:
         columns.append(make.length("period", "period_mm"))
     if "velocity_test" in table and table["velocity_mm_per_day"].notna().any():
-        title = make.title("value")
+        title = make.title("estimate")
         columns += [
             make.number(
                 "velocity", "velocity_mm_per_day", title=title, group="velocity", **_VELOCITY
@@ -179,7 +179,7 @@ def row_table(check: LimitCheck, say: Wording) -> ReportTable:
     columns = [
         make.text("span_or_mark", "name"),
         make.text("quantity", rows["quantity"].map(lambda quantity: say(f"quantity.{quantity}"))),
-        make.number("length", "length_m", unit="m"),
+        make.number("distance", "length_m", unit="m"),
         make.number("value", "value_mm_per_m", unit="mm/m", decimals=3),
         make.text("ratio", ratios),
         *make.levels(),
