@@ -13,15 +13,6 @@ from tests.helpers.series_sites import FreeSite, levelled
 SETTLEMENT = '[limits]\nsettlement = { alarm = "30mm", warning = "2cm" }\n'
 
 
-@pytest.fixture
-def project(tmp_path):
-    def write(text):
-        (tmp_path / "site.toml").write_text(text, encoding="utf-8")
-        return tmp_path / "site.toml"
-
-    return write
-
-
 def in_space(moves_mm, **facts):
     """A at the origin, B 20 m east of it, and C 50 m above it; ten days apart."""
     start = np.array([[0, 0, 10], [20, 0, 10], [0, 0, 60.0]]) + np.array([500e3, 3400e3, 0])

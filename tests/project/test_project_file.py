@@ -84,6 +84,53 @@ def test_title_block_and_units(tmp_path):
         ('[pairs.a]\npoints = ["C01"]', "two different points"),
         ('[[resets]]\npoint = "C01"\ndate = "03/04/2025"', "resets[1].date is '03/04/2025'"),
         ("groups = 3", "give a table"),
+        ('[limits]\nheave = { unchecked = "2mm" }', "cannot be called"),
+        ("[limits]\nheave = []", "limits.heave is []; give a value for each level"),
+        ('[limits]\nvertical = { a = ["2mm", "-3mm"] }', "limits.vertical.a[2]: this level has"),
+        ('[limits]\nheave = [{ a = "2mm" }, { a = "3mm" }]', "each later stage its date"),
+        (
+            '[limits]\nheave = { from = "June", a = "2mm" }',
+            "limits.heave.from is 'June'; give a date",
+        ),
+        ('[limits]\nheave = { window = "2d", a = "2mm" }', "set it on heave_rate"),
+        (
+            '[limits]\nheave_rate = { window = 2, a = "2mm/d" }',
+            "heave_rate.window is 2; give a span",
+        ),
+        ('[limits]\nheave_rate = { a = "2mm/0d" }', '"2mm/d"'),
+        ('[limits]\nlevels = ["a"]\nheave = { b = "2mm" }', "list each of the levels 'b' once"),
+        ('[limits]\nlevels = ["a", "b"]\nheave = { a = "2mm", b = "1mm" }', "in the list `levels`"),
+        ("[limits]\nallowed_gap = 1.5", "limits.allowed_gap is 1.5; give a span of time"),
+        ("[limits]\nconfirm = 0", "limits.confirm is 0; give a whole number"),
+        ("[limits]\nmax_age = 6", "limits.max_age is 6; give a span"),
+        ('[limits]\nsustained = "70%"', "readings = 3"),
+        (
+            "[limits]\nsustained = { share = 70, readings = 3 }",
+            "sustained.share is 70; give a share",
+        ),
+        ("[limits]\nsustained = { share = 0.7, readings = 3 }", "no rate is limited"),
+        ('[limits]\nradial = { a = "2mm" }', "Add `centre`"),
+        ('[limits]\nconvergance = { a = "2mm" }', "Did you mean convergence?"),
+        ('[groups.a]\npoints = "C*"\nbearing = 9\ncentre = [0, 0]', "has `bearing` already"),
+        ('[groups.a]\npoints = "C*"\ncentre = 5', "groups.a.centre is 5; give a point's name"),
+        ('[groups.a]\npoints = "C*"\nline = [[0, 0]]', "give 2 or more different places"),
+        ('[groups.a]\npoints = "C*"\nstart_chainage = 5', "groups.a lacks `alignment`"),
+        (
+            '[groups.a]\npoints = "C*"\nbearing = 9\nnames = { down = "radial" }',
+            "'along', '-along'",
+        ),
+        (
+            '[groups.a]\npoints = "C*"\nbearing = 9\nnames = { up = "along" }',
+            "cannot have this name",
+        ),
+        ('[pairs.a]\npoints = ["C*", "R1"]', "the same number of *"),
+        ('[rows.a]\npoints = "C*"\ndistances = [6, 6]', "rows.a.distances[1] is 6; give a size"),
+        ('[[excluded]]\npoint = "C01"\ndate = 2026-01-01', "excluded[1] lacks `reason`"),
+        ('[[excluded]]\npoint = "C01"\nreason = "Fog"', "must say which readings"),
+        (
+            '[[excluded]]\nfrom = 2026-02-01\nuntil = 2026-01-01\nreason = "Fog"',
+            "not before `from`",
+        ),
     ],
 )
 def test_refusals(run, tmp_path, text, message):
@@ -91,3 +138,4 @@ def test_refusals(run, tmp_path, text, message):
     assert result.exit_code == 2
     assert "site.toml" in result.stderr
     assert message in result.stderr
+    assert result.stderr.count("Error") == 1
