@@ -1,12 +1,12 @@
 """`deformon example`: list the example sites, or copy one out."""
 
-import shutil
 from pathlib import Path
 
 import click
 
 from deformon.cli import options
 from deformon.language import Phrase, printable
+from deformon.report.files import whole_file
 from deformon.survey.errors import DeformonError, check_choice
 
 _PACKAGE = Path(__file__).parents[1]
@@ -38,7 +38,8 @@ def command(name: str | None, folder: Path | None) -> None:
         for file, copy in copies.items():
             if not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+                with whole_file(copy) as stream:
+                    stream.write(file.read_bytes())
     except OSError as error:
         raise DeformonError(
             "example_not_copied", file=error.filename, cause=error.strerror

@@ -28,7 +28,8 @@ def command(files: tuple[Path, ...], **given: Any) -> None:
     delivery = Delivery.take(given)
     project = delivery.project
     paths = files or project.files()
-    delivery.check_outputs([*paths, *SeriesOptions.of(given, project.options).initial])
+    own = SeriesOptions.of(given, project.options)
+    delivery.check_outputs([*paths, *own.initial, *own.loads])
 
     from deformon.readers.series import read_series
     from deformon.report.series_text import series_text

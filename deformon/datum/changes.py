@@ -14,7 +14,6 @@ from deformon.arrays import (
     both_axes,
     covariances_at_epochs,
     diagonals,
-    first_epochs,
     previous_epochs,
 )
 from deformon.datum.placement import Placement
@@ -43,8 +42,8 @@ class Changes:
 
     @classmethod
     def since_first(cls, placement: Placement, epochs: slice = slice(None)) -> "Changes":
-        """The cumulative changes at these epochs: since each coordinate's first observation."""
-        return cls._since(placement, first_epochs(placement.present), epochs)
+        """The cumulative changes at these epochs: since each coordinate's zero."""
+        return cls._since(placement, placement.zero, epochs)
 
     @classmethod
     def since_previous(cls, placement: Placement) -> "Changes":
@@ -105,13 +104,13 @@ class Changes:
 
     @classmethod
     def _since(cls, placement: Placement, earlier: Integers, epochs: slice) -> "Changes":
-        """`earlier` broadcasts to (L, m, k). Where it is not before the epoch, nothing is compared.
+        """`earlier` broadcasts to (L, m, k). Where it is the epoch itself, nothing is compared.
 
         The covariance is s² (a S C₁ Sᵀ + b S C₂ Sᵀ) + 2 S Z Sᵀ, as in the stochastic model.
         """
         model, present = placement.definition.model, placement.present[epochs]
         later = np.arange(len(placement.present))[epochs]
-        compared = present & (earlier < later[:, None, None])
+        compared = present & (earlier != later[:, None, None])
         a, b, dof = model.variance_factors.of_pairs(_partner(earlier, compared), later[:, None])
         parts: list[Floats] = []
         for component, own in zip(placement.components, placement.point_covariances, strict=True):

@@ -10,6 +10,7 @@ from deformon.datum.ambiguity import Ambiguity, unchecked
 from deformon.datum.definition import DatumDefinition
 from deformon.datum.placement import Placement
 from deformon.datum.solution import Solution, Solutions
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, medians
 from deformon.network.campaign import Campaign
 from deformon.network.timeline import both
 from deformon.survey.errors import DeformonError
@@ -60,8 +61,11 @@ def choose_datum(campaign: Campaign) -> ChosenDatum:
 
 def _choose(definition: DatumDefinition) -> ChosenDatum:
     campaign = definition.campaign
-    solutions = Solutions(definition)
     stable = in_datum = definition.candidates & (definition.kind != "given")
+    placement, solutions = None, Solutions(definition)
+    if campaign.model.tested and len(campaign) >= ENOUGH_TO_LEARN:
+        placement = Placement.of(definition, in_datum)
+        solutions = Solutions(replace(definition, model=definition.model.times(_excess(placement))))
     latest, found = None, tuple[Ambiguity, ...]()
     if campaign.model.tested:
         latest = solutions(0, campaign.latest, whole=len(campaign) == 2)
@@ -71,14 +75,16 @@ def _choose(definition: DatumDefinition) -> ChosenDatum:
         )
         stable, in_datum = latest.stable | unjudged, latest.in_datum | unjudged
         found = latest.ambiguities
-    placement = Placement.of(definition, in_datum)
+    if not placement or (in_datum & any_axis(campaign.present[0]) != placement.in_datum).any():
+        placement = Placement.of(definition, in_datum)
     _refuse_unplaced(placement)
     if latest and len(campaign) > 2:
         more: list[Ambiguity] = []
         if definition.kind == "stable":
             placement, stable, more = _stable_throughout(placement, stable, solutions)
         # Where the whole series shows no movement, there are no two groups to choose between.
-        moving = _moving(placement).any()
+        moving = any(each.note.code == "two_readings" for each in (*found, *more))
+        moving = moving and bool(placement.motion.moving.any())
         kinds = {each.note.code: each for each in (*found, *more)}
         kinds.pop("no_redundancy" if "references_disagree" in kinds else "", None)
         # A whole series is tested in one datum, so it holds under no other reading.
@@ -106,7 +112,9 @@ def _stable_throughout(
     )
     owner = definition.campaign.marks.owner
     while (suspects := placement.in_datum & _moving(placement)[owner]).any():
-        leaving = _plainest(suspects, placement.motion.strength[owner], placement.in_datum)
+        points, motion = placement.datum_motion
+        strength = np.bincount(points, motion.strength, len(owner)).astype(float)[owner]
+        leaving = _plainest(suspects, strength, placement.in_datum)
         witnesses += (epochs := _farthest_off(placement, leaving))
         solution = solutions(0, epochs[0], whole=False)
         moved = suspects & solution.compared & ~solution.stable
@@ -128,8 +136,9 @@ def _stable_throughout(
 
 def _late_witnesses(placement: Placement, solutions: Solutions) -> list[Ambiguity]:
     """Reference marks that the base lacks cannot carry the datum, but they can contradict it."""
-    campaign, seen = placement.definition.campaign, any_axis(placement.present)
-    late = campaign.reference & ~seen[0] & _moving(placement)[campaign.marks.owner]
+    campaign, seen = placement.definition.campaign, any_axis(placement.sound)
+    late = campaign.reference & ~any_axis(placement.present[0])
+    late &= late.any() and _moving(placement)[campaign.marks.owner]
     for start in np.unique(seen[:, late].argmax(axis=0)):
         group = late & seen[start]
         changes = squared_lengths(
@@ -148,7 +157,19 @@ def _late_witnesses(placement: Placement, solutions: Solutions) -> list[Ambiguit
 
 
 def _moving(placement: Placement) -> Mask:
-    return placement.motion.p_value < placement.definition.campaign.options.alpha
+    """Which of the datum's points and the reference points move, (n,)."""
+    points, motion = placement.datum_motion
+    return np.bincount(points, motion.moving, len(placement.time_series)) > 0
+
+
+def _excess(placement: Placement) -> float:
+    """How many times the stated variance a change over the whole series has, if that is more.
+
+    Two epochs alone would put a lasting error down to movement.
+    """
+    motion = placement.datum_motion[1]
+    ratios = np.where(motion.series.counts > 2, motion.noise.over(motion.series.days[-1]), np.nan)
+    return float(np.fmax.reduce(medians(ratios.T), initial=1))
 
 
 def _plainest(suspects: Mask, strength: Floats, in_datum: Mask) -> Mask:
@@ -165,7 +186,8 @@ def _farthest_off(placement: Placement, marks: Mask) -> list[int]:
 
     In one epoch, chance can hide that two marks moved alike.
     """
-    both = placement.present[:, marks] & placement.present[0, marks]
+    both = placement.sound[:, marks] & placement.present[0, marks]
+    both[placement.borrowed] = False
     changes = np.where(both, placement.coordinates[:, marks] - placement.initial[marks], 0)
     sizes = squared_lengths(changes).sum(axis=1)
     order = 1 + np.argsort(-sizes[1:], kind="stable")[:_WITNESSES]

@@ -118,7 +118,12 @@ def _open_shifts(epoch: Epoch) -> set[str]:
 
 
 def _is_silent(epoch: Epoch) -> bool:
-    """Whether an epoch says nothing of its datum, not even by a fixed coordinate."""
+    """Whether an epoch says nothing of its datum, not even by a fixed coordinate.
+
+    Readings in one direction need not: each counts from its own zero, so a shift of all is real.
+    """
+    if epoch.axes == ("along",):
+        return False
     return epoch.datum is None and epoch.defect is None and not _fixed_axes(epoch)
 
 

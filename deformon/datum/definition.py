@@ -142,7 +142,7 @@ class DatumDefinition:
         covariance is rotated with it.
         """
         campaign, model = self.campaign, self.model
-        present = campaign.present[earlier] & campaign.present[later]
+        present = campaign.sound[earlier] & campaign.sound[later]
         marks, columns = np.flatnonzero(any_axis(present)), np.flatnonzero(present.T.any(axis=1))
         first, second = campaign.coordinates[earlier], campaign.coordinates[later]
         if not present.all():

@@ -40,8 +40,11 @@ def compare_in_full(
       compared only if there is none.
     """
     definition, placement, marks = datum.definition, datum.placement, datum.campaign.marks
-    common = placement.present[earlier] & placement.present[later]
-    common &= (earlier < later)[:, None, None]
+    common = placement.sound[earlier] & placement.sound[later]
+    checked = (earlier < later) & ~placement.borrowed[earlier] & ~placement.borrowed[later]
+    aside = datum.campaign.outliers.set_aside
+    checked &= ~(aside[earlier] | aside[later])[:, placement.in_datum].any(axis=1) | (later > 1)
+    common &= checked[:, None, None]
     whole = (later == 1) & common.any(axis=(1, 2))
     few = (earlier == 0) & _affordable(later, any_axis(common).sum(axis=1)) & ~whole
     if few.any():
@@ -61,7 +64,8 @@ def compare_in_full(
         states[row] = np.maximum(states[row], take(row))
     if len(datum.campaign) > 2 and (definition.kind != "given" or may_drift(definition)):
         misfit = Misfit.of(datum, tests, earlier, later, common & definition.candidates[:, None])
-        states[(misfit.rank <= 0) & ~whole & (earlier < later)] = UNCONFIRMED
+        open_datum = definition.kind != "given"
+        states[(misfit.rank <= 0) & ~whole & checked & open_datum] = UNCONFIRMED
         in_doubt = misfit.changed | (definition.kind == "given")  # all can drift by little
         if not definition.candidates.all():
             in_doubt &= misfit.statistic > _LEAST_MISFIT
@@ -101,7 +105,8 @@ class Misfit:
         cls, datum: ChosenDatum, tests: PointTests, earlier: Integers, later: Integers, among: Mask
     ) -> "Misfit":
         """`among` are the coordinates to test in each pair, (L, m, k)."""
-        definition, needed, chosen = datum.definition, datum.placement.needed, any_axis(among)
+        definition, needed = datum.solutions.definition, datum.placement.needed
+        chosen = any_axis(among)
         rank = np.count_nonzero(among, axis=(1, 2)) - np.minimum(needed[earlier], needed[later])
         points = datum.campaign.marks.largest_by_point(chosen) & (tests.rank > 0)
         forms = np.where(points, tests.quadratic_form, 0)

@@ -16,18 +16,30 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats, Integers, Mask, at_epochs, both_axes, diagonals, first_epochs
+from deformon.arrays import (
+    Floats,
+    Integers,
+    Mask,
+    any_axis,
+    at_epochs,
+    both_axes,
+    diagonals,
+    first_epochs,
+    previous_epochs,
+    sample_of,
+)
 from deformon.datum.definition import DatumDefinition
-from deformon.kinematics.motion import MotionTest
+from deformon.kinematics.motion import Motion, MotionSettings
 from deformon.kinematics.time_series import TimeSeries
 from deformon.network.epoch_covariances import EpochCovariances
 from deformon.network.stochastic_model import NEGLIGIBLE_SHARE
-from deformon.statistics.mahalanobis import Whitening
 from deformon.transformations.s_transformation import STransformation, without_rounding_variances
 from deformon.transformations.similarity import datum_design, helmert_fit, normal_rank
 
 _SETTLED = 1e-8  # metres by which the marks' mean positions may still change
 _MOST_ROUNDS = 100
+_FOR_THE_NOISE = 24  # points
+_SAME_DATUM = 0.003  # metres by which the datum marks may change in the files, besides their noise
 _AS_GOOD_AS_FIXED = 1e-6  # of a coordinate's usual variance
 
 
@@ -52,26 +64,64 @@ class Placement:
     """How many datum parameters each epoch has on its axes, (T,)."""
     unconfirmed: Mask
     """The epochs that have only just enough datum marks, (T,)."""
+    readings: Floats
+    """The datum marks' readings that were fitted, (T, m, k), placed like `coordinates`."""
+    borrowed: Mask
+    """The epochs, (T,), that lack datum marks, and take their last readings from earlier epochs."""
 
     @classmethod
     def of(cls, definition: DatumDefinition, marks: Mask) -> "Placement":
-        """Place the epochs by these marks. One that the base lacks cannot carry the datum."""
+        """Place the epochs by these marks. One that the base lacks cannot carry the datum.
+
+        Outliers are left out of the fit, unless the epoch has too few datum marks without them.
+        """
+        campaign, outliers = definition.campaign, definition.campaign.outliers
+        readings, none = campaign.coordinates, np.zeros(len(campaign), dtype=bool)
+        if outliers.any and definition.parameters:
+            readings = np.where(campaign.sound, readings, np.nan)
+            readings[0] = campaign.coordinates[0] - outliers.base_errors
+        placement = cls._fitted(definition, marks, readings, none)
+        if len(campaign) == 2 or placement.placed.all():
+            return placement
+        readings, lacking = readings.copy(), ~placement.placed
+        if outliers.set_aside[lacking].any():
+            readings[lacking] = campaign.coordinates[lacking]
+            placement = cls._fitted(definition, marks, readings, none)
+        borrowed = ~placement.placed & campaign.present.any(axis=(1, 2))
+        if not borrowed.any() or not _share_a_datum(definition, readings, marks):
+            return placement
+        known = ~np.isnan(readings)
+        earlier = at_epochs(readings, previous_epochs(known).clip(0))
+        readings = np.where(borrowed[:, None, None] & marks[:, None] & ~known, earlier, readings)
+        return cls._fitted(definition, marks, readings, borrowed)
+
+    @classmethod
+    def _fitted(
+        cls, definition: DatumDefinition, marks: Mask, readings: Floats, borrowed: Mask
+    ) -> "Placement":
         campaign, parameters = definition.campaign, definition.parameters
         axes, coordinates, present = campaign.axes, campaign.coordinates, campaign.present
         has_axis = np.stack([present[..., axis].any(axis=1) for axis in range(len(axes))], axis=1)
-        base = has_axis.argmax(axis=0)
-        target = at_epochs(coordinates, np.broadcast_to(base, present[:1].shape))[0]
+        base, plain = has_axis.argmax(axis=0), readings is coordinates
+        target = at_epochs(readings, np.broadcast_to(base, present[:1].shape))[0]
         carrying = marks[:, None] & campaign.repeated & ~np.isnan(target)
         marks, rotations = carrying @ np.ones(len(axes), dtype=bool), None
+        chosen = (present if plain else ~np.isnan(readings)) & carrying & bool(parameters)
         if parameters:
-            later, rotations = helmert_fit(target, coordinates[1:], axes, parameters, marks)
-            coordinates = np.concatenate([coordinates[:1], later])
+            # Every coordinate goes with the fit of the readings, as a further point.
+            both = coordinates if plain else np.hstack([coordinates, readings[:, marks]])
+            extra = np.vstack([target, target[marks]]) if not plain else target
+            on = marks if plain else np.arange(len(extra)) >= len(marks)
+            later, rotations = helmert_fit(extra, both[1:], axes, parameters, on)
+            coordinates, fitted = np.hsplit(np.concatenate([both[:1], later]), [len(marks)])
+            readings = coordinates if plain else np.full(coordinates.shape, np.nan)
+            if not plain:
+                readings[:, marks] = fitted
         if rotations is not None:
             rotations = np.concatenate([np.eye(len(axes))[None], rotations])
 
         first = at_epochs(coordinates, first_epochs(present))[0]
         design = datum_design(np.where(campaign.repeated, first, np.nan), axes, parameters)
-        chosen = present & carrying & bool(parameters)
         sets = pd.factorize(np.array([row.tobytes() for row in np.packbits(chosen, 1)], object))[0]
         transformation = STransformation.onto(design, chosen if sets.any() else chosen[:1])
         by_axis = np.stack([design[:, axis].T @ design[:, axis] for axis in range(len(axes))])
@@ -92,6 +142,8 @@ class Placement:
             sets,
             needed,
             unconfirmed,
+            readings,
+            borrowed & placed,
         )
 
     @cached_property
@@ -100,9 +152,20 @@ class Placement:
         return np.asarray(self.present.any(axis=(1, 2)))
 
     @cached_property
+    def sound(self) -> Mask:
+        """The coordinates that are in the datum and no outliers, (T, m, k)."""
+        campaign = self.definition.campaign
+        return self.present & campaign.sound if campaign.outliers.any else self.present
+
+    @cached_property
+    def zero(self) -> Integers:
+        """The epoch from which each coordinate's changes count, (1, m, k): its first sound one."""
+        return first_epochs(self.sound)
+
+    @cached_property
     def initial(self) -> Floats:
-        """Each coordinate as it was first observed, in the datum, (m, k)."""
-        return np.asarray(at_epochs(self.coordinates, first_epochs(self.present))[0])
+        """Each coordinate at its zero, in the datum, (m, k)."""
+        return np.asarray(at_epochs(self.coordinates, self.zero)[0])
 
     @cached_property
     def components(self) -> list[EpochCovariances]:
@@ -152,12 +215,11 @@ class Placement:
 
     @cached_property
     def time_series(self) -> TimeSeries:
-        """The placed epochs for a model in time, which needs them independent of each other.
-
-        Without precision every observation has the same weight.
+        """The points' sound readings for a model in time, which needs the epochs independent of the
+        base. Without precision every reading has the same weight.
         """
         campaign, model = self.definition.campaign, self.definition.model
-        weights = self.present[..., None] * np.eye(len(campaign.axes))
+        covariances = self.present[..., None] * np.eye(len(campaign.axes))
         if model.tested:
             factors = model.scale * model.variance_factors.of_all()[0]
             covariances = self.point_covariances[0] * factors[:, None, None, None]
@@ -170,17 +232,38 @@ class Placement:
             if self.definition.kind == "given" and (exact := self.present & (variances == 0)).any():
                 # A coordinate that only some epochs held fixed is known best in just those.
                 variances += exact * variances.max(axis=0) * _AS_GOOD_AS_FIXED
-            weights = np.ascontiguousarray(Whitening.of(covariances).inverse)
-        offsets = self.local_vectors(self._free_of_the_base())
-        return TimeSeries(campaign.days, offsets, weights, campaign.marks.owner)
+        offsets = np.where(self.sound, self.local_vectors(self._free_of_the_base()), np.nan)
+        series = TimeSeries.of(campaign.days, offsets, covariances, campaign.rounding)
+        return series.of_points(campaign.marks.owner)
 
     @cached_property
-    def motion(self) -> MotionTest:
-        """The test of each point's whole series."""
-        model = self.definition.model
-        approximate = model.per_point and bool(self.definition.parameters)
-        dof = model.variance_factors.of_all()[1]
-        return MotionTest.of(self.time_series, dof, approximate=approximate)
+    def motion(self) -> Motion:
+        """The noise and the test of each point's whole series."""
+        return Motion.of(self.time_series, self._settings)
+
+    @cached_property
+    def datum_motion(self) -> tuple[Integers, Motion]:
+        """The same for the points that bear on the datum, with some others to show the noise; and
+        which points they are."""
+        campaign, n = self.definition.campaign, len(self.time_series)
+        wanted = campaign.marks.of_points(self.in_datum | campaign.reference)
+        points = np.flatnonzero(wanted | sample_of(n, _FOR_THE_NOISE))
+        if 2 * len(points) > n:
+            return np.arange(n), self.motion
+        return points, Motion.of(self.time_series.select(points), self._settings)
+
+    @property
+    def _settings(self) -> MotionSettings:
+        campaign, model = self.definition.campaign, self.definition.model
+        return MotionSettings(
+            alpha=campaign.options.alpha,
+            points=int(any_axis(self.time_series.counts > 1).sum()),
+            dof=model.variance_factors.of_all()[1],
+            tested=model.tested,
+            stated=not model.learnt,
+            learn=campaign.options.precision == "learn",
+            dated=campaign.dated,
+        )
 
     def _free_of_the_base(self) -> Floats:
         """The marks' offsets, with each epoch fitted to their mean positions, not to the base.
@@ -194,7 +277,8 @@ class Placement:
             return offsets
         fit, marks = self.transformation, self.in_datum
         among = STransformation(fit.design[marks], fit.estimator.compress(marks, 1), fit.normal)
-        own, seen = offsets.compress(marks, 1), self.present.compress(marks, 1)
+        own = self.readings.compress(marks, 1) - self.initial[marks]
+        own, seen = np.nan_to_num(own), ~np.isnan(own) & self.placed[:, None, None]
         mean = parameters = np.zeros(())
         for _ in range(_MOST_ROUNDS):
             parameters = among.parameters(own - mean)
@@ -203,3 +287,18 @@ class Placement:
             if np.abs(mean - before).max() < _SETTLED:
                 break
         return (offsets - np.tensordot(parameters, fit.design, (-1, -1))) * self.present
+
+
+def _share_a_datum(definition: DatumDefinition, readings: Floats, marks: Mask) -> bool:
+    """Whether the files themselves are tied to these marks, so that an epoch can do without them.
+
+    They are unless they are free networks, or the marks' readings jump from file to file.
+    """
+    own = readings[:, marks]
+    before = at_epochs(own, previous_epochs(~np.isnan(own)).clip(0))
+    changes = np.abs(own - before)[1:]
+    changes, model = changes[~np.isnan(changes)], definition.campaign.model
+    sigma = np.sqrt(model.scale * diagonals(model.adjustments.blocks[0, marks]).max(initial=0))
+    return not definition.free and bool(
+        changes.size and np.quantile(changes, 0.75) < _SAME_DATUM + 3 * sigma
+    )

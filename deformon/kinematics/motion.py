@@ -1,78 +1,147 @@
-"""What a point's whole series says: whether it moves, since when, and how fast."""
+"""Whether each point's whole series is more than its noise, and if so of which terms it is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask
-from deformon.kinematics.time_series import CREEP, STEP, TimeSeries
-from deformon.statistics.distributions import f_critical, f_survival
-from deformon.statistics.linear_model import ModelFit
+from deformon.arrays import Floats, Mask
+from deformon.kinematics.common_course import common_curve
+from deformon.kinematics.daily_cycle import daily_cycle, harmonics
+from deformon.kinematics.noise import SeriesNoise, correlation_times
+from deformon.kinematics.noise_learning import learn_noise
+from deformon.kinematics.normal_points import NormalPoints
+from deformon.kinematics.selection import chance_of_noise, choose_terms
+from deformon.kinematics.terms import LINE, Terms, line, offsets
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, TimeSeries, medians
 
-# How the significance level is shared out among the models: a straight line, a step at any epoch,
-# a creep from any epoch, and scatter of any other form, such as a seasonal one.
-_LINE_SHARE, _STEP_SHARE, _CREEP_SHARE, _SCATTER_SHARE = 0.4, 0.2, 0.2, 0.2
-# The factor by which a point may scatter more than stated, for over hundreds of epochs even 5 %
-# would be significant; and the number of observations that the stated precision counts for beside
-# the point's own. Per-point precision in a new datum is only approximate, and is trusted less.
-_EXACT_LENIENCE, _APPROXIMATE_LENIENCE = (1.5, 10), (2.0, 3)
-_CLEARLY = 0.01  # the level at which a step with a creep must beat either alone
+# No errors make a point wander further, root mean square, than so many stated standard deviations
+# and so many times its scatter from one reading to the next.
+_MOST_STATED, _MOST_SCATTER = 5.0, 8.0
+_RESTLESS = 2.5
+
+
+@dataclass(frozen=True)
+class MotionSettings:
+    alpha: float
+    points: int
+    """Among how many points alpha is shared."""
+    dof: float
+    """Of the stated precision."""
+    tested: bool
+    """False if there is no precision, so that the variances are only equal weights."""
+    stated: bool
+    """False if the variances come from the series' own scatter."""
+    learn: bool
+    dated: bool
 
 
 @dataclass(frozen=True, eq=False)
-class MotionTest:
-    """The test of each of n points' series against constant positions."""
+class Motion:
+    """The noise and the movement of n points, on axes z = A⁻¹ y whose errors are uncorrelated."""
 
-    p_value: Floats
-    """The chance that any point of a stable network looks as unstable; NaN if not tested."""
-    strength: Floats
-    """The best model's quadratic form, which ranks the points where p-values underflow."""
+    settings: MotionSettings
+    series: TimeSeries
+    """z, without its daily cycle."""
+    mixing: Floats
+    """A, (n, k, k)."""
+    daily: Floats
+    """The amplitudes of the daily cycle's harmonics, (n, k, 4), in metres."""
+    points: NormalPoints
+    noise: SeriesNoise
 
     @classmethod
-    def of(cls, series: TimeSeries, dof: float, *, approximate: bool) -> "MotionTest":
-        """F-tests of the four models, with Bonferroni's allowance for the points and the onsets."""
-        line = velocity(series)
-        rank, onsets = np.maximum(line.rank, 1), np.maximum(series.observed.sum(axis=0) - 1, 1)
-        step, creep = (series.fit_every_onset([model]).max(axis=0) for model in (STEP, CREEP))
-        total, freedom = series.scatter
-        freedom = freedom.clip(1)
-        allowed, trust = _APPROXIMATE_LENIENCE if approximate else _EXACT_LENIENCE
+    def of(cls, series: TimeSeries, settings: MotionSettings) -> "Motion":
+        learn = settings.tested and (settings.learn or not settings.stated) and len(series.days) > 2
+        series, mixing = series.uncorrelated(learn=learn)
+        daily = daily_cycle(series)
+        if daily.any():
+            series = replace(series, values=series.values - daily @ harmonics(series.days).T)
+        points = NormalPoints.of(series)
+        noise = SeriesNoise.as_stated(
+            correlation_times(series.days), mixing.shape[:2], settings.dof
+        )
+        if learn:
+            common = Terms.blank(1, 0)
+            if curve := common_curve(series):
+                terms = cls.of(curve, replace(settings, points=1)).bends
+                common = terms.only(terms.kinds > LINE)
+            stated, dated = settings.stated, settings.dated
+            noise = learn_noise(series, points, common, settings.dof, stated=stated, dated=dated)
+        return cls(settings, series, mixing, daily, points, noise)
 
-        # A point that scatters about its best model more than stated is judged by that scatter,
-        # up to where the scatter itself counts as movement.
-        variance = (trust + total - np.maximum(step, creep)) / (trust + freedom - rank)
-        expected = rank * variance.clip(1, allowed**2)
-        irregular = total / freedom > allowed**2
-        chances = [
-            f_survival(line.quadratic_form / expected, rank, dof) / _LINE_SHARE,
-            f_survival(step / expected, rank, dof) * onsets / _STEP_SHARE,
-            f_survival(creep / expected, rank, dof) * onsets / _CREEP_SHARE,
-            np.where(irregular, f_survival(total / freedom, freedom, dof) / _SCATTER_SHARE, 1),
-        ]
-        tested = line.rank > 0
-        p_value = np.where(tested, np.minimum(np.min(chances, axis=0) * tested.sum(), 1), np.nan)
-        return cls(p_value, np.max([step, creep, total - freedom], axis=0))
+    @cached_property
+    def _test(self) -> tuple[Floats, Floats]:
+        if not self.settings.tested:
+            return np.full(len(self.series), np.nan), np.zeros(len(self.series))
+        return chance_of_noise(
+            self.points, self.noise, offsets(self.points), dated=self.settings.dated
+        )
 
+    @cached_property
+    def p_value(self) -> Floats:
+        """The chance that any point of a still network looks as unstable, (n,); NaN if untested."""
+        return np.where(self._beyond_noise, 0, (self._test[0] * self.settings.points).clip(max=1))
 
-def velocity(series: TimeSeries) -> ModelFit:
-    """The weighted straight line through each point's series. Its parameters are in m/d."""
-    return series.fit(series.days[:, None])
+    @property
+    def strength(self) -> Floats:
+        """The best term's χ², which ranks the points where p-values underflow, (n,)."""
+        return self._test[1]
 
+    @property
+    def moving(self) -> Mask:
+        return self.p_value < self.settings.alpha
 
-def onsets(series: TimeSeries) -> Integers:
-    """Each point's first epoch of the step, the creep, or both together, that fit it best."""
-    step, creep, both = map(series.fit_every_onset, ([STEP], [CREEP], [STEP, CREEP]))
-    # A creep with a step can start at either of two epochs, so it has to fit clearly better.
-    k = series.values.shape[-1]
-    both -= k * f_critical(_CLEARLY, k, np.inf)
-    return np.asarray(1 + np.max([step, creep, both], axis=0).argmax(axis=0))
+    @cached_property
+    def terms(self) -> Terms:
+        """Those of the moving points."""
+        fixed, dated = offsets(self.points), self.settings.dated
+        return choose_terms(self.points, self.noise, fixed, self.moving, dated=dated)
 
+    @property
+    def bends(self) -> Terms:
+        """The terms that are needed besides a line."""
+        fixed, dated = Terms.joined([offsets(self.points), line(self.points)]), self.settings.dated
+        chance, _ = chance_of_noise(self.points, self.noise, fixed, dated=dated)
+        bent = (chance < self.settings.alpha) | (len(self.series.days) < ENOUGH_TO_LEARN)
+        return choose_terms(self.points, self.noise, fixed, bent | self._beyond_noise, dated=dated)
 
-def recent_start(observed: Mask, days: Floats, span: float) -> Integers:
-    """For (T, n) observations, each point's last one that lies `span` days before its latest.
+    @cached_property
+    def wander(self) -> Floats:
+        """The root mean square of each axis's normal points about their mark's mean, (n, k), in
+        stated standard deviations."""
+        marks = np.cumsum(self.points.resets, axis=1)[:, None]
+        values, weights, squares = self.points.values, self.points.weights, 0.0
+        for mark in range(marks.max() + 1):
+            own = weights * (marks == mark)
+            mean = (own * values).sum(axis=2) / own.sum(axis=2).clip(1e-30)
+            squares += (own * (values - mean[..., None]) ** 2).sum(axis=2)
+        return np.asarray(np.sqrt(squares / weights.sum(axis=2).clip(1e-30)))
 
-    It is the point's first observation, if none lies so far back.
-    """
-    times = np.where(observed, days[:, None], -np.inf)
-    early = times <= times.max(axis=0) - span + 1e-9
-    return np.asarray((observed & (times >= np.where(early, times, -np.inf).max(axis=0))).argmax(0))
+    @property
+    def _beyond_noise(self) -> Mask:
+        """An irregular movement can look like a random walk, and must not pass for one."""
+        if not self.settings.tested or len(self.series.days) < ENOUGH_TO_LEARN:
+            return np.zeros(len(self.series), dtype=bool)
+        return np.asarray((self.wander > self._most_wander).any(axis=1))
+
+    @property
+    def _most_wander(self) -> Floats:
+        return np.asarray(np.maximum(_MOST_STATED, _MOST_SCATTER * self.series.scatter))
+
+    @cached_property
+    def restless(self) -> Mask:
+        """The points that wander far more than the others, or nearly as far as no errors do, (n,).
+
+        They may have worse lasting errors, or move irregularly.
+        """
+        usual = medians(np.where(self.series.counts > 2, self.wander, np.nan).T)
+        bound = _RESTLESS * np.maximum(np.fmax(usual, 1), self.series.scatter)
+        bound = np.minimum(bound, 0.65 * self._most_wander)
+        return np.asarray((self.wander > bound).any(axis=1) & self.settings.tested)
+
+    def on_own_axes(self, variances: Floats) -> Floats:
+        """From (..., n, k) variances of z, as multiples of the stated ones, those of y in m²."""
+        return np.asarray(
+            np.einsum("nij,...nj->...ni", self.mixing**2, variances * self.series.sigmas**2)
+        )

@@ -1,132 +1,193 @@
-"""Fit a model in time to each point's whole series.
+"""Each point's readings in time, as the models in time take them."""
 
-The model is y(t) = c + Σ zⱼ(t) xⱼ + e, with a design matrix z that acts on each axis alike. Each
-mark has an unknown position c of its own. So the base epoch is one observation among the others,
-and its error, which all cumulative changes share, is allowed for exactly. With c eliminated,
-
-    hᵢ = Σ zᵢ W (y - ȳ),    Nᵢⱼ = Σ zᵢzⱼ W - (Σ zᵢW)(Σ W)⁻¹(Σ zⱼW),
-
-where the sums run over the epochs. Both add up over the marks of one point.
-"""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask, diagonals
-from deformon.statistics.linear_model import ModelFit
+from deformon.arrays import Floats, Integers, Mask, both_axes, diagonals
 from deformon.statistics.mahalanobis import Whitening
 
-STEP, CREEP = 0, 1
-"""Columns of a model with an onset, as powers of the time since then. Before it they are zero."""
+ENOUGH_TO_LEARN = 10
+"""From so many readings on, a series shows its own precision."""
+LOG_READINGS = 30
+"""From so many on, it also shows how its errors last, and two readings running may be outliers."""
+
+_SAMPLE = 2000  # readings of a series, which are enough for a median or a correlation
+_MEDIAN_OF_NORMAL = 0.6745  # of the absolute value
 
 
 @dataclass(frozen=True, eq=False)
 class TimeSeries:
-    """The positions of m marks in T independent epochs, in one datum."""
+    """The readings of n points on k axes in T epochs, in one datum. Time is the last axis."""
 
     days: Floats
     """Of the epochs, (T,)."""
     values: Floats
-    """y, (T, m, k), in metres from any origin of each mark."""
-    weights: Floats
-    """W, (T, m, k, k); zero where a coordinate was not observed."""
-    owner: Integers
-    """The point of each mark, (m,). The first n marks are the points' first ones."""
+    """In metres from any origin of each point, (n, k, T); NaN where there is no reading."""
+    variances: Floats
+    """As stated, (n, k, T), in m²."""
+    covariance: Floats
+    """The mean stated covariance of each point's readings, (n, k, k), in m²."""
+    resets: Mask
+    """The first readings of marks that were set again, (n, T). The offset there is unknown."""
+    rounding: float = 0.0
+    """The standard deviation that the rounding of the files gives a reading, in metres."""
 
-    def fit(self, design: Floats) -> ModelFit:
-        """Each point's fit of the design matrix z, (T, q). It has q k parameters, xⱼ by xⱼ."""
-        columns = design.T - design.mean(axis=0)[:, None]
-        first = np.tensordot(columns, self.weights, 1)
-        second = np.tensordot(columns[:, None] * columns, self.weights, 1)
-        sides = np.tensordot(columns, self._weighted_residuals, 1)
-        return self._reduced(list(first), lambda i, j: second[i, j], list(sides))
-
-    def fit_every_onset(self, powers: Sequence[int]) -> Floats:
-        """The quadratic form, (T - 1, n), of a model that first shows at each epoch but the first.
-
-        It is that of `fit` for the columns (t - t₀)ᵖ from that epoch on, where t₀ is the time of
-        the epoch before. It is zero at an epoch in which the point was not observed.
-        """
-        sides, moments = self._sums_from_each_epoch
-        fit = self._reduced(
-            [moments[power] for power in powers],
-            lambda i, j: moments[powers[i] + powers[j]],
-            [sides[power] for power in powers],
+    @classmethod
+    def of(cls, days: Floats, values: Floats, covariances: Floats, rounding: float) -> "TimeSeries":
+        """From (T, n, k) values and their (T, n, k, k) covariances. Zero variance is no reading."""
+        variances = diagonals(covariances)
+        usable = ~np.isnan(values) & (variances > 0)
+        counts = usable.sum(axis=0).clip(1)
+        total = np.einsum("tnij,tni->nij", covariances, usable.astype(float))
+        mean = total / np.sqrt(counts[:, :, None] * counts[:, None, :])
+        values, variances = (
+            np.ascontiguousarray(np.where(usable, x, np.nan).transpose(1, 2, 0))
+            for x in (values, variances)
         )
-        return fit.quadratic_form * self.observed[1:]
+        return cls(days, values, variances, mean, np.zeros(values.shape[::2], bool), rounding)
 
-    def select(self, points: Mask, since: Integers | None = None) -> "TimeSeries":
-        """The series of some points, perhaps each from an epoch of its own on."""
-        marks = points[self.owner]
-        owner, start = np.cumsum(points)[self.owner[marks]] - 1, 0 if since is None else since.min()
-        values, weights = (x[start:].compress(marks, axis=1) for x in (self.values, self.weights))
-        if since is not None:
-            weights *= (np.arange(start, len(self.days))[:, None] >= since[owner])[..., None, None]
-        return TimeSeries(self.days[start:], values, weights, owner)
+    def __len__(self) -> int:
+        return len(self.values)
 
     @cached_property
-    def observed(self) -> Mask:
-        """The observations that have weight, (T, n)."""
-        return self._by_point(np.einsum("tmii->tm", self.weights), 1) > 0
-
-    @property
-    def scatter(self) -> tuple[Floats, Floats]:
-        """Each point's Σ (y - ȳ)ᵀW (y - ȳ) about constant positions, and its degrees of freedom."""
-        total = np.einsum("tmi,tmi->m", self._weighted_residuals, self._residuals)
-        freedom = np.maximum((diagonals(self.weights) > 0).sum(axis=0) - 1.0, 0).sum(axis=1)
-        return self._by_point(total, 0), self._by_point(freedom, 0)
+    def seen(self) -> Mask:
+        """The epochs in which each point has a reading, (n, T)."""
+        return np.asarray(~np.isnan(self.values).all(axis=1))
 
     @cached_property
-    def _mean_covariance(self) -> Floats:
-        """(Σ W)⁻¹, (m, k, k)."""
-        return np.ascontiguousarray(Whitening.of(self.weights.sum(axis=0)).inverse)
+    def counts(self) -> Integers:
+        """How many readings each axis has, (n, k)."""
+        return np.asarray(np.count_nonzero(~np.isnan(self.values), axis=2))
 
     @cached_property
-    def _residuals(self) -> Floats:
-        total = np.einsum("tmij,tmj->mi", self.weights, self.values)
-        return np.asarray(self.values - np.einsum("mij,mj->mi", self._mean_covariance, total))
+    def sigmas(self) -> Floats:
+        """The root mean stated variance, (n, k), in metres; 1 where there is no reading."""
+        variances = diagonals(self.covariance)
+        return np.sqrt(np.where(variances > 0, variances, 1))
 
-    @cached_property
-    def _weighted_residuals(self) -> Floats:
-        return np.asarray(np.einsum("tmij,tmj->tmi", self.weights, self._residuals))
+    def select(self, points: Mask | Integers | slice) -> "TimeSeries":
+        values, variances, covariance = self.values, self.variances, self.covariance
+        return TimeSeries(
+            self.days,
+            values[points],
+            variances[points],
+            covariance[points],
+            self.resets[points],
+            self.rounding,
+        )
 
-    @cached_property
-    def _sums_from_each_epoch(self) -> tuple[list[Floats], list[Floats]]:
-        """Σ zᵖW (y - ȳ) for p = 0, 1 and Σ zᵖW for p = 0, 1, 2, from each epoch but the first on.
+    def since(self, epochs: Integers) -> "TimeSeries":
+        """Each point's readings from an epoch of its own on, (n,)."""
+        later = slice(epochs.min(), None)
+        values, variances, resets = (
+            self.values[..., later],
+            self.variances[..., later],
+            self.resets[:, later],
+        )
+        series = replace(
+            self, days=self.days[later], values=values, variances=variances, resets=resets
+        )
+        return series.only(np.arange(len(self.days))[later] >= epochs[:, None])
 
-        z is the time since the epoch before it. Summed from the end, the cost is linear in T.
+    def only(self, readings: Mask) -> "TimeSeries":
+        """With just these readings, which broadcast to (n, T)."""
+        return replace(self, values=np.where(readings[..., None, :], self.values, np.nan))
+
+    def of_points(self, owner: Integers) -> "TimeSeries":
+        """From a series of marks, that of their points: each goes on with its next mark."""
+        if (n := owner.max() + 1) == len(owner):
+            return self
+        values, variances, resets = self.values.copy(), self.variances.copy(), self.resets.copy()
+        epochs = np.arange(len(self.days))
+        for mark in range(n, len(owner)):
+            last = np.where(np.isnan(values[point := owner[mark]]), 0, epochs).max(axis=1)
+            after = np.flatnonzero(self.seen[mark] & (epochs > last.max()))
+            carried = np.nan_to_num(values[point, np.arange(len(last)), last])
+            values[point][:, after] = values[mark][:, after] + carried[:, None]
+            variances[point][:, after] = variances[mark][:, after]
+            resets[point, after[:1]] = True
+        joined = replace(self, values=values, variances=variances, resets=resets)
+        return joined.select(slice(n))
+
+    def uncorrelated(self, *, learn: bool) -> tuple["TimeSeries", Floats]:
+        """The series of z = A⁻¹ y, whose axes have uncorrelated errors; and A, (n, k, k).
+
+        A is the unit triangular factor of the covariance A D Aᵀ. Axes that are not always observed
+        together count as uncorrelated. With `learn`, the correlation of the readings' second
+        differences replaces a stated one that it plainly contradicts.
         """
-        gaps = np.diff(self.days / self.days[-1])[:, None, None, None]
-        weight, side = _from_the_end(self.weights[1:]), _from_the_end(self._weighted_residuals[1:])
-        moment = _from_the_end(gaps * weight)
-        square = _from_the_end(gaps * (2 * moment - gaps * weight))
-        return [side, _from_the_end(gaps[..., 0] * side)], [weight, moment, square]
+        (n, k, _), missing = self.values.shape, np.isnan(self.values)
+        sigmas, identity = self.sigmas[:, :, None] * self.sigmas[:, None, :], np.eye(k)
+        correlation = self.covariance / sigmas
+        if k > 1 and learn and len(self.days) >= ENOUGH_TO_LEARN:
+            bends = np.diff(self.values[..., -_SAMPLE:], 2)
+            limit = 3 * robust_rms(bends)[..., None]
+            counts, bends = (~np.isnan(bends)).sum(axis=2), np.nan_to_num(bends.clip(-limit, limit))
+            bends /= np.linalg.norm(bends, axis=2, keepdims=True).clip(1e-30)
+            shown, stated = (
+                (x * (1 - identity)).clip(-0.98, 0.98) for x in (bends @ bends.mT, correlation)
+            )
+            # Fisher's z. Second differences overlap, so that two count as one.
+            z = np.abs(np.arctanh(shown) - np.arctanh(stated)).max(axis=2) * np.sqrt(counts / 2)
+            plain = ((z > 4) & (counts >= ENOUGH_TO_LEARN)).any(axis=1)
+            correlation[plain] = 0.98 * shown[plain] + identity
+        for i, j in zip(*np.triu_indices(k, 1), strict=True):
+            apart = (missing[:, i] != missing[:, j]).any(axis=1) | (self.counts[:, i] == 0)
+            correlation[apart, i, j] = correlation[apart, j, i] = 0
+        if np.abs(correlation * (1 - identity)).max(initial=0) < 1e-6:
+            return self, np.broadcast_to(identity, (n, k, k))
 
-    def _reduced(
-        self, first: list[Floats], second: Callable[[int, int], Floats], sides: list[Floats]
-    ) -> ModelFit:
-        """The fit from Σ zᵢW, Σ zᵢzⱼW and Σ zᵢW (y - ȳ), with the marks' positions eliminated."""
-        columns, scaled = range(len(first)), [each @ self._mean_covariance for each in first]
-        rows = [[second(i, j) - scaled[i] @ first[j] for j in columns] for i in columns]
-        for i in columns:  # where a column is constant, only rounding is left of its diagonal
-            own = diagonals(rows[i][i])
-            own *= own > 1e-12 * diagonals(second(i, i))
-        normal, side = np.block(rows), np.concatenate(sides, axis=-1)
-        return ModelFit.of(self._by_point(normal, -3), self._by_point(side, -2))
+        whitening = Whitening.of(np.where(identity, 1, correlation) * sigmas)
+        free = whitening.diagonal > 0  # an axis that the others determine has no readings
+        own = 1 / np.where(free, whitening.diagonal, 1)
+        inverse = np.where(free[..., None], whitening.matrix * own[..., None], identity)
+        values = inverse @ np.where(missing, 0, self.values)
+        values[missing | ~free[..., None]] = np.nan
+        variances = self.variances * (own / self.sigmas)[..., None] ** 2
+        covariance = identity * own[..., None] ** 2 * both_axes(free & (self.counts > 0))
+        series = replace(self, values=values, variances=variances, covariance=covariance)
+        return series, np.linalg.inv(inverse)
 
-    def _by_point(self, array: Floats, axis: int) -> Floats:
-        """Add up an array over the marks of each point, which lie along `axis`."""
-        n = self.owner.max() + 1
-        if n == len(self.owner):
-            return array
-        marks = np.moveaxis(array, axis, 0)
-        points = marks[:n].copy()
-        np.add.at(points, self.owner[n:], marks[n:])
-        return np.moveaxis(points, 0, axis)
+    @cached_property
+    def scatter(self) -> Floats:
+        """How far readings lie off the line through their two neighbours, (n, k).
+
+        It is a robust root mean square in stated standard deviations, so 1 for errors as stated,
+        and nearly free of any smooth movement. NaN with under three readings.
+        """
+        order = gapless(~np.isnan(self.values))[..., -min(self.counts.max(), len(self.days)) :]
+        days, values = self.days[order], np.take_along_axis(self.values, order, axis=2)
+        variances, gaps = np.take_along_axis(self.variances, order, axis=2), np.diff(days)
+        after = gaps[..., :-1] / np.abs(gaps[..., :-1] + gaps[..., 1:]).clip(1e-12)
+        off = values[..., 1:-1] - (1 - after) * values[..., :-2] - after * values[..., 2:]
+        variance = (1 - after) ** 2 * variances[..., :-2] + after**2 * variances[..., 2:]
+        off /= np.sqrt(variance + variances[..., 1:-1])
+        return robust_rms(off, self.rounding / self.sigmas)
 
 
-def _from_the_end(array: Floats) -> Floats:
-    return np.cumsum(array[::-1], axis=0)[::-1]
+def gapless(seen: Mask) -> Integers:
+    """For (..., T) readings, the epochs in an order that puts those without one first."""
+    if seen.all():
+        return np.broadcast_to(np.arange(seen.shape[-1]), seen.shape)
+    return np.argsort(seen, axis=-1, kind="stable")
+
+
+def medians(values: Floats) -> Floats:
+    """Along the last axis, without NaN; NaN if there is nothing else."""
+    if not values.shape[-1]:
+        return np.full(values.shape[:-1], np.nan)
+    ordered = np.sort(values, axis=-1)
+    count = np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True)
+    middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1).clip(0, values.shape[-1] - 1)
+    return np.asarray(np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1))
+
+
+def robust_rms(values: Floats, least: Floats | float = 0.0) -> Floats:
+    """Along the last axis, of the values within four times what their median suggests."""
+    sizes = np.abs(values)
+    first = np.maximum(medians(sizes) / _MEDIAN_OF_NORMAL, least)
+    usual = sizes <= 4 * first[..., None]
+    squares = np.sum(sizes**2, axis=-1, where=usual) / np.count_nonzero(usual, axis=-1).clip(1)
+    return np.asarray(np.where(np.isnan(first), np.nan, np.maximum(np.sqrt(squares), least)))

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from deformon.arrays import Floats, Integers, Mask, any_axis, ever, sample_of
 from deformon.network.readings import LEAST_BLUNDER, SAMPLE, Readings, lengths, site_of
+from deformon.survey.units import MM_PER_METRE
 
 Causes = NDArray[np.int8]
 NONE, WHOLE_METRES, NULL, SWAPPED, DIGIT, FAR = range(6)
@@ -22,8 +23,9 @@ def null_values(readings: Readings) -> Mask:
 
     Such a value is a real one if its mark has another reading next to it.
     """
-    written = readings.written
-    nulls = _nines(written) | ((written == 0) & ~readings.designed[:, None, None])
+    along = np.array(readings.axes) == "along"  # written in millimetres, and starting from 0
+    written = readings.written * np.where(along, MM_PER_METRE, 1)
+    nulls = _nines(written) | ((written == 0) & ~along & ~readings.designed[:, None, None])
     if not nulls.any():
         return np.asarray(nulls)
     null = np.fmax.reduce(np.where(nulls, written, np.nan))

@@ -11,8 +11,10 @@ from deformon.arrays import Floats, Mask, any_axis
 from deformon.coordinate_systems import Frame, common_frame
 from deformon.language import Option, Phrase
 from deformon.network.blunders import Blunders
+from deformon.network.exclusions import without_excluded
 from deformon.network.marks import Marks, named_points
 from deformon.network.matching import matched_coordinates
+from deformon.network.outliers import Outliers
 from deformon.network.stochastic_model import StochasticModel, coordinate_step, one_each
 from deformon.network.timeline import both, iso_dates
 from deformon.network.zero_sigmas import without_false_zeros
@@ -43,7 +45,9 @@ class Campaign:
     """(T, m, k), in metres in the `frame`; NaN where a coordinate was not observed."""
     model: StochasticModel
     blunders: Blunders
-    """The readings that were set aside. They count as not observed."""
+    """The readings that cannot be movements. They count as not observed."""
+    outliers: Outliers
+    """None, until a series is screened for them."""
 
     @classmethod
     def of(
@@ -65,6 +69,7 @@ class Campaign:
 
         unused = [epoch for index, epoch in enumerate(given) if index not in used]
         marks = Marks.of(epochs, project.resets, project.under_every_name(options.exclude), unused)
+        marks = without_excluded(marks, epochs, project)
         if len(epochs) > 2 and len(epochs) * len(marks) > LARGEST_SERIES:
             raise DeformonError(
                 "series_too_large", epochs=len(epochs), points=len(marks), limit=LARGEST_SERIES
@@ -82,7 +87,8 @@ class Campaign:
         )
         model = StochasticModel.of(frame.epochs, marks, axes, coordinates, options)
         model = replace(model, notes=(*notes, *model.notes))
-        return cls(epochs, options, frame, marks, axes, coordinates, model, blunders)
+        outliers = Outliers.none(len(epochs), len(marks))
+        return cls(epochs, options, frame, marks, axes, coordinates, model, blunders, outliers)
 
     def __len__(self) -> int:
         return len(self.epochs)
@@ -91,6 +97,18 @@ class Campaign:
     def present(self) -> Mask:
         """The coordinates that were observed, (T, m, k)."""
         return ~np.isnan(self.coordinates)
+
+    @cached_property
+    def sound(self) -> Mask:
+        """Those of them that are no outliers."""
+        aside = self.outliers.set_aside[..., None]
+        return self.present & ~aside if self.outliers.any else self.present
+
+    @cached_property
+    def rounding(self) -> float:
+        """The standard deviation of the files' rounding, in metres, for steps of up to 1 mm."""
+        some = self.epochs[:: 1 + len(self) // 5]
+        return min(0.001, *map(coordinate_step, some)) / 12**0.5
 
     @cached_property
     def repeated(self) -> Mask:
@@ -168,7 +186,7 @@ class Campaign:
         """
         if len(self) == 2:
             return 1
-        common = self.present[1:] & self.present[0]
+        common = self.sound[1:] & self.present[0]
         shared, references = common.sum(axis=1), common[:, self.reference].sum(axis=1)
         enough = (2 * shared >= shared.max(axis=0)).all(axis=1)
         enough &= (references >= references.max(axis=0).clip(max=_ENOUGH_REFERENCES)).all(axis=1)

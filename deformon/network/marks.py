@@ -150,7 +150,9 @@ def similar_names(lost: pd.Index, new: pd.Index) -> list[str]:
     ]
     twins = dict(zip(keys[1], new, strict=True))
     return [
-        f"{name} / {twins[key]}" for name, key in zip(lost, keys[0], strict=True) if key in twins
+        f"{name} / {twins[key]}"
+        for name, key in zip(lost, keys[0], strict=True)
+        if twins.get(key, name) != name
     ]
 
 

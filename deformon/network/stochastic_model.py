@@ -51,6 +51,8 @@ class StochasticModel:
     tested: bool
     """Whether there is any precision to test against."""
     notes: tuple[Note, ...]
+    learnt: bool = False
+    """Whether that precision comes from a series' own scatter, for the files state none."""
 
     @classmethod
     def of(
@@ -114,6 +116,17 @@ class StochasticModel:
     def per_point(self) -> bool:
         """Whether any epoch lacks the correlations between its points."""
         return len(self.adjustments.matrices) < len(self.rounding)
+
+    def learnt_as(self, sigmas: Floats, present: Mask) -> "StochasticModel":
+        """With these (m, k) standard deviations for the (T, m, k) coordinates that are present."""
+        blocks = (sigmas**2 * present)[..., None] * np.eye(present.shape[2])
+        return replace(
+            self, adjustments=EpochCovariances(blocks), scale=1, tested=True, learnt=True
+        )
+
+    def times(self, factor: float) -> "StochasticModel":
+        """With all its variances multiplied."""
+        return replace(self, scale=self.scale * factor, centring=self.centring * factor)
 
     def restored(
         self, epochs: Mask, coordinates: Floats, axes: tuple[str, ...], parameters: Sequence[str]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from deformon.language import Option, Phrase
 from deformon.options import SeriesOptions
+from deformon.options.spans import days_of
 from deformon.project import Project
 from deformon.project.exclusions import Exclusion
-from deformon.project.values import days_of
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
@@ -44,7 +44,7 @@ def reported_epochs(
     order = _in_order(epochs)
     ordered, notes = [epochs[index] for index in order], []
     first = 0 if options.base is None else _base_index(ordered, options.base)
-    end = len(order) if options.until is None else _count_until(ordered, options.until)
+    end = len(order) if options.until is None else count_until(ordered, options.until, "until")
     if end < first + 2:
         second = _label(ordered, first + 1)
         raise DeformonError("until_too_early", until=repr(options.until), second=second)
@@ -148,14 +148,14 @@ def _base_index(epochs: Sequence[Epoch], base: str) -> int:
     return found[0]
 
 
-def _count_until(epochs: Sequence[Epoch], until: str) -> int:
+def count_until(epochs: Sequence[Epoch], until: str, option: str) -> int:
     """How many epochs there are up to that one, or up to that time or the end of that day."""
     if epochs[0].date and (moment := _moment(until)):
         if len(until) == len("2026-03-14"):
             moment = dt.datetime.combine(moment, dt.time.max)
         return bisect_right([epoch.date for epoch in epochs if epoch.date], moment)
     if not (found := _named(epochs, until)):
-        raise _unknown("until", until, epochs)
+        raise _unknown(option, until, epochs)
     return found[-1] + 1
 
 

@@ -12,11 +12,14 @@ import numpy as np
 from deformon.arrays import Floats, Integers, Mask
 from deformon.network.factorisation import inverse_in_place, weight_matrix
 from deformon.statistics.mahalanobis import Whitening
-from deformon.survey.covariance import Covariance, FullCovariance, diagonal_blocks
+from deformon.survey.covariance import Covariance, FullCovariance, PointCovariance, diagonal_blocks
 from deformon.transformations.similarity import design_rank
 
 # With an open datum, a fixed coordinate is one with this share of the typical variance.
 _AS_GOOD_AS_FIXED = 1e-6
+_LEFT_BY_ROUNDING = (
+    1e-20  # of the largest variance, where a fixed axis was turned by next to nothing
+)
 
 
 class Weight(ABC):
@@ -33,8 +36,7 @@ class Weight(ABC):
     def of(covariance: Covariance, design: Floats, present: Mask) -> "Weight":
         """From C, the datum's G, (n, k, p), and the (n, k) coordinates that were observed."""
         if isinstance(covariance, FullCovariance):
-            matrix, rank = weight_matrix(covariance, design)
-            return FullWeight(matrix, rank, diagonal_blocks(matrix, present.shape[1]).copy())
+            return FullWeight.of_matrix(covariance, design, present)
         blocks, fixed = covariance.blocks, present & (covariance.variances == 0)
         whitening = Whitening.of(blocks)
         ranks = whitening.rank
@@ -83,6 +85,24 @@ class FullWeight(Weight):
     rank: int
     blocks: Floats
     updates: tuple[Floats, ...] = ()
+
+    @classmethod
+    def of_matrix(cls, covariance: FullCovariance, design: Floats, present: Mask) -> "FullWeight":
+        """Fixed coordinates beyond those that an open datum needs get a tiny variance.
+
+        With none they would have no weight, and could change against each other unseen.
+        """
+        variances, k = covariance.variances, present.shape[1]
+        fixed = present & (variances <= _LEFT_BY_ROUNDING * variances.max())
+        spare = int(fixed.sum()) - design_rank(design[fixed][:, None]) if design.size else 0
+        if spare and variances.any():
+            floor = _AS_GOOD_AS_FIXED * np.median(variances[present & ~fixed]) * fixed
+            floors = PointCovariance.from_sigmas(np.sqrt(floor))
+            matrix, rank = weight_matrix(covariance.plus(floors), design)
+            rank -= spare
+        else:
+            matrix, rank = weight_matrix(covariance, design)
+        return cls(matrix, rank, diagonal_blocks(matrix, k).copy())
 
     def times(self, differences: Floats) -> Floats:
         flat = differences.reshape(-1, len(self.matrix))

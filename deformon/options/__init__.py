@@ -133,6 +133,31 @@ class SeriesOptions(Options):
         100.0,
         "DAYS",
     )
+    stabilised_rate: float | None = option(
+        kinds.rate,
+        "A point has stabilised if its recent rate is under this, such as 0.04mm/d.",
+        None,
+        "RATE",
+    )
+    loads: tuple[Path, ...] = option(
+        kinds.paths,
+        "A table of dates and loads, such as reservoir level and temperature. It may be the "
+        "series' own file, or the titles of some of its columns.",
+        (),
+        "FILE",
+        repeatable=True,
+    )
+    fit_until: str | None = option(
+        kinds.epoch,
+        "The last epoch from which the expected values, velocities and final values learn.",
+        None,
+        "N|DATE|FILE",
+    )
+    outliers: str = option(
+        Choice(("find", "keep")),
+        "Whether to set aside the readings that their neighbours in time contradict.",
+        "find",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

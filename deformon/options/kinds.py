@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from deformon.language import Phrase
+from deformon.options.spans import days_of
 from deformon.survey.axes import checked_defect
 from deformon.survey.errors import DeformonError, check_choice
 from deformon.survey.units import LARGEST_BARE_SIGMA, length_in_metres
@@ -104,6 +105,15 @@ def positive_sigmas(value: Any, what: object) -> tuple[float, ...]:
     if metres.count(0) > sum(item is None for item in items):
         raise wrong(what, 0, Phrase("error.give_precision"))
     return metres
+
+
+def rate(value: Any, what: object) -> float:
+    """In metres a day, from text such as 0.04mm/d or 5 mm/year."""
+    length, _, span = str(value).partition("/")
+    days = days_of(span, per=True)
+    if not days or not (metres := length_in_metres(length, what)) > 0:
+        raise wrong(what, value, Phrase("error.give_rate"))
+    return metres / days
 
 
 def degrees_of_freedom(value: Any, what: object) -> tuple[float, ...]:

@@ -5,17 +5,10 @@ import unicodedata
 from typing import NamedTuple
 
 from deformon.language import Phrase
+from deformon.options.spans import days_of
 from deformon.project.entries import Entry
 from deformon.survey.units import METRES_PER_UNIT, MM_PER_METRE
 
-_DAYS = {
-    "min": 1 / 1440,
-    **dict.fromkeys(("h", "hour", "小时"), 1 / 24),
-    **dict.fromkeys(("d", "day", "天", "日"), 1),
-    **dict.fromkeys(("week", "周"), 7),
-    **dict.fromkeys(("month", "月"), 30.4375),
-    **dict.fromkeys(("a", "year", "年"), 365.25),
-}
 _SLOPES = {"mm/m": 1, "‰": 1, "mrad": 1, "%": 10}
 _NUMBER = r"(\d{1,12}(?:\.\d*)?|\.\d+)"
 _LENGTH = f"{_NUMBER}({'|'.join(METRES_PER_UNIT)})"
@@ -31,16 +24,6 @@ class Size(NamedTuple):
     """Above zero, in mm, mm/d or mm/m."""
     days: float
     """A rate's own unit of time; 0 for anything else."""
-
-
-def days_of(span: str) -> float | None:
-    """A span of time in days, or None if the text is none.
-
-    >>> days_of("12 h"), days_of("2 weeks"), days_of("12")
-    (0.5, 14.0, None)
-    """
-    match = re.fullmatch(f"{_NUMBER}({'|'.join(_DAYS)})s?", _plain(span))
-    return float(match[1]) * _DAYS[match[2]] if match else None
 
 
 def span_of(entry: Entry) -> float:
@@ -63,7 +46,7 @@ def size_of(entry: Entry, unit: str, *, signed: bool = False) -> Size:
     elif match := re.fullmatch(_LENGTH + "/(.+)" * (unit == "mm/d"), written):
         value = float(match[1]) * (METRES_PER_UNIT[match[2]] * MM_PER_METRE)
         if unit == "mm/d":
-            days = _DAYS.get(match[3]) or days_of(match[3]) or 0
+            days = days_of(match[3], per=True) or 0
             value = value / days if days else 0
     if not value:
         raise entry.wrong(Phrase.of("error.give_limit", examples=_EXAMPLES[unit]))

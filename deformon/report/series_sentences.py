@@ -44,6 +44,8 @@ def _conclusion(result: Series, say: Wording) -> list[str]:
             say.about("series.marginal", verdict == "marginal"),
             say.about("series.seen_once", verdict == "untested"),
         ]
+    if len(watched := points.drop(index=result.summary["reference_points"], errors="ignore")):
+        points = watched
     size = points["displacement_mm"]
     sentences.append(say("series.largest", point=size.idxmax(), size=size.max()))
     latest = points["last_epoch"] == points["last_epoch"].max()

@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from deformon.arrays import Floats, Mask
+from deformon.kinematics.failure import FailureForecast
 from deformon.results.result import Result
 from deformon.results.summary import SeriesSummary
+
+BAND = 3.0
+"""A reading is unexpected beyond so many of its `sd_expected` from the model."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,6 +30,10 @@ class Series(Result):
         against the first observation, at which they are empty.
     current_mahalanobis, current_bayes_error, current_bayes, current_t_test, current_f_test,
         current_p_moved, current_verdict: against the previous observation.
+    outlier: the reading is left out of the datum, the zero and the models.
+    expected_<axis>_mm, sd_expected_<axis>_mm, unexpected: the model's cumulative change, the
+        standard deviation of a reading about it, and whether the reading is over 3 of those off.
+    reversible_<axis>_mm: the part of it that cycles and loads explain, if any point has one.
     reset: the mark was set again, and the cumulative change is carried forward.
 
     `points` has one row for each point, indexed by name:
@@ -33,18 +42,39 @@ class Series(Result):
     cumulative_<axis>_mm, sd_<axis>_mm, displacement_mm, azimuth_deg, current_<axis>_mm,
         rate_<axis>_mm_per_day, mahalanobis, bayes_error, bayes, t_test: of its last observation.
     velocity_<axis>_mm_per_day, sd_velocity_<axis>_mm_per_day, velocity_p_value, velocity_test:
-        the straight line through its whole series, and that line's own test at alpha.
+        the line through its whole series, beside its steps and cycles, and its test at alpha.
+    course: none, cyclic, step, steady, slowing or accelerating.
+    noise_<axis>_mm, yearly_<axis>_mm, daily_<axis>_mm: a reading's standard deviation as the
+        series shows it, and the amplitudes of its cycles.
+    stabilised: whether the recent rate is under `stabilised_rate`.
+    final_<axis>_mm, sd_final_<axis>_mm, and final_low_, final_high_, final_hyperbola_,
+        final_asaoka_, final_three_point_<axis>_mm, final_since: where a slowing point will rest.
+    accelerating_since, failure_date, failure_earliest, failure_latest: by inverse velocity.
     recent_rate_<axis>_mm_per_day, sd_recent_rate_<axis>_mm_per_day, recent_days: the line through
         its last `rate_days` days, and the span that it really covers.
     moving, moving_p_value, moving_since, moving_since_epoch: judged on the whole series.
     verdict: unstable if it is moving; marginal if only its last epoch says so; else stable,
         undetermined, fixed, or untested (no precision, or a single observation).
 
-    Without precision the test columns are empty, and every verdict is `untested`.
+    Under ten epochs without precision, the test columns are empty and every verdict is `untested`.
     """
 
     changes: pd.DataFrame
+    steps: pd.DataFrame
+    """One row for each step of a course: point, epoch, date, step_<axis>_mm, sd_step_<axis>_mm."""
     summary: SeriesSummary
+    outliers: Mask
+    """The readings that were set aside, (T, n)."""
+    velocities: Floats
+    """In m/d, (n, k)."""
+    velocity_covariance: Floats
+    """(n, k, k), under the noise that was learnt."""
+    velocity_dof: Floats
+    """(n,)."""
+    loads: pd.DataFrame | None
+    """As they were read, by date."""
+    failures: dict[str, FailureForecast]
+    """By accelerating point: its inverse velocities and their line, in days since the base."""
 
     def __repr__(self) -> str:
         size = f"{len(self.epochs)} epochs and {len(self.points)} points"
@@ -52,4 +82,7 @@ class Series(Result):
 
     def _shown_columns(self) -> list[str]:
         lengths = ("cumulative_{}_mm", "velocity_{}_mm_per_day")
-        return [name.format(axis) for name in lengths for axis in self.axes] + ["moving_since"]
+        return [name.format(axis) for name in lengths for axis in self.axes] + [
+            "course",
+            "moving_since",
+        ]

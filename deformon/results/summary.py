@@ -69,3 +69,9 @@ class SeriesSummary(Summary):
     tested: bool
     moving: list[str]
     rate_days: float
+    stabilised_rate_mm_per_day: float | None
+    fit_until: str | None
+    loads: dict[str, list[str]]
+    """By point, the loads that it follows."""
+    revised_mm: dict[str, float]
+    """By point, the most that the last epoch changed an earlier cumulative change."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Integers, Mask, any_axis, both_axes, ever
+from deformon.arrays import Integers, Mask, any_axis, ever
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.common_motion import scatter_factor
@@ -20,8 +20,9 @@ from deformon.statistics.point_tests import bayes_false_alarm_rate
 from deformon.survey.notes import Note
 from deformon.workflows.plausibility import identical_epochs
 
-_NOTABLE_SCATTER = 1.5  # times the stated standard deviations
-_SCATTER_SAMPLE, _FEWEST_FOR_SCATTER = 20_000, 20  # changes
+NOTABLE_SCATTER = 1.5
+"""Times the stated standard deviations."""
+
 _MOST_ALIKE = 5  # notes of one kind, in a series
 
 
@@ -60,7 +61,8 @@ def common_notes(
     Where the wording for two epochs would not fit more, a note has a second code for a series.
     """
     notes = [*datum.campaign.blunders.notes, *identical_epochs(datum.campaign)]
-    notes += [*(each.note for each in datum.ambiguities), *own, *_on_datum(datum)]
+    notes += [*(each.note for each in datum.ambiguities), *datum.campaign.outliers.notes]
+    notes += [*own, *_on_datum(datum)]
     return distinct([*notes, *_on_scatter(datum, current), *input_notes(datum)], datum.campaign)
 
 
@@ -70,7 +72,9 @@ def input_notes(datum: ChosenDatum) -> list[Note]:
     notes = [note for epoch in campaign.epochs for note in epoch.notes]
     notes += [*campaign.frame.notes, *_on_matching(datum), *model.notes]
     notes += [*_on_pooling(campaign), *datum.definition.notes]
-    return notes + [Note("per_point_precision")] * (model.tested and model.per_point)
+    return notes + [Note("per_point_precision")] * (
+        model.tested and model.per_point and not model.learnt
+    )
 
 
 def distinct(notes: Iterable[Note], campaign: Campaign) -> tuple[Note, ...]:
@@ -117,35 +121,21 @@ def _on_datum(datum: ChosenDatum) -> Iterator[Note]:
 
 
 def _on_scatter(datum: ChosenDatum, current: Changes) -> Iterator[Note]:
-    """Say by how much the points scatter more than their precision allows.
-
-    Formal GNSS figures are often several times too small, so for them it is always said.
-    """
-    campaign, scale = datum.campaign, datum.campaign.options.sigma_scale
-    gnss, enough = campaign.gnss and scale == 1, False
-    if not datum.latest or not (gnss or len(campaign) > 2):
+    """Say by how much two GNSS solutions scatter, for their formal precision is often too good."""
+    campaign = datum.campaign
+    if (
+        not (datum.latest and campaign.gnss and len(campaign) == 2)
+        or campaign.options.sigma_scale != 1
+    ):
         return
-    if len(campaign) > 2:
-        # A change less what the change before it predicts is free of any steady movement.
-        later = np.arange(2, len(campaign), 1 + current.present[..., 0].size // _SCATTER_SAMPLE)
-        gaps = np.diff(campaign.days)
-        ratio = (gaps[later - 1] / gaps[later - 2])[:, None, None]
-        twice = current.compared[later] & current.compared[later - 1]
-        scatter = current.values[later] - ratio * current.values[later - 1]
-        scatter *= twice / np.sqrt(1 + ratio + ratio**2)
-        factor = scatter_factor(scatter, current.covariances[later] * both_axes(twice))
-        enough = bool(any_axis(twice).sum() >= _FEWEST_FOR_SCATTER)
-    elif datum.latest.common_motion:
+    if datum.latest.common_motion:
         factor = datum.latest.common_motion.scatter
     else:  # all candidates count, for those found stable were chosen for scattering little
         reference = campaign.reference[: len(campaign.marks.points)]
         points = np.flatnonzero(reference | (reference.sum() < 3))
         factor = scatter_factor(current.values[-1, points], current.covariances[-1, points])
-    notable = factor > _NOTABLE_SCATTER
-    if gnss:
-        yield Note("gnss_optimistic" if notable else "gnss_precision", {"factor": factor})
-    elif enough and notable:
-        yield Note("series_scatter", {"factor": factor, "scale": factor * scale})
+    code = "gnss_optimistic" if factor > NOTABLE_SCATTER else "gnss_precision"
+    yield Note(code, {"factor": factor})
 
 
 def _on_matching(datum: ChosenDatum) -> Iterator[Note]:

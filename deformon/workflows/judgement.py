@@ -13,6 +13,8 @@ from deformon.congruence.verdict import UNDETERMINED, UNSTABLE, Codes, rule_code
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.epochwise import compare_in_full
+from deformon.kinematics.noise import semivariances
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN
 from deformon.options import AnalysisOptions
 from deformon.statistics.bayes import bayes_error, bayes_threshold
 from deformon.statistics.point_tests import PointTests, minimal_detectable
@@ -26,11 +28,16 @@ class Judgement:
     changes: Changes
     options: AnalysisOptions
     tests: PointTests
+    """On the stated precision."""
+    learnt: PointTests
+    """On the noise that a long series has shown. The verdict rests on these."""
     p_moved: Floats
     datum_states: Codes
     """How far the data settle the datum of each change."""
     untestable: Mask
     """The changes of a coordinate that was held fixed, which no test can judge."""
+    outliers: Mask
+    """The changes that begin or end with an outlier."""
 
     @classmethod
     def of(
@@ -50,14 +57,16 @@ class Judgement:
         model = datum.definition.model
         tolerance = point_tolerance(model.rounding.max())
         tests = PointTests.of(changes.values, changes.covariances, changes.dof, tolerance)
+        covariances = _with_learnt_noise(datum, changes, earlier, later)
+        learnt = tests
+        if covariances is not changes.covariances:
+            learnt = PointTests.of(changes.values, covariances, changes.dof, tolerance)
         p_moved, states = np.full(tests.rank.shape, np.nan), np.zeros(tests.rank.shape, np.int8)
         if model.tested:
-            p_moved, states = compare_in_full(datum, tests, earlier, later)
+            p_moved, states = compare_in_full(datum, learnt, earlier, later)
         tested, unknown = tests.rank > 0, np.isnan(p_moved)
         if (tested & unknown).any():
-            alone = independent_probabilities(
-                changes.values, changes.covariances, changes.dof, tolerance
-            )
+            alone = independent_probabilities(changes.values, covariances, changes.dof, tolerance)
             p_moved = np.where(tested & unknown, alone, p_moved)
         if datum.definition.parameters:  # a point without variance then defines the datum alone
             p_moved[unknown & ~tested] = 0.5
@@ -69,13 +78,17 @@ class Judgement:
         if datum.definition.kind == "given" and campaign.fixed_but_changed.any():
             changed = campaign.marks.largest_by_point(campaign.fixed_but_changed.T).T
             untestable = any_axis(changed & (np.abs(changes.values) > 1e-6))
-        return cls(changes, campaign.options, tests, p_moved, states, untestable)
+        outliers = np.zeros(tested.shape, dtype=bool)
+        if campaign.outliers.any:
+            own = campaign.marks.largest_by_point(campaign.outliers.confirmed)
+            outliers = own | np.take_along_axis(own, changes.partner, axis=0)
+        return cls(changes, campaign.options, tests, learnt, p_moved, states, untestable, outliers)
 
     @property
     def verdicts(self) -> Codes:
-        rule, tested = self.tests.bayes_rule(self.options.error_rate), self.tests.rank > 0
+        rule, tested = self.learnt.bayes_rule(self.options.error_rate), self.tests.rank > 0
         codes = verdicts(rule, tested, self.p_moved, self.options, self.datum_states)
-        codes[self.untestable & (codes != UNSTABLE)] = UNDETERMINED
+        codes[self.outliers | (self.untestable & (codes != UNSTABLE))] = UNDETERMINED
         return codes
 
     def columns(self, axes: tuple[str, ...]) -> dict[str, Callable[[], np.ndarray]]:
@@ -104,3 +117,21 @@ class Judgement:
             "p_moved": lambda: self.p_moved,
             "verdict": lambda: self.verdicts,
         }
+
+
+def _with_learnt_noise(
+    datum: ChosenDatum, changes: Changes, earlier: Integers, later: Integers
+) -> Floats:
+    """The changes' covariances, with each axis scaled to its noise over the time between them.
+
+    A shorter series leaves that to the posterior of each pair.
+    """
+    campaign = datum.campaign
+    if len(campaign) < ENOUGH_TO_LEARN or not campaign.model.tested:
+        return changes.covariances
+    motion, lags = datum.placement.motion, campaign.days[later] - campaign.days[earlier]
+    if motion.noise.is_stated:
+        return changes.covariances
+    ratios = np.tensordot(semivariances(motion.noise.times, lags), motion.noise.variances, (1, 2))
+    factors = np.sqrt(motion.on_own_axes(ratios) / motion.on_own_axes(np.ones(ratios.shape[1:])))
+    return np.asarray(changes.covariances * factors[..., None] * factors[..., None, :])

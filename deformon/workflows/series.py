@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import any_axis, covariances_at_epochs, last_by_axis, previous_epochs
-from deformon.congruence.verdict import CONTESTED
+from deformon.arrays import Mask, covariances_at_epochs, last_by_axis, previous_epochs, which
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum, choose_datum
+from deformon.datum.revisions import Revision
+from deformon.datum.screening import screened
 from deformon.network.campaign import Campaign
-from deformon.network.timeline import reported_epochs
+from deformon.network.timeline import count_until, reported_epochs
 from deformon.options import (
     AnalysisOptions,
     EpochName,
@@ -24,21 +25,26 @@ from deformon.options import (
 from deformon.options.declaration import takes
 from deformon.project import Project, ProjectLike, read_project
 from deformon.readers.reading import as_the_project_reads
+from deformon.readers.series.series_loads import loads_of
 from deformon.results.series import Series
 from deformon.results.summary import SeriesSummary
 from deformon.survey.epoch import Epoch
+from deformon.survey.epoch_format import matrix_beside
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
+from deformon.survey.units import MM_PER_METRE
 from deformon.workflows.as_reported import as_reported
 from deformon.workflows.findings import (
     common_notes,
     common_summary,
-    failed_references,
-    on_epochs,
 )
 from deformon.workflows.judgement import Judgement
 from deformon.workflows.plausibility import refuse_gross_differences
+from deformon.workflows.series_models import Models
+from deformon.workflows.series_notes import series_notes
 from deformon.workflows.series_tables import change_table, point_table
+
+_FEWEST_TO_FIT = 3  # epochs
 
 
 @takes(SeriesOptions, AnalysisOptions)
@@ -53,6 +59,10 @@ def analyse_series(
     zero_rounds: int | None = None,
     initial: Files | None = None,
     rate_days: float | None = None,
+    stabilised_rate: str | None = None,
+    loads: Files | pd.DataFrame | None = None,
+    fit_until: EpochName | None = None,
+    outliers: str | None = None,
     error_rate: float | None = None,
     alpha: float | None = None,
     miss_cost: float | None = None,
@@ -71,7 +81,7 @@ def analyse_series(
     """Each point's changes, rates and trend over many epochs, and whether it is moving.
 
     Every change gets the tests of `compare`. A point's verdict rests on its whole series, which
-    is tested for a straight line, a step, a creep and scatter.
+    is tested against the noise that the series itself shows, and fitted with a course.
 
     epochs: in any order if they have dates, and otherwise the earliest first. Or a DataFrame in
         any layout that `read_series` takes.
@@ -87,12 +97,21 @@ def analyse_series(
     """
     keywords, project = locals(), read_project(project)
     options = AnalysisOptions.of(keywords, project.options)
+    frames = [keywords.pop("loads")] if isinstance(loads, pd.DataFrame) else []
     own = SeriesOptions.of(keywords, project.options)
     given, progress = _given_epochs(epochs, project), progress or (lambda done, steps: None)
 
     # 1. All epochs in order of time, and one datum: the marks that are stable throughout.
     order, left_out = reported_epochs(given, own, project)
-    campaign = Campaign.of(given, options, project, order)
+
+    def campaign_of(order: list[int]) -> Campaign:
+        campaign = Campaign.of(given, options, project, order)
+        with campaign.blunders.named_in_errors():
+            return screened(campaign, find_outliers=own.outliers == "find")
+
+    campaign = campaign_of(order)
+    learning = _learning(campaign, own.fit_until)
+    table = loads_of(frames or own.loads, campaign.epochs) if frames or own.loads else None
     progress(1, 4)
     with campaign.blunders.named_in_errors():
         chosen = choose_datum(campaign)
@@ -110,22 +129,27 @@ def analyse_series(
     since_base = Judgement.of(chosen, cumulative, 0 * each, each)
     previous = previous_epochs(placement.placed).clip(0)
     since_previous = Judgement.of(chosen, current, previous, each, since_base)
-    changes = change_table(chosen, by_mark, since_base, since_previous)
     progress(3, 4)
 
-    # 4. Each point's whole series.
+    # 4. Each point's whole series: its course, what loads explain of it, and where it leads.
+    models = Models.of(placement, own, learning, table)
+    changes = change_table(chosen, models, by_mark, since_base, since_previous)
     selected = np.flatnonzero(cumulative.present.any(axis=(0, 2)))
-    points = point_table(chosen, changes, since_base, own.rate_days).iloc[selected]
-    last = last_by_axis(cumulative.present)[None]
+    points = point_table(chosen, models, changes, since_base).iloc[selected]
+    last, velocity = last_by_axis(cumulative.present)[None], models.fitted.velocity
+    revision = Revision.of(chosen, lambda: campaign_of(order[:-1]))
     notes = [
-        *_notes(chosen, since_base, points),
+        *revision.notes(campaign),
+        *series_notes(chosen, since_base, models, points),
         *left_out,
         *_input_notes(campaign, given, project),
     ]
+    names = campaign.marks.points
     result = Series(
         changes=changes,
         points=points,
-        summary=_summary(chosen, points, own.rate_days),
+        steps=models.steps(),
+        summary=_summary(chosen, points, models, revision),
         notes=common_notes(chosen, current, notes),
         options=options,
         project=project,
@@ -137,6 +161,12 @@ def analyse_series(
         selected=selected,
         cumulative=cumulative,
         current=current,
+        outliers=campaign.marks.largest_by_point(campaign.outliers.confirmed)[:, selected],
+        velocities=velocity.values[selected],
+        velocity_covariance=velocity.covariance[selected],
+        velocity_dof=velocity.dof[selected],
+        loads=table,
+        failures={names[point]: found for point, found in models.failures.items()},
     )
     return as_reported(result, own)
 
@@ -159,51 +189,60 @@ def _given_epochs(epochs: Iterable[Epoch] | pd.DataFrame, project: Project) -> l
     return given
 
 
-def _summary(datum: ChosenDatum, points: pd.DataFrame, rate_days: float) -> SeriesSummary:
+def _summary(
+    datum: ChosenDatum, points: pd.DataFrame, models: Models, revision: Revision
+) -> SeriesSummary:
     campaign, factors = datum.campaign, datum.campaign.model.variance_factors
     ranks = (points[[f"sd_{axis}_mm" for axis in campaign.axes]].to_numpy() > 0).sum(axis=1)
     summary = common_summary(datum, points, ranks, factors.of_pair(0, campaign.latest).dof)
     dof = factors.of_all()[1]
     summary["dof"] = None if np.isinf(dof) else dof
     summary["dates"] = summary["dates"] if campaign.dated else []
+    options, names, fits = models.options, campaign.marks.points, models.fitted.load_fits
     return {
         "epochs": len(campaign),
         **summary,
-        "files": list(dict.fromkeys(str(f) for e in campaign.epochs for f in e.source.files[:1])),
+        "files": list(
+            dict.fromkeys(
+                str(f)
+                for files in dict.fromkeys(e.source.files for e in campaign.epochs)
+                for f in files
+                if f != matrix_beside(files[0])
+            )
+        ),
         "tested": campaign.model.tested,
         "moving": points.index[points["moving"]].tolist(),
-        "rate_days": rate_days,
+        "rate_days": options.rate_days,
+        "stabilised_rate_mm_per_day": options.stabilised_rate
+        and options.stabilised_rate * MM_PER_METRE,
+        "fit_until": options.fit_until,
+        "loads": {
+            names[point]: sorted(
+                {
+                    load
+                    for (own, _), fit in fits.items()
+                    if own == point
+                    for term in fit.terms
+                    for load in term.loads
+                }
+            )
+            for point, _ in fits
+        },
+        "revised_mm": {
+            names[point]: float(revision.sizes[point] * MM_PER_METRE)
+            for point in which(revision.sizes > 0)
+        },
     }
 
 
-def _notes(datum: ChosenDatum, since_base: Judgement, points: pd.DataFrame) -> Iterator[Note]:
-    """What only a series has to say of its datum and its observations."""
-    campaign, placement = datum.campaign, datum.placement
-    if not campaign.model.tested:
-        yield Note("series_untested")
-        if datum.definition.kind == "stable":
-            yield Note.about("series_unchecked_datum", points.index[points["in_datum"]])
-    if len(campaign) == 2:
-        return
-    failed = points[points.index.isin(campaign.marks.points[failed_references(datum)])]
-    for name, epoch in failed.loc[failed["moving"], "moving_since_epoch"].items():
-        values = {"point": name, "epoch": int(epoch), "date": campaign.labels[epoch - 1]}
-        yield Note("series_reference_moved", {"points": [name], **values})
-    if not failed["moving"].all():
-        yield Note.about("series_reference_doubtful", failed.index[~failed["moving"]])
-
-    observed = campaign.present.any(axis=(1, 2))
-    yield from on_epochs("series_not_placed", campaign, observed & ~placement.placed)
-    if campaign.model.tested and not datum.ambiguities:
-        yield from on_epochs("series_unconfirmed", campaign, placement.unconfirmed)
-        compared = any_axis(since_base.changes.compared)
-        in_doubt = (compared & (since_base.datum_states > CONTESTED)).any(axis=1)
-        in_doubt &= ~placement.unconfirmed
-        yield from on_epochs("series_datum_in_doubt", campaign, in_doubt)
-    first = any_axis(since_base.changes.present).argmax(axis=0)
-    span = points["last_epoch"] - first[campaign.marks.points.get_indexer(points.index)]
-    if (gaps := points["observations"] < span).any():
-        yield Note.about("series_gaps", points.index[gaps])
+def _learning(campaign: Campaign, fit_until: str | None) -> Mask:
+    """The epochs from which the models learn, (T,)."""
+    count = (
+        len(campaign) if fit_until is None else count_until(campaign.epochs, fit_until, "fit_until")
+    )
+    if count < min(len(campaign), _FEWEST_TO_FIT):
+        raise DeformonError("fit_until_too_early", until=repr(fit_until), count=_FEWEST_TO_FIT)
+    return np.arange(len(campaign)) < count
 
 
 def _input_notes(campaign: Campaign, given: list[Epoch], project: Project) -> Iterator[Note]:

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import (
-    Floats,
     Integers,
     Mask,
     any_axis,
     at_epochs,
-    diagonals,
     ever,
     last_by_axis,
     last_true,
@@ -28,26 +26,30 @@ from deformon.congruence.verdict import (
     UNSTABLE,
     UNTESTED,
     Codes,
-    rule_codes,
     verdicts,
 )
 from deformon.datum.changes import Changes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.epochwise import Misfit
 from deformon.datum.solution import datum_states
-from deformon.kinematics.motion import onsets, recent_start, velocity
+from deformon.kinematics.time_series import LOG_READINGS
 from deformon.results.columns import Rows, in_words
-from deformon.statistics.linear_model import ModelFit
 from deformon.statistics.point_tests import PointTests
 from deformon.workflows.judgement import Judgement
+from deformon.workflows.series_models import Models
 
+_PLAIN = 5.0  # stated standard deviations
 _LAST_BY_AXIS = ("cumulative_{}_mm", "sd_{}_mm", "current_{}_mm", "rate_{}_mm_per_day")
 _LAST_TESTS = ("mahalanobis", "bayes_error", "bayes", "t_test")
 _CURRENT_TESTS = (*_LAST_TESTS, "f_test", "p_moved", "verdict")
 
 
 def change_table(
-    datum: ChosenDatum, by_mark: Changes, since_base: Judgement, since_previous: Judgement
+    datum: ChosenDatum,
+    models: Models,
+    by_mark: Changes,
+    since_base: Judgement,
+    since_previous: Judgement,
 ) -> pd.DataFrame:
     """`by_mark` are the cumulative changes before those of reset marks are joined."""
     campaign, placement, marks = datum.campaign, datum.placement, datum.campaign.marks
@@ -96,6 +98,7 @@ def change_table(
                 "sd_current_{}_mm", since_previous.tests.sigmas, current.compared & tested
             ),
             **{f"current_{k}": v for k, v in test_columns(since_previous, _CURRENT_TESTS).items()},
+            **models.change_columns(rows, cumulative.values, present),
             "in_datum": marks.of_points(placement.in_datum)[points],
             "reset": rows(marks.first_after_reset(any_axis(by_mark.present))),
         },
@@ -104,7 +107,7 @@ def change_table(
 
 
 def point_table(
-    datum: ChosenDatum, changes: pd.DataFrame, since_base: Judgement, rate_days: float
+    datum: ChosenDatum, models: Models, changes: pd.DataFrame, since_base: Judgement
 ) -> pd.DataFrame:
     """Each point's last state in the table of `changes`, its trend and its verdict."""
     campaign, placement, marks = datum.campaign, datum.placement, datum.campaign.marks
@@ -116,11 +119,16 @@ def point_table(
     by_axis = last_by_axis(present)
     rows_by_axis = np.take_along_axis(row.T, by_axis, axis=1).T
 
-    codes = _verdicts(datum, since_base, last, latest["verdict"].cat.codes.to_numpy())
+    codes = _verdicts(datum, models, since_base, last, latest["verdict"].cat.codes.to_numpy())
     moving, onset = codes == UNSTABLE, np.full(len(codes), -1)
     if moving.any():
-        plain = _beyond_doubt(changes, seen, campaign.options.alpha)
-        onset[moving] = np.minimum(onsets(placement.time_series.select(moving)), plain[moving])
+        plain = _beyond_doubt(since_base, campaign.options.alpha)
+        fitted = np.where(
+            placement.motion.moving | models.whole.course.motion.moving,
+            np.where(placement.motion.moving, models.plain.onsets, models.whole.course.onsets),
+            last,
+        )
+        onset = np.where(moving, np.minimum(np.where(fitted > 0, fitted, last), plain), onset)
     columns = {
         "observations": seen.sum(axis=0),
         "first_date": campaign.dates.take(seen.argmax(axis=0)),
@@ -133,11 +141,11 @@ def point_table(
         },
         **Rows(slice(None), axes).vector(at_epochs(since_base.changes.values, by_axis[None])),
         **{name: latest[name].array for name in _LAST_TESTS},
-        **_velocities(datum, seen, rate_days),
+        **models.point_columns(seen),
         "in_datum": marks.of_points(placement.in_datum),
         "reset": np.bincount(marks.owner) > 1,
         "moving": moving,
-        "moving_p_value": placement.motion.p_value if campaign.model.tested else np.nan,
+        "moving_p_value": models.p_value,
         "moving_since": campaign.dates.take(onset).where(moving),
         "moving_since_epoch": pd.arrays.IntegerArray(onset + 1, ~moving),
         "verdict": in_words(codes, SERIES_STATES),
@@ -145,23 +153,38 @@ def point_table(
     return pd.DataFrame(columns, index=marks.points)
 
 
-def _verdicts(datum: ChosenDatum, since_base: Judgement, last: Integers, of_rows: Codes) -> Codes:
+def _verdicts(
+    datum: ChosenDatum, models: Models, since_base: Judgement, last: Integers, of_rows: Codes
+) -> Codes:
     """From each point's whole series. What only its `last` epoch shows is marginal.
 
     `of_rows` are the verdicts of its last row. With two epochs, they are the points' too.
     """
     campaign, options, codes = datum.campaign, datum.campaign.options, of_rows
     if datum.latest and len(campaign) > 2:
-        by_point, p_value = campaign.marks.largest_by_point, datum.placement.motion.p_value
+        by_point, p_value = campaign.marks.largest_by_point, models.p_value
         states = by_point(datum_states(datum.ambiguities, len(campaign.marks)))
         states = np.maximum(states, np.int8(UNCONFIRMED) * datum.placement.unconfirmed[last])
         moving, tested = p_value < options.alpha, ~np.isnan(p_value)
         certain = np.where(tested | (of_rows == UNDETERMINED), moving, np.nan)
         codes = verdicts(moving, tested, certain, options, states)
 
-        stable = codes == STABLE
-        suspects = _suspects(datum, since_base.tests, stable & (last == campaign.latest))
-        codes[suspects | (stable & (of_rows == UNSTABLE))] = MARGINAL
+        # A daily cycle displaces the last reading of a point that has not moved.
+        motion, outliers = datum.placement.motion, campaign.outliers
+        stable, steady = codes == STABLE, ~motion.daily.any(axis=(1, 2))
+        suspects = _suspects(datum, since_base.learnt, stable & steady & (last == campaign.latest))
+        suspects |= (steady & (of_rows == UNSTABLE)) | motion.restless
+        suspects |= campaign.marks.of_points(ever(outliers.unconfirmed) | outliers.in_doubt)
+        if len(campaign) < LOG_READINGS and not campaign.model.learnt:
+            # So few epochs cannot show that errors are this large.
+            suspects |= (
+                ever(
+                    (since_base.tests.quadratic_form > _PLAIN**2 + 4 * (since_base.tests.rank - 1))
+                    & ~since_base.outliers
+                )
+                & steady
+            )
+        codes[stable & suspects] = MARGINAL
     codes = np.where((of_rows == ABSENT) & (codes != UNSTABLE), np.int8(UNTESTED), codes)
     unknown = campaign.marks.of_points(campaign.blunders.undetermined) | ever(since_base.untestable)
     return np.where(unknown & (codes != UNSTABLE), np.int8(UNDETERMINED), codes)
@@ -172,7 +195,7 @@ def _suspects(datum: ChosenDatum, tests: PointTests, points: Mask) -> Mask:
 
     Its posterior sees a small movement that many points share, which no one series shows.
     """
-    campaign, present = datum.campaign, datum.placement.present
+    campaign, present = datum.campaign, datum.placement.sound
     each = np.arange(len(campaign))
     among = present & present[0] & points[campaign.marks.owner, None]
     among &= (each == campaign.latest)[:, None, None]
@@ -184,38 +207,10 @@ def _suspects(datum: ChosenDatum, tests: PointTests, points: Mask) -> Mask:
     return np.asarray(points & (codes == UNSTABLE))
 
 
-def _beyond_doubt(changes: pd.DataFrame, seen: Mask, alpha: float) -> Integers:
+def _beyond_doubt(since_base: Judgement, alpha: float) -> Integers:
     """The first epoch whose change proves itself, which a fitted model may put too late."""
-    plain = np.zeros(seen.shape, dtype=bool)
-    plain[seen] = changes["f_p_value"].to_numpy() < alpha / max(len(changes), 1000)
+    tests = since_base.learnt
+    level = alpha / max(int(np.count_nonzero(tests.rank)), 1000)
+    plain = tests.f_test(level) & ~since_base.outliers
     plain[-1] = True
     return np.asarray(plain.argmax(axis=0))
-
-
-def _velocities(datum: ChosenDatum, seen: Mask, rate_days: float) -> dict[str, Any]:
-    """The line through each point's whole series with its test, and that through its last days."""
-    campaign, series, model = datum.campaign, datum.placement.time_series, datum.campaign.model
-    line, days, rows = velocity(series), campaign.days, Rows(slice(None), campaign.axes)
-    tests = PointTests.of(line.parameters, line.covariance, model.variance_factors.of_all()[1])
-    start = recent_start(seen, days, rate_days)
-    recent = velocity(series.select(np.ones(len(start), dtype=bool), start))
-
-    repeated = campaign.marks.largest_by_point((datum.placement.present.sum(axis=0) > 1).T).T
-    judged = any_axis(repeated) & model.tested
-    codes = rule_codes(tests.f_test(campaign.options.alpha), tests.rank > 0)
-
-    def rates(name: str, fit: ModelFit) -> dict[str, Floats]:
-        sigmas = np.sqrt(diagonals(fit.covariance))[None]
-        known = repeated & campaign.dated & ((sigmas > 0) | model.fixed[: len(start)])
-        return {
-            **rows.lengths(name, fit.parameters[None], known),
-            **rows.lengths(f"sd_{name}", sigmas, known & model.tested),
-        }
-
-    return {
-        **rates("velocity_{}_mm_per_day", line),
-        "velocity_p_value": np.where(judged, tests.f_p_value, np.nan),
-        "velocity_test": in_words(np.where(judged, codes, UNTESTED), SERIES_STATES),
-        **rates("recent_rate_{}_mm_per_day", recent),
-        "recent_days": days[last_true(seen)] - days[start] if campaign.dated else np.nan,
-    }

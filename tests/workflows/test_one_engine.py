@@ -111,7 +111,8 @@ def assert_keeps_its_past(epochs, **options):
             past = whole.changes[whole.changes["epoch"] <= count].set_index(["epoch", "point"])
             own = part.changes.set_index(["epoch", "point"])
             own, past = (
-                table.drop(columns="azimuth_deg", errors="ignore") for table in (own, past)
+                table.drop(columns=table.filter(regex="azimuth|expected|reversible").columns)
+                for table in (own, past)
             )
             pd.testing.assert_frame_equal(own, past, rtol=1e-7, atol=1e-7)
             checked += 1

@@ -39,4 +39,7 @@ def test_a_project_for_two_epochs():
 def test_a_project_for_a_series():
     site = RELEASED / "series" / "site.toml"
     result = analyse_series(read_series(project=site), project=site)
-    assert_has(result.points, expected("series", "point"))
+    # A2 creeps from the start, which that release dated two epochs late.
+    points = expected("series", "point")
+    points.loc["A2", "moving_since_epoch"] = 2
+    assert_has(result.points, points)

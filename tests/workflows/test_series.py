@@ -292,7 +292,7 @@ def test_the_example_recovers_its_truth(tmp_path):
 
 def test_the_public_monitoring_table(shared):
     path, axes = shared / "series" / "monitoring.csv", ["east", "north", "up"]
-    result = analyse_series(read_series(path, columns="point,east,north,up,date"))
+    result = analyse_series(read_series(path, columns="point,east,north,up,date"), outliers="keep")
     table = pd.read_csv(path, sep=";", names=["point", *axes, "date"], dtype={"point": str})
     by_point = table.groupby("point")
     seconds = pd.to_datetime(table["date"]).groupby(table["point"]).diff().dt.total_seconds()

@@ -76,7 +76,7 @@ def test_a_lost_datum_point_leaves_no_step_however_wrong_its_base_height():
 
 def test_a_seasonal_movement_is_found_and_a_slightly_small_sigma_is_forgiven():
     heights = 0.33 * np.random.default_rng(5).standard_normal((600, 10))
-    heights[:, 3] += 0.8 * np.sin(np.arange(600))
+    heights[:, 3] += 0.4 * np.sin(2 * np.pi * np.arange(600) / 36.525)
     assert analyse_series(levelled(heights)).summary["moving"] == ["P3"]
 
 

@@ -8,6 +8,7 @@ from deformon.report.comparison_sentences import comparison_statement
 from deformon.report.content import findings, pictures, record, stability
 from deformon.report.content.model import Block, Bullets, Document, Heading
 from deformon.report.dates import dates_as_text
+from deformon.report.tables.limits import attribute_table
 from deformon.report.tables.points import agreement_table, precision_table, result_table
 from deformon.report.wording import Wording
 from deformon.results.comparison import Comparison
@@ -31,7 +32,8 @@ def comparison_document(result: Comparison, lang: str, title_block: Mapping[str,
         *pictures.error_section(field, summary["error_rate"], say),
         *stability.datum_section(summary, statement.datum, say),
         *stability.check_tables(summary, say),
-        *record.method(say),
+        attribute_table(result, say),
+        *record.method(say, result.axes),
         *record.provenance(result, say),
         Heading(say("details")),
         precision_table(field, say),

@@ -89,10 +89,13 @@ def _system_name(result: Result) -> str:
     return crs if system.name == "unknown" else system.name
 
 
-def method(say: Wording, *, series: bool = False, tested: bool = True) -> list[Block]:
+def method(
+    say: Wording, axes: Sequence[str], *, series: bool = False, tested: bool = True
+) -> list[Block]:
     sources = (_FORMULAS if tested else {}) | (_OF_SERIES if series else _OF_COMPARISON)
     formulas = [(formula(source), say(f"method.{key}")) for key, source in sources.items()]
-    topics = ["signs", "rule", "series" if series else "verdict"] if tested else ["signs"]
+    signs = "signs_along" if "along" in axes else "signs"
+    topics = [signs, "rule", "series" if series else "verdict"] if tested else [signs]
     paragraphs = (Paragraph(say(f"method.{topic}")) for topic in topics)
     return [Heading(say("method")), Formulas(formulas), *paragraphs]
 

@@ -11,6 +11,7 @@ from deformon.report.content.model import Block, Document, Heading, Paragraph
 from deformon.report.dates import dates_as_text
 from deformon.report.series_sentences import series_statement
 from deformon.report.tables import series as tables
+from deformon.report.tables.limits import attribute_table
 from deformon.report.tables.points import agreement_table, result_table
 from deformon.report.wording import Wording
 from deformon.results.series import Series
@@ -47,7 +48,8 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
         *stability.datum_section(summary, statement.datum, say),
         tables.reference_table(field, say),
         tables.epoch_table(result, say),
-        *record.method(say, series=True, tested=summary["tested"]),
+        attribute_table(result, say),
+        *record.method(say, result.axes, series=True, tested=summary["tested"]),
         *record.provenance(result, say, settings),
         Heading(say("history")),
         tables.history_table(result, field, changes, say),

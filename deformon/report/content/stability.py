@@ -8,6 +8,7 @@ import pandas as pd
 from deformon.report.content.model import Block, Facts, Heading, Paragraph
 from deformon.report.tables.columns import ColumnMaker
 from deformon.report.wording import Wording
+from deformon.transformations.similarity import SHIFT_OF_AXIS
 
 _MOST_STEPS = 30
 _MOST_NAMES = 60
@@ -18,7 +19,7 @@ def datum_section(summary: Mapping[str, Any], sentences: list[str], say: Wording
     search = summary.get("identify") or summary["datum"]
     if not summary.get("tested", True) and search == "stable":
         search = "unchecked"
-    renamed = {"shift_east": "shift_x", "shift_north": "shift_y"} if "x" in summary["axes"] else {}
+    renamed = {SHIFT_OF_AXIS[axis]: f"shift_{axis}" for axis in summary["axes"]}
     parameters = [
         say(f"datum_parameter.{renamed.get(name, name)}") for name in summary["datum_parameters"]
     ]

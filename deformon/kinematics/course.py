@@ -1,0 +1,256 @@
+"""Fit each point's course: its trend, steps and cycles together, under its noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deformon.arrays import Floats, Integers, Mask, squared_lengths
+from deformon.kinematics.daily_cycle import harmonics
+from deformon.kinematics.motion import Motion
+from deformon.kinematics.noise import SeriesNoise
+from deformon.kinematics.normal_points import NormalPoints
+from deformon.kinematics.terms import (
+    CREEP,
+    CYCLE,
+    DECAY,
+    EXCURSION,
+    GROWTH,
+    LINE,
+    NONE,
+    RESET,
+    SLIP,
+    STEP,
+    Terms,
+    line,
+    offsets,
+    yearly_cycle,
+)
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN
+from deformon.statistics.linear_model import ModelFit
+
+COURSES = pd.CategoricalDtype(["none", "cyclic", "step", "steady", "slowing", "accelerating"])
+STILL, CYCLIC, STEPPED, STEADY, SLOWING, ACCELERATING = range(6)
+SMOOTH = (LINE, CREEP, DECAY, SLIP, GROWTH)
+LASTING = (*SMOOTH, STEP, EXCURSION)
+
+_RECENT_SHARE, _RECENT_READINGS = 0.25, 5  # a point accelerates if it sped up within either
+_PLAIN = 9.0  # the χ² of a rate, or of a change of rate
+_AT_ONCE = 1_000_000  # entries of a design matrix
+
+
+@dataclass(frozen=True, eq=False)
+class TermFit:
+    """The sizes of q terms on each of the k uncorrelated axes of n points."""
+
+    terms: Terms
+    sizes: Floats
+    """In metres, (n, k, q)."""
+    covariance: Floats
+    """(n, k, q, q), in m². It is zero for a term that the readings do not determine."""
+
+    @classmethod
+    def of(
+        cls, terms: Terms, points: NormalPoints, noise: SeriesNoise, sigmas: Floats
+    ) -> "TermFit":
+        """Generalised least squares on normal points, whose unit is `sigmas`, (n, k)."""
+        shape = (*sigmas.shape, terms.kinds.shape[1])
+        sizes, covariance = np.empty(shape), np.empty((*shape, shape[-1]))
+        for part in points.parts(3):
+            own = points[part]
+            whitening = noise[part].whitening(own).mT
+            design = terms[part].at(own.days, own.spread) @ whitening
+            values = own.values[:, :, None] @ whitening
+            fit = ModelFit.of(design @ design.mT, (values @ design.mT)[:, :, 0])
+            sizes[part], covariance[part] = fit.parameters, fit.covariance
+        return cls(terms, sizes * sigmas[..., None], covariance * sigmas[..., None, None] ** 2)
+
+    def __getitem__(self, points: Any) -> "TermFit":
+        return TermFit(self.terms[points], self.sizes[points], self.covariance[points])
+
+    def of_rows(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The values and variances, each (n, k, R), of linear functions, (n, 1 or k, q, R)."""
+        values = (self.sizes[:, :, None] @ rows)[:, :, 0]
+        return values, np.einsum(
+            "nkqr,nkqr->nkr", *np.broadcast_arrays(rows, self.covariance @ rows)
+        )
+
+    def part(self, days: Floats, *kinds: int) -> Floats:
+        """The sum of the terms of these kinds at (T,) or (n, T) days, (n, k, T), in metres."""
+        sizes, n = self.sizes * self.terms.are(*kinds)[:, None], len(self.sizes)
+        days = np.broadcast_to(days, (n, days.shape[-1]))
+        values, rows = (
+            np.zeros((*sizes.shape[:2], days.shape[1])),
+            np.flatnonzero(sizes.any(axis=(1, 2))),
+        )
+        for own in np.array_split(rows, 1 + len(rows) * sizes.shape[2] * days.shape[1] // _AT_ONCE):
+            values[own] = sizes[own] @ self.terms[own].at(days[own, None])[:, 0]
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """A straight line's slope for each of n points, on the axes of the readings."""
+
+    values: Floats
+    """In m/d, (n, k)."""
+    covariance: Floats
+    """(n, k, k); zero for an axis that has no slope."""
+    dof: Floats
+    """(n,)."""
+
+    @classmethod
+    def of(cls, motion: Motion, points: NormalPoints, others: Terms) -> "Slopes":
+        """Fitted to these normal points of the motion's series, together with the `others`."""
+        slope, mixing = line(points), motion.mixing
+        first = offsets(points)
+        fit = TermFit.of(
+            Terms.joined([first, slope, others]), points, motion.noise, motion.series.sigmas
+        )
+        column = first.kinds.shape[1]
+        values, variances = fit.sizes[..., column], fit.covariance[..., column, column]
+        covariance = (mixing * (variances / slope.scales**2)[:, None]) @ mixing.mT
+        dof = motion.noise.dof.min(axis=1, where=variances > 0, initial=np.inf)
+        return cls((mixing @ (values / slope.scales)[..., None])[..., 0], covariance, dof)
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """The model of each of n points' series."""
+
+    motion: Motion
+
+    @cached_property
+    def fit(self) -> TermFit:
+        """A yearly cycle that was found in any phase is fitted whole."""
+        motion, terms = self.motion, self.motion.terms
+        cycles = yearly_cycle(motion.points, terms.has(CYCLE))
+        every = Terms.joined([offsets(motion.points), terms.only(~terms.are(CYCLE)), cycles])
+        every = every.only(every.kinds != NONE)
+        return TermFit.of(every, motion.points, motion.noise, motion.series.sigmas)
+
+    @cached_property
+    def velocity(self) -> Slopes:
+        """The line through the whole series, with cycles, steps and any slip after them."""
+        terms, before = self.fit.terms, self.motion.points.last[:, :-1]
+        stepped = (self.motion.points.first[:, 1:, None] == terms.starts[:, None]) & terms.are(
+            STEP
+        )[:, None]
+        after_step = (
+            (before[..., None] == terms.starts[:, None]) & stepped.any(axis=2)[..., None]
+        ).any(axis=1)
+        others = terms.are(STEP, EXCURSION, CYCLE) | (terms.are(DECAY, SLIP) & after_step)
+        return Slopes.of(self.motion, self.motion.points, terms.only(others))
+
+    def recent_rate(self, since: Integers) -> Slopes:
+        """The line through each point's readings from an epoch of its own on."""
+        recent = NormalPoints.of(self.motion.series.since(since), jumps=False)
+        return Slopes.of(self.motion, recent, Terms.blank(len(recent), 0))
+
+    @cached_property
+    def names(self) -> Integers:
+        """Each point's course, as a code of `COURSES`.
+
+        It is read off the speed of the smooth terms from one normal point to the next. A point
+        accelerates if it is at its fastest, and plainly faster than a short while ago. It is
+        steady if it has kept a plain speed over the later half, and slowing if it was faster.
+        """
+        terms, points = self.fit.terms, self.motion.points
+        cyclic = terms.has(CYCLE) | self.motion.daily.any(axis=(1, 2))
+        codes = np.where(terms.has(STEP, EXCURSION), STEPPED, cyclic * CYCLIC)
+        if not (rows := np.flatnonzero(terms.has(*SMOOTH))).size:
+            return codes
+        fit = self.fit[rows]
+        days, readings = points.last[rows], np.cumsum(points.readings[rows], axis=1)
+        columns = fit.terms.at(days[:, None]) * fit.terms.are(*SMOOTH)[:, None, :, None]
+        columns = np.diff(columns) / np.diff(days).clip(1e-12)[:, None, None]
+        speeds = np.linalg.norm(
+            self.motion.mixing[rows] @ (fit.sizes[:, :, None] @ columns)[:, :, 0], axis=1
+        )
+
+        share = (days[:, 1:] - days[:, :1]) / (days[:, -1:] - days[:, :1])
+        each, now = np.arange(len(rows)), share.argmax(axis=1)
+        recent = (share >= 1 - _RECENT_SHARE) | (
+            readings[:, 1:] > readings[:, -1:] - _RECENT_READINGS
+        )
+        slowest = np.where(recent & (np.diff(days) > 0), speeds, np.inf).argmin(axis=1)
+        last, ago = (columns[each, :, :, index][..., None] for index in (now, slowest))
+        plain = [
+            (values**2 / variances.clip(1e-40)).sum(axis=(1, 2)) > _PLAIN
+            for values, variances in map(fit.of_rows, (last, last - ago))
+        ]
+        speed, middle = speeds[each, now], speeds[each, (share >= 0.5).argmax(axis=1)]
+        faster = (speed > 1.15 * speeds[each, slowest]) & (
+            speed > 0.9 * (speeds * recent).max(axis=1)
+        )
+        faster &= fit.terms.has(CREEP, GROWTH)
+        kept = plain[0] & (np.abs(speed - middle) < 0.2 * speed)
+        slower = ~kept & (speed < 0.8 * speeds.max(axis=1))
+        codes[rows] = np.where(
+            faster & plain[0] & plain[1], ACCELERATING, np.where(slower, SLOWING, STEADY)
+        )
+        return codes
+
+    @cached_property
+    def onsets(self) -> Integers:
+        """Each point's first epoch that shows a term of its course, (n,)."""
+        terms, series = self.fit.terms, self.motion.series
+        starts = np.where(terms.are(NONE, RESET), np.inf, terms.beginnings)
+        start = np.maximum(starts.min(axis=1), self.motion.points.first[:, 0])
+        return np.asarray((series.seen & (series.days > start[:, None])).argmax(axis=1))
+
+    @property
+    def acceleration_onsets(self) -> Floats:
+        """The day on which each point's latest creep or growth began, (n,); -inf without one."""
+        terms = self.fit.terms
+        starts = terms.beginnings.clip(self.motion.points.first[:, :1])
+        return np.asarray(starts.max(axis=1, where=terms.are(CREEP, GROWTH), initial=-np.inf))
+
+    def daily_at(self, days: Floats) -> Floats:
+        """The daily cycle on the uncorrelated axes, (n, k, T)."""
+        return np.asarray(self.motion.daily @ harmonics(days).T)
+
+    def cycles(self) -> Floats:
+        """The yearly and the daily cycle together, at every epoch."""
+        days = self.motion.series.days
+        return self.fit.part(days, CYCLE) + (self.daily_at(days) if self.motion.daily.any() else 0)
+
+    def expected(self) -> tuple[Floats, Floats]:
+        """The model at every epoch, and the variance of a reading about it, both (n, k, T), in
+        metres on the axes of the readings. NaN for an axis without readings.
+
+        The variance is that of the residuals, or of the white noise if that is larger, and what
+        the errors of the terms add away from the middle of the readings.
+        """
+        series, fit, motion = self.motion.series, self.fit, self.motion
+        values, variances = np.empty(series.values.shape), np.zeros(series.values.shape)
+        values[:] = fit.sizes[..., :1]
+        rows = np.flatnonzero(fit.terms.kinds[:, 1:].any(axis=1))
+        for own in np.array_split(
+            rows, 1 + len(rows) * fit.sizes[0].size * len(series.days) // _AT_ONCE
+        ):
+            part = fit[own]
+            columns = part.terms.at(np.broadcast_to(series.days, (len(own), 1, len(series.days))))
+            middle = columns.mean(axis=3, keepdims=True, where=series.seen[own, None, None])
+            values[own] = (part.sizes[:, :, None] @ columns)[:, :, 0]
+            variances[own] = part.of_rows(columns - middle)[1]
+        counts, terms = series.counts, np.count_nonzero(fit.terms.kinds, axis=1)[:, None]
+        left = squared_lengths(np.nan_to_num(series.values - values)) / (counts - terms).clip(1)
+        white = motion.noise.over(np.median(np.diff(series.days))) * series.sigmas**2
+        own = np.maximum(left * (counts >= ENOUGH_TO_LEARN), white) * (1 + 1 / counts.clip(1))
+        variances += (own * (counts > 0))[..., None]
+        if motion.daily.any():
+            values += self.daily_at(series.days)
+        return motion.mixing @ values, motion.mixing**2 @ variances
+
+
+def recent_start(observed: Mask, days: Floats, span: float) -> Integers:
+    """For (T, n) observations, each point's last one that lies `span` days before its latest.
+
+    It is the point's first observation, if none lies so far back.
+    """
+    times = np.where(observed, days[:, None], -np.inf)
+    early = times <= times.max(axis=0) - span + 1e-9
+    return np.asarray((observed & (times >= np.where(early, times, -np.inf).max(axis=0))).argmax(0))
