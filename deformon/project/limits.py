@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from deformon.language import Phrase
 from deformon.options import kinds
+from deformon.options.spans import days_of
 from deformon.project.entries import Entry
 from deformon.project.levels import UNCHECKED, WITHIN, LevelOrder
 from deformon.project.structure import COMPONENTS, STRUCTURE_KEYS, Structure, read_structure
-from deformon.project.values import days_of, distance_of, share_of, size_of, span_of
+from deformon.project.values import distance_of, share_of, size_of, span_of
 from deformon.survey.errors import DeformonError, listed
 
 
