@@ -40,11 +40,17 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
         asked = question.opened() if reading.shifted else question
         p_moved, factors = fit_mixture(asked, noise, reading.p_moved)
         # The sample may have mistaken which group is the larger.
-        larger = np.nanmean(p_moved < SUSPECT) / np.mean(reading.p_moved[few] < SUSPECT).clip(0.01)
-        odds = np.clip(larger**PRIORS.majority, 1 / 3, 3) if asked.open_datum else 1
+        odds = _majority(p_moved) / _majority(reading.p_moved[few]) if asked.open_datum else 1
         readings.append(replace(reading, probability=reading.probability * odds, p_moved=p_moved))
         noise = noise if readings[1:] else noise.refined(factors, question.factor)
     return replace(found, readings=likeliest_first(readings), noise=noise)
+
+
+def _majority(p_moved: Floats) -> float:
+    """The prior probability that these points stayed and not the others, if either kept its shape."""
+    stayed, bound = np.mean(p_moved < SUSPECT).clip(0.01, 0.99), PRIORS.surest_majority[-1]
+    odds = np.clip((stayed / (1 - stayed)) ** PRIORS.majority, 1 / bound, bound)
+    return float(odds / (1 + odds))
 
 
 def _capped(question: Question, found: Posterior) -> Posterior:

@@ -30,8 +30,7 @@ class FactorPrior:
     def of(cls, dof: float, optimistic: float) -> "FactorPrior":
         """With f degrees of freedom the stated variance is itself off, by the factor χ²(f) / f."""
         within = (FACTORS > 1) & (PRIORS.largest_factor >= FACTORS)
-        shares = within * FACTORS ** (1 - PRIORS.factor_power)  # the grid's steps grow with k
-        parts = np.array([FACTORS == 1, shares / shares.sum()])
+        parts = np.array([FACTORS == 1, within / within.sum()])
         if dof < math.inf:
             ratios = (FACTORS[:, None] / FACTORS) ** 2
             parts = parts @ special.softmax(dof / 2 * (np.log(ratios) - ratios), axis=1)

@@ -13,7 +13,7 @@ class Priors:
     """
 
     # Which points moved
-    none_moved: float = 0.35
+    none_moved: float = 0.3
     no_reference_moved: float = 0.7
     none_against_one: float = 6.0
     """The odds of no movement against one, where each point is judged on its own."""
@@ -29,7 +29,7 @@ class Priors:
     """The odds that it is two discs that lie apart."""
 
     # How they moved
-    ways: tuple[tuple[float, float], ...] = ((0.34, 0.03), (0.04, 0.29), (0.02, 0.17), (0.04, 0.07))
+    ways: tuple[tuple[float, float], ...] = ((0.3, 0.03), (0.04, 0.36), (0.02, 0.14), (0.04, 0.07))
     """On their own, as a block, with a tilt and a bowl, or rigidly: anywhere, or in a region."""
     ways_of_few: tuple[tuple[float, float], ...] = (
         (0.55, 0.05),
@@ -39,12 +39,12 @@ class Priors:
     )
     """The same for `few` points, which are mostly pillars that stand apart."""
     few: int = 8
-    majority: float = 7.0
+    majority: float = 9.0
     """If groups of a and b points move against each other, the odds that the first stayed are
     a / b to this power."""
-    surest_majority: tuple[float, ...] = (200, 30, 8)
+    surest_majority: tuple[float, ...] = (200, 30, 10)
     """The bound on those odds in each of the last three ways."""
-    pillars: tuple[tuple[float, float], ...] = ((5, 0.25), (8, 1))
+    pillars: tuple[tuple[float, float], ...] = ((5, 0.2), (8, 1))
     """A factor on the last bound, by the points in the smaller group: a handful of pillars may
     well stay while a whole structure moves as one."""
     few_stayed: tuple[float, ...] = (0.03, 0.25)
@@ -78,13 +78,11 @@ class Priors:
     """Every size is then this many times as large."""
 
     # Errors that the covariance leaves out
-    optimistic: float = 0.24
+    optimistic: float = 0.17
     """The probability that the true standard deviations are a multiple of the stated ones."""
     largest_factor: float = 4.0
-    """The bound on that multiple k, so that noise cannot swallow any movement."""
-    factor_power: float = 1.6
-    """The density of k is 1 / k to this power."""
-    centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.12))
+    """That multiple k has the density 1 / k up to here, so noise cannot swallow any movement."""
+    centring: tuple[tuple[float, float], ...] = ((0.45, 0.02), (1.0, 0.13))
     """Uncorrelated errors, in stated σ, each with its odds against none."""
     centring_of_few: float = 0.25
     """A factor on those odds among `few` points, where k already stands for such errors."""
