@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import pandas as pd
-
 from deformon.network.blunders import BLUNDER_NOTES
-from deformon.plot.words import level_name
 from deformon.report.wording import Wording
 from deformon.results.result import AMBIGUITIES, Result
 
@@ -39,32 +36,3 @@ def datum_sentence(result: Result, stable: str, say: Wording, **values: str) -> 
     datum, names = result.summary["datum"], result.summary["datum_points"]
     key = stable if datum == "stable" else f"datum.{datum}"
     return say("comparison.datum", datum=say(key, points=names, count=len(names), **values))
-
-
-def limit_sentence(result: Result, say: Wording) -> str:
-    """The points and pairs at each level, from the highest down. Empty without limits."""
-    check = result.limits
-    if not check or not check.levels:
-        return ""
-    standing = pd.concat([check.standing("point"), check.standing("pair")])
-    reached = say.joined(
-        say("limit.reached", level=level_name(level, say.lang), names=names)
-        for level in reversed(check.levels)
-        if (names := standing.index[standing == level].tolist())
-    )
-    nothing = say("limit.none_reached" if len(standing) else "limit.none_checked")
-    return say("limit.title", text=reached or nothing)
-
-
-def precision_sentences(result: Result, say: Wording) -> list[str]:
-    """For each quantity: where the survey cannot detect its lowest limit, and the worst case."""
-    if not result.limits:
-        return []
-    checks, sentences = result.limits.checks, []
-    for quantity, own in checks[checks["too_imprecise"]].groupby("quantity", sort=False):
-        lowest = own[[f"limit_{level}" for level in result.limits.levels]].min(axis=1)
-        worst = int((own["detectable"] / lowest).argmax())
-        values = {key: own[key].iloc[worst] for key in ("name", "detectable", "unit")}
-        values |= {"quantity": say(f"quantity.{quantity}"), "limit": lowest.iloc[worst]}
-        sentences.append(say("limit.too_imprecise", names=own["name"].tolist(), **values))
-    return sentences
