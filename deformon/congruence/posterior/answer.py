@@ -47,7 +47,7 @@ def answer(question: Question, models: Sequence[ErrorModel] = ()) -> Posterior:
 
 
 def _majority(p_moved: Floats) -> float:
-    """The prior probability that these points stayed and not the others, if either kept its shape."""
+    """The prior probability that this group stayed and not the other, if both kept their shape."""
     stayed, bound = np.mean(p_moved < SUSPECT).clip(0.01, 0.99), PRIORS.surest_majority[-1]
     odds = np.clip((stayed / (1 - stayed)) ** PRIORS.majority, 1 / bound, bound)
     return float(odds / (1 + odds))
