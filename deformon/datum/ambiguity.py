@@ -52,8 +52,8 @@ def rival_readings(
     movements favour one, so then every reading counts.
     """
     error_rate, alpha = pair.campaign.options.error_rate, pair.campaign.options.alpha
-    named = stable is not None and pair.reference[stable].any()
-    parted = named and not _is_redundant(difference, pair.reference & stable, alpha)
+    left = pair.reference & (False if stable is None else stable)
+    parted = left.any() and not _is_redundant(difference, left, alpha)
     least = RARE if parted else error_rate
     live = [r for r in posterior.readings if r.probability > least] or posterior.readings
     p_moved = np.array([reading.p_moved for reading in live])
