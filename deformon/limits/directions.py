@@ -200,8 +200,8 @@ class Directions:
             for pattern in ("current_{}_mm", "rate_{}_mm_per_day", "velocity_{}_mm_per_day")
         }
         velocity = columns["velocity_{}_mm_per_day"]
-        covariance, dof = _velocity_covariance(result)
-        tests = self._tests(velocity, _variances(covariance, vectors) * MM_PER_METRE**2, dof)
+        variances = _variances(result.velocity_covariance, vectors) * MM_PER_METRE**2
+        tests = self._tests(velocity, variances, result.velocity_dof)
         columns["sd_velocity_{}_mm_per_day"] = self._sigmas(tests)
         columns["velocity_test_{}"] = self._words(tests.t_test(result.options.alpha), tests)
         if result.period:
@@ -239,9 +239,3 @@ def _variances(covariances: Floats, vectors: Floats) -> Floats:
         variances += covariances[..., 0, 1] * (2 * vectors[:, 0] * vectors[:, 1])
         variances += covariances[..., 1, 1] * vectors[:, 1] ** 2
     return np.asarray(variances.clip(0))
-
-
-def _velocity_covariance(result: Series) -> tuple[Floats, Any]:
-    sigmas = result.points[[f"sd_velocity_{axis}_mm_per_day" for axis in result.axes]].to_numpy()
-    variances = np.nan_to_num(sigmas / MM_PER_METRE) ** 2
-    return variances[..., None] * np.eye(len(result.axes)), result.summary["dof"] or np.inf

@@ -15,7 +15,7 @@ from deformon.limits.exceedances import ROUNDING, Runs, find_runs
 from deformon.limits.rates import Rates, rates_over
 from deformon.limits.records import LOWEST, NO_LIMIT, NOT_CHECKED, Records
 from deformon.limits.subjects import Subjects
-from deformon.limits.vectors import CHECKED, GAP, MISSING, ONCE, STALE, Measure
+from deformon.limits.vectors import CHECKED, GAP, MISSING, ONCE, STALE, ZERO, Measure
 from deformon.project.limits import ONE_WAY, unit_of
 from deformon.results.limit_check import LimitedValues, Thresholds
 from deformon.results.result import Result
@@ -137,6 +137,8 @@ class Grading:
             np.maximum(history, _without_levels(check), out=history)
             if check.rates:
                 causes[(causes == CHECKED) & self._hidden(check, level)] = GAP
+            else:
+                causes[(causes == CHECKED) & _zero_in_doubt(check, level)] = ZERO
             level[(causes != CHECKED) & (level < LOWEST)] = NOT_CHECKED
 
         last, lowest = check.measure.last, check.sizes.min(axis=(0, 1))
@@ -196,10 +198,7 @@ class Grading:
         hidden &= ~subjects.allows(start, due, self.days)
         if subjects.outliers is not None:
             hidden &= ~subjects.outliers[due]
-        most = _worst(check.quantity, [each.at_most for each in check.rates])
-        reached = (np.stack([most, -most]) >= check.sizes * ROUNDING).any(axis=1)
-        higher = LOWEST + np.arange(len(check.sizes))[:, None] > level
-        return np.asarray(hidden & (reached & higher).any(axis=0))
+        return hidden & _reaches_higher(check, [each.at_most for each in check.rates], level)
 
     @cached_property
     def _stale(self) -> bool:
@@ -216,6 +215,26 @@ class Grading:
             rank = Whitening.of(measure.blocks).rank
             self._detectable[measure] = minimal_detectable(measure.blocks, rank, alpha, dof)
         return self._detectable[measure] / (check.rates[0].spans if check.rates else 1)
+
+
+def _zero_in_doubt(check: _Check, level: Codes) -> Mask:
+    """Those that would be at a higher level from their first reading, which is an outlier.
+
+    A bad first reading and a real movement right after it look just the same.
+    """
+    measure, outliers, each = check.measure, check.subjects.outliers, np.arange(len(level))
+    if outliers is None:
+        return np.zeros(len(level), dtype=bool)
+    changes = [x[measure.last, each] - x[measure.first, each] for x in measure.readings]
+    return np.asarray(outliers[measure.first, each] & _reaches_higher(check, changes, level))
+
+
+def _reaches_higher(check: _Check, readings: list[Any], level: Codes) -> Mask:
+    """Whether other (n,) values would reach a level above this one."""
+    values = _worst(check.quantity, readings)
+    reached = (np.stack([values, -values]) >= check.sizes * ROUNDING).any(axis=1)
+    higher = LOWEST + np.arange(len(check.sizes))[:, None] > level
+    return np.asarray((reached & higher).any(axis=0))
 
 
 def _without_levels(check: _Check) -> Codes:

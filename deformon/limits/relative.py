@@ -43,11 +43,11 @@ class Combinations:
         known = ~np.isnan(sums[0])
         first, last = known.argmax(axis=0), last_true(known)
         # Points that all begin together keep their zero, which may be an approved one.
-        later = (of_points.missing[:, self.points.clip(0)].argmin(axis=0) < first[:, None]).any(
-            axis=1
-        )
+        later = (of_points.first[self.points.clip(0)] < first[:, None]).any(axis=1)
+        outliers = self.of_any(self.movements.outliers)
+        zero = first if outliers is None else (known & ~outliers).argmax(axis=0)
         for values in sums:
-            values -= np.where(later, values[first, each], 0)
+            values -= np.where(later, np.nan_to_num(values[zero, each]), 0)
         twice = known.any(axis=0) & (last > first)
         runs = [
             (index, first[index], last[index])

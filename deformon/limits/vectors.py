@@ -12,11 +12,12 @@ from deformon.datum.changes import Changes
 from deformon.network.marks import Marks
 from deformon.network.timeline import Period
 from deformon.results.result import Result
+from deformon.results.series import Series
 from deformon.survey.units import MM_PER_METRE
 
-CAUSES = pd.CategoricalDtype(["missing", "once", "gap", "no_axis", "no_direction", "stale"])
+CAUSES = pd.CategoricalDtype(["missing", "once", "gap", "no_axis", "no_direction", "stale", "zero"])
 """Why a limit could not be checked."""
-CHECKED, MISSING, ONCE, GAP, NO_AXIS, NO_DIRECTION, STALE = range(-1, 6)
+CHECKED, MISSING, ONCE, GAP, NO_AXIS, NO_DIRECTION, STALE, ZERO = range(-1, 7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,11 @@ class Measure:
     def missing(self) -> Mask:
         """(T, n)."""
         return np.asarray(np.isnan(self.values))
+
+    @cached_property
+    def first(self) -> Integers:
+        """The epoch of each one's first observation, (n,); 0 if it has none."""
+        return np.asarray(self.missing.argmin(axis=0))
 
     @cached_property
     def last(self) -> Integers:
@@ -119,11 +125,10 @@ class Movements:
     @cached_property
     def outliers(self) -> Mask | None:
         """The readings that their neighbours in time contradict, (T, n); None if there are none."""
-        own = getattr(self.result, "outliers", None)
-        if own is None or not own.any():
+        if not isinstance(self.result, Series) or not self.result.outliers.any():
             return None
         outliers = np.zeros((self.count, len(self.names)), dtype=bool)
-        outliers[:, self.result.selected] = own
+        outliers[:, self.result.selected] = self.result.outliers
         return outliers
 
     @cached_property

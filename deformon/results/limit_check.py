@@ -66,8 +66,8 @@ class LimitCheck:
     rule (limit, or sustained for a share of a rate's limit), window_days, unit (mm, mm/d or mm/m),
     value, limit_<level> for each level, level (the highest reached, `unchecked` or `within`),
     since and since_epoch (from when it has stood there), confirmed (by a second reading),
-    unchecked (why: missing, once, gap, no_axis, no_direction or stale), detectable (what the survey
-    finds with 80 % power) and too_imprecise (that is above the lowest limit).
+    unchecked (why: missing, once, gap, no_axis, no_direction, stale or zero), detectable (what the
+    survey finds with 80 % power) and too_imprecise (that is above the lowest limit).
     """
     exceedances: pd.DataFrame
     """One row for each level and each run of readings at or over it, in order of time.

@@ -30,7 +30,7 @@ from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 from deformon.survey.units import MM_PER_METRE
 
-_FROM_THE_ZERO = ("cumulative_{}_mm", "expected_{}_mm", "final_{}_mm")
+_FROM_THE_ZERO = r"(cumulative|expected|final|final_\w+)_{}_mm"
 
 
 def with_zero(result: Series, options: SeriesOptions) -> Series:
@@ -39,7 +39,8 @@ def with_zero(result: Series, options: SeriesOptions) -> Series:
         return result
     changes, selected = result.cumulative, result.selected
     present = changes.present[:, selected]
-    averaged = present & (present.cumsum(axis=0) <= options.zero_rounds)
+    sound = present & ~result.outliers[..., None]
+    averaged = sound & (sound.cumsum(axis=0) <= options.zero_rounds)
     weights = averaged / averaged.sum(axis=0).clip(1)
     zero, notes = (weights * changes.values[:, selected]).sum(axis=0), list[Note]()
     approved = np.zeros(zero.shape, dtype=bool)
@@ -49,7 +50,7 @@ def with_zero(result: Series, options: SeriesOptions) -> Series:
         zero = np.where(approved, offsets, zero)
     if options.zero_rounds > 1:
         notes.append(Note("zero_mean", {"rounds": options.zero_rounds}))
-        few = present.any(axis=0) & ~approved & (present.sum(axis=0) < options.zero_rounds)
+        few = present.any(axis=0) & ~approved & (sound.sum(axis=0) < options.zero_rounds)
         if (few := any_axis(few)).any():
             notes.append(
                 Note.about("zero_incomplete", result.names[few], rounds=options.zero_rounds)
@@ -122,7 +123,7 @@ def _approved_offsets(result: Series, files: Sequence[Path]) -> tuple[Floats, li
         if not len(names):
             raise DeformonError("initial_no_point", file=file, known=listed(result.names, 10))
         offsets[cells] = np.where(np.isnan(given), offsets[cells], given)
-        notes.append(Note.about("zero_approved", names, file=file.name))
+        notes.append(Note.about("zero_approved", names[any_axis(~np.isnan(given))], file=file.name))
     return offsets, notes
 
 
@@ -132,9 +133,8 @@ def _shifted(
     """The table from the new `zero`, with the new `changes`; each is (rows, k), in metres."""
     columns = Rows(slice(None), axes).vector(changes[None])
     for index, axis in enumerate(axes):
-        for name in (name.format(axis) for name in _FROM_THE_ZERO):
-            if name in table:
-                columns[name] = table[name].to_numpy() - zero[:, index] * MM_PER_METRE
+        for name in table.filter(regex=f"^{_FROM_THE_ZERO.format(axis)}$"):
+            columns[str(name)] = table[name].to_numpy() - zero[:, index] * MM_PER_METRE
         if (name := f"initial_{axis}_m") in table:
             columns[name] = table[name].to_numpy() + zero[:, index]
         columns[f"sd_{axis}_mm"] = table[f"sd_{axis}_mm"].to_numpy() * scale[:, index]

@@ -185,3 +185,16 @@ def test_a_log_that_has_stopped_is_unchecked_past_its_max_age(project):
     assert not analyse_series(log(9, 8, 5), project=site).fails("alarm")
     assert set(analyse_series(log(9, 8, 7), project=site).limits.checks["unchecked"]) == {"stale"}
     assert not analyse_series(log(9, 8, 7), project=site, until=2).fails("alarm")
+
+
+@pytest.mark.parametrize("count", [4, 30])
+def test_a_drop_right_after_the_first_reading_never_passes_for_a_bad_reading(project, count):
+    heights = np.random.default_rng(1).normal(0, 0.3, (count, 5))
+    heights[1:, :2] -= [50, 6]
+    epochs = levelled(heights)
+    result = analyse_series(epochs, project=project(LIMIT))
+    assert result.fails("alarm")
+    assert result.points["limit"].tolist()[1:] == ["within"] * 4
+    assert analyse_series(epochs, project=result.project, outliers="keep").fails("alarm")
+    excluded = '[[excluded]]\npoint = "P0"\ndate = 2026-01-01\nreason = "Wrong target height"'
+    assert not analyse_series(epochs, project=project(LIMIT + excluded)).fails("warning")

@@ -189,3 +189,16 @@ def test_until_gives_the_limits_of_the_cut_series_and_later_epochs_change_no_row
     columns = ["cumulative_up_mm", "limit"]
     pd.testing.assert_frame_equal(whole.changes[columns][: len(cut.changes)], cut.changes[columns])
     assert cut.changes["limit"].nunique() == 3
+
+
+def test_an_outlier_is_in_the_history_but_fails_nothing_and_makes_no_rate(project):
+    heights = np.random.default_rng(1).normal(0, 0.3, (30, 5))
+    heights[-2, 0] = -25
+    result = analyse_series(
+        levelled(heights, days=range(30)), project=project(LIMIT + RATE[9:]), since=1
+    )
+    table = result.limits.exceedances
+    assert set(table["status"]) == {"outlier"}
+    assert set(table["quantity"]) == {"settlement", "settlement_rate"}
+    assert not result.fails("warning")
+    assert "Over a limit only in outliers" in words(result)

@@ -113,3 +113,20 @@ def test_initial_values_that_cannot_be_meant_are_refused(tmp_path, table, messag
     (tmp_path / "approved.csv").write_text(table)
     with pytest.raises(DeformonError, match=message):
         analyse_series(levelled(FALLING), initial=tmp_path / "approved.csv")
+
+
+def test_the_zero_leaves_out_outliers_and_shifts_the_forecasts():
+    days = np.arange(30) * 10
+    heights = np.random.default_rng(3).normal(0, 0.1, (30, 5))
+    heights[:, 0] -= 30 * (1 - np.exp(-days / 90))
+    heights[1, 1] = 20
+    plain, result = (analyse_series(levelled(heights, 0.1), zero_rounds=n) for n in (1, 3))
+    zero = (
+        heights[[0, 1, 2], 0].mean() - heights[0, 0],
+        heights[[0, 2, 3], 1].mean() - heights[0, 1],
+    )
+    assert result.zero[:2, 0] * 1000 == pytest.approx(zero)
+    for name in ("final_up_mm", "final_low_up_mm", "final_asaoka_up_mm"):
+        assert result.points.loc["P0", name] == pytest.approx(
+            plain.points.loc["P0", name] - zero[0]
+        )

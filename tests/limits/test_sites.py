@@ -62,6 +62,13 @@ NIGHT = "--project site.toml --fail-on alarm"
         ),
         (
             "robot-log",
+            f"series spike_mid.csv {NIGHT} --since 1",
+            0,
+            {"M3": "within"},
+            "only in outliers, .*: M3",
+        ),
+        (
+            "robot-log",
             f"series dead.csv {NIGHT}",
             3,
             {"M3": "unchecked"},

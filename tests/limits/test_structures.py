@@ -69,6 +69,39 @@ def test_chainage_and_offset_follow_an_alignment_round_its_bend(project):
     assert stations == pytest.approx(np.array([[12340, 2], [12430, -3], [12290, -1]]))
 
 
+def test_a_direction_has_its_own_precision_test_and_velocity(project):
+    """The error ellipse lies north-east, with 2 mm along it and 0.2 mm across."""
+    turn = np.array([[1, 1], [1, -1]]) / 2**0.5
+    block = turn.T @ np.diag([4e-6, 4e-8]) @ turn
+    site = project('[groups.g]\npoints = "A"\nbearing = 45')
+    epochs = [
+        Epoch(
+            "AB",
+            np.array([np.array([1, 1]) @ turn * i / 2000, [50, 0]]),
+            [block] * 2,
+            date=f"2026-01-0{1 + i}",
+        )
+        for i in range(3)
+    ]
+    result = analyse_series(epochs, project=site)
+    point = result.points.loc["A"]
+    assert [point["sd_along_mm"], point["sd_across_mm"]] == pytest.approx(
+        [2 * 2**0.5, 0.2 * 2**0.5]
+    )
+    assert [point["t_test_along"], point["t_test_across"]] == ["stable", "unstable"]
+    assert [point[f"velocity_{x}_mm_per_day"] for x in ("along", "across")] == pytest.approx(
+        [0.5] * 2
+    )
+    # A line through three readings a day apart has the standard deviation σ / √2; σ is learnt.
+    assert [point[f"sd_velocity_{x}_mm_per_day"] for x in ("along", "across")] == pytest.approx(
+        [2**0.5, 0.1 * 2**0.5], 0.05
+    )
+    assert [point["velocity_test_along"], point["velocity_test_across"]] == ["stable", "unstable"]
+    last = result.changes.iloc[-2]
+    assert [last["t_across"], last["current_across_mm"]] == pytest.approx([5 / 2**0.5, 0.5])
+    assert result.points.loc["B"].filter(like="across").isna().all()
+
+
 def test_a_structure_in_a_map_grid_is_turned_to_each_point_s_north(project):
     """At 60° north and 2.9° from the central meridian, the grid is turned by 2.5°."""
     import pyproj
