@@ -1,7 +1,6 @@
 """The curve P(e) = Φ(-D/2), with the threshold D0 and the points on it."""
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from deformon.language import text
@@ -9,7 +8,7 @@ from deformon.plot import sheet
 from deformon.plot.canvas import GREY, INK
 from deformon.plot.displacements import DisplacementField
 from deformon.plot.drawing import Spots
-from deformon.plot.sheet import Panel
+from deformon.plot.sheet import Panel, Surface
 from deformon.statistics.bayes import bayes_error, bayes_threshold
 
 _HEIGHT = 2.3  # inches
@@ -17,7 +16,7 @@ _FARTHEST = 6  # times D0; a longer axis would squeeze the bend of the curve
 
 
 def draw_error_curve(
-    figure: Figure, field: DisplacementField, error_rate: float, lang: str
+    surface: Surface, field: DisplacementField, error_rate: float, lang: str
 ) -> Spots:
     """Draw the Bayes error P(e) = Φ(-D/2), and each point at its Mahalanobis distance D.
 
@@ -49,12 +48,12 @@ def draw_error_curve(
     legend["P(e) = Φ(−D/2)"] = Line2D([], [], color=INK, linewidth=1)
     notes = [text("report_figure.beyond", lang, count=beyond, end=end)] * bool(beyond)
     notes += sheet.left_out(len(field), len(rows), len(placed), lang)
-    sheet.lay_out(figure, [panel], legend, notes)
+    sheet.lay_out(surface, [panel], legend, notes)
 
     panel.axes.axvspan(threshold, panel.high.real, color="#f5f0f0", linewidth=0, zorder=0)
     panel.lines(curve[None], color=INK, linewidth=1)
     panel.lines(guides, color=GREY, linewidth=0.8, linestyle="--")
-    panel.axes.text(heading.real, heading.imag, limit, size=8, transform=panel.paper)
+    panel.text(heading, limit, size=8)
     panel.mark(shown, places, max(sheet.mark_size(len(shown)), 3.6))
     panel.write(placed)
     panel.axes.set_xlabel(text("report_figure.distance", lang))

@@ -31,10 +31,10 @@ class Label(NamedTuple):
     leader: tuple[complex, complex] | None
 
 
-def shortened(name: str) -> str:
-    """A name cut to 24 characters. Both ends are kept, for long names often differ at the end."""
+def shortened(name: str, longest: int = _LONGEST) -> str:
+    """A name cut to a length. Both ends are kept, for long names often differ at the end."""
     name = printable(name)
-    return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 11]}…{name[-10:]}"
+    return name if len(name) <= longest else f"{name[: longest - 11]}…{name[-10:]}"
 
 
 def text_widths(texts: list[str], size: float = SIZE) -> list[float]:

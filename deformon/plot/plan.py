@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
@@ -17,12 +16,12 @@ from deformon.plot.canvas import BLUE, GREY, INK
 from deformon.plot.displacements import DisplacementField, round_down
 from deformon.plot.drawing import Spots
 from deformon.plot.plan_views import View, clipped, strip_views, whole_view
-from deformon.plot.sheet import MOVED, Panel
+from deformon.plot.sheet import MOVED, Panel, Surface
 
 _SCALES_HEIGHT = 0.4
 
 
-def draw_plan(figure: Figure, field: DisplacementField, lang: str, north_up: bool) -> Spots:
+def draw_plan(surface: Surface, field: DisplacementField, lang: str, north_up: bool) -> Spots:
     """Draw the horizontal displacements as arrows, each with its confidence ellipse at the tip.
 
     Every point of `field` must have plan coordinates. A long and narrow site is turned to lie along
@@ -48,7 +47,7 @@ def draw_plan(figure: Figure, field: DisplacementField, lang: str, north_up: boo
     notes += [text("report_figure.no_north", lang)] * (not field.has_north)
     notes += sheet.left_out(len(field), drawn, sum(map(len, names)), lang)
     views[-1].panel.below = 0.45 + _SCALES_HEIGHT
-    sheet.lay_out(figure, [view.panel for view in views], _legend(field, reach, lang), notes)
+    sheet.lay_out(surface, [view.panel for view in views], _legend(field, reach, lang), notes)
 
     spots: Spots = {}
     size = sheet.mark_size(len(field) if len(views) == 1 else len(field) // 2)
@@ -93,7 +92,7 @@ def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None
     panel, (tips, outlines) = view.panel, view.shapes(scale, reach)
     moved, cut = view.field.verdicts == "unstable", abs(view.field.vectors) > reach
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
-        ellipses = PolyCollection(list(sheet.as_xy(outlines[rows & ~cut])), transform=panel.paper)
+        ellipses = PolyCollection(list(sheet.as_xy(panel.data(outlines[rows & ~cut]))))
         ellipses.set(fc="none", ec=colour, lw=0.5 * weight, alpha=0.6 * weight**2, zorder=2)
         panel.axes.add_collection(ellipses, autolim=False)
         for part, dash in ((rows & ~cut, "-"), (rows & cut, (0, (2, 1.5)))):
@@ -110,7 +109,7 @@ def _draw_arrows(
         np.stack([starts, tips - 0.8 * heads], 1), color=colour, lw=width, zorder=3, **style
     )
     corners = tips[:, None] - heads[:, None] * np.array([0, 1 + 0.33j, 1 - 0.33j])
-    triangles = PolyCollection(list(sheet.as_xy(corners)), transform=panel.paper, zorder=3)
+    triangles = PolyCollection(list(sheet.as_xy(panel.data(corners))), zorder=3)
     triangles.set(facecolor=colour, linewidth=0, clip_on=style.get("clip_on", True))
     panel.axes.add_collection(triangles, autolim=False)
 
@@ -118,9 +117,8 @@ def _draw_arrows(
 def _draw_north(view: View, lang: str) -> None:
     north, centre = view.north, np.array([view.compass])
     _draw_arrows(view.panel, centre - 0.19 * north, centre + 0.08 * north, INK, 0.9)
-    x, y = sheet.as_xy(centre + 0.16 * north)[0]
     letter = text("report_figure.north", lang)
-    view.panel.axes.text(x, y, letter, ha="center", va="center", transform=view.panel.paper)
+    view.panel.text(view.compass + 0.16 * north, letter, ha="center", va="center")
 
 
 def _draw_axes(views: list[View], field: DisplacementField, turned: bool, lang: str) -> None:
@@ -155,7 +153,7 @@ def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
     for x, key, length in ((bar[2].real, kind, metres), (ends[1, 0].real, "vector", millimetres)):
         length, unit = (length / 1000, "km") if length >= 1000 and key == kind else (length, "m")
         words = text(f"report_figure.{key}_scale", lang, length=length, unit=unit)
-        panel.axes.text(x + 0.08, level - 0.015, words, size=7.5, transform=panel.paper)
+        panel.text(complex(x + 0.08, level - 0.015), words, size=7.5)
 
 
 def _legend(field: DisplacementField, reach: float, lang: str) -> dict[str, Artist]:

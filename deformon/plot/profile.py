@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from deformon.language import text
@@ -11,13 +10,13 @@ from deformon.plot import labels, sheet, site
 from deformon.plot.canvas import BLUE, GREY, INK
 from deformon.plot.displacements import DisplacementField, largest_usual
 from deformon.plot.drawing import Spots
-from deformon.plot.sheet import MOVED, Panel
+from deformon.plot.sheet import MOVED, Panel, Surface
 
 _MOST_TICKS = 45
 _HEIGHT = 2.5  # inches
 
 
-def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str) -> Spots:
+def draw_profile(surface: Surface, field: DisplacementField, axis: str, lang: str) -> Spots:
     """Draw each point's change along `axis` in mm, with its confidence interval at 1 - alpha.
 
     Every point of `field` must have that axis. Up to 45 points stand evenly, with their names below
@@ -57,7 +56,7 @@ def draw_profile(figure: Figure, field: DisplacementField, axis: str, lang: str)
         legend[words] = Line2D([], [], marker="|", ms=9, color=GREY, ls="")
     notes = [] if few else sheet.left_out(len(field), len(rows), len(placed), lang)
     notes += [text("report_figure.off_scale", lang, points=beyond)] * bool(beyond)
-    sheet.lay_out(figure, [panel], legend, notes)
+    sheet.lay_out(surface, [panel], legend, notes)
 
     size = sheet.mark_size(len(field))
     colours = np.where(shown.verdicts == "unstable", MOVED, BLUE).tolist()

@@ -7,7 +7,7 @@ layout engine, which would draw each figure twice.
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import wcwidth
@@ -16,7 +16,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D, Transform
 
 from deformon.arrays import Integers, Mask
 from deformon.language import printable, text
@@ -25,13 +24,17 @@ from deformon.plot.canvas import BLUE, GREY, INK, PAGE_WIDTH, YELLOW
 from deformon.plot.displacements import DisplacementField
 from deformon.plot.drawing import Spots
 
+Surface: TypeAlias = Figure | Axes
+"""What is drawn on: an empty figure of a report, or the user's axes, which take one panel."""
+TITLE = 0.22
+"""The room above a panel that has a title, in inches."""
 LEFT, RIGHT = 0.62, 0.3  # the last tick's label may stand at the frame's very end
 WIDTH = PAGE_WIDTH - LEFT - RIGHT
 MOVED = "#a4162c"
 CROWD = 600
 """More points than this cannot each have their own mark."""
 MOST_LABELS = 80
-_LEGEND_SIZE, _LINE, _ABOVE = 7.5, 0.17, 0.08
+_LEGEND_SIZE, _LINE = 7.5, 0.17
 # The fill alone tells the verdicts apart, so they survive a grey printer. The last is on top.
 _FILLS: dict[str, dict[str, Any]] = {
     "fixed": {"mfc": "white", "mec": INK, "marker": "s"},
@@ -50,6 +53,7 @@ class Panel:
     low, high: the data coordinates x + iy of its lower left and upper right corners.
     height: of the frame, in inches. Its width is `WIDTH`.
     below: the room under it, in inches, for the ticks and the axis's title.
+    above: the room over it.
     axes: matplotlib's axes, which exist once `lay_out` has run.
     """
 
@@ -57,28 +61,42 @@ class Panel:
     high: complex
     height: float
     below: float = 0.45
+    above: float = 0.08
     axes: Axes = dataclasses.field(init=False)
+
+    def frame(self, axes: Axes) -> None:
+        self.axes = axes
+        axes.set(xlim=(self.low.real, self.high.real), ylim=(self.low.imag, self.high.imag))
 
     def inches(self, values: Any) -> Any:
         """The places of complex data coordinates, of any shape."""
         span, offset = self.high - self.low, values - self.low
         return offset.real / span.real * WIDTH + 1j * offset.imag / span.imag * self.height
 
-    @property
-    def paper(self) -> Transform:
-        """The transform with which matplotlib draws places that are given in inches."""
-        return Affine2D().scale(1 / WIDTH, 1 / self.height) + self.axes.transAxes
+    def data(self, places: Any) -> Any:
+        """The complex data coordinates of places, in which everything is handed to matplotlib."""
+        span = self.high - self.low
+        return (
+            self.low + places.real / WIDTH * span.real + 1j * places.imag / self.height * span.imag
+        )
+
+    def text(self, place: complex, words: str, **style: Any) -> None:
+        at = self.data(place)
+        self.axes.text(at.real, at.imag, words, **style)
+
+    def title(self, words: str) -> None:
+        # A stated height spares matplotlib the search for one, which lays out all ticks.
+        self.axes.set_title(words, loc="left", size=8.5, y=1, pad=4)
 
     def lines(self, paths: Any, **style: Any) -> None:
         """Draw n lines, each through m places: (n, m) complex."""
-        lines = LineCollection(list(as_xy(paths)), transform=self.paper, **style)
+        lines = LineCollection(list(as_xy(self.data(paths))), **style)
         self.axes.add_collection(lines, autolim=False)
 
-    def write(self, placed: Sequence[labels.Label]) -> None:
+    def write(self, placed: Sequence[labels.Label], **style: Any) -> None:
         """Draw labels, with a leader where one stands apart from its point."""
         for label in placed:
-            x, y = label.centre.real, label.centre.imag - 0.035
-            self.axes.text(x, y, label.text, size=labels.SIZE, ha="center", transform=self.paper)
+            self.text(label.centre - 0.035j, label.text, size=labels.SIZE, ha="center", **style)
         if leaders := [label.leader for label in placed if label.leader]:
             self.lines(np.array(leaders), color=GREY, linewidth=0.35, zorder=1)
 
@@ -95,7 +113,8 @@ class Panel:
             self._dots(places[rows], rasterized=True, zorder=1, **look)
 
     def _dots(self, places: Any, **style: Any) -> None:
-        self.axes.add_line(Line2D(places.real, places.imag, transform=self.paper, **style))
+        at = self.data(places)
+        self.axes.add_line(Line2D(at.real, at.imag, **style))
 
     def spots(self, names: Iterable[str], places: Any) -> Spots:
         """The named places as fractions of the whole figure, from its upper left corner."""
@@ -106,22 +125,23 @@ class Panel:
 
 
 def lay_out(
-    figure: Figure, panels: Sequence[Panel], legend: dict[str, Artist], notes: Sequence[str] = ()
+    surface: Surface, panels: Sequence[Panel], legend: dict[str, Artist], notes: Sequence[str] = ()
 ) -> None:
     """Size the figure for its panels, one below the other, with the legend and notes beneath."""
-    lines = wcwidth.wrap(" ".join(notes), 108)
+    if isinstance(surface, Axes):
+        [panel] = panels
+        _adopt(surface, panel, legend, notes)
+        return
+    figure, lines = surface, wcwidth.wrap(" ".join(notes), 108)
     widths = [width + 0.5 for width in labels.text_widths(list(legend), _LEGEND_SIZE)]
     rows = 1 if sum(widths) < WIDTH else ceil(len(legend) / max(1, int(WIDTH / max(widths))))
     foot = _LINE * rows + 0.14 * len(lines) + 0.1
-    top = height = foot + sum(_ABOVE + panel.height + panel.below for panel in panels)
+    top = height = foot + sum(panel.above + panel.height + panel.below for panel in panels)
     figure.set_size_inches(PAGE_WIDTH, height)
     for panel in panels:
-        top -= _ABOVE + panel.height
+        top -= panel.above + panel.height
         box = (LEFT / PAGE_WIDTH, top / height, WIDTH / PAGE_WIDTH, panel.height / height)
-        panel.axes = figure.add_axes(box)
-        panel.axes.set(
-            xlim=(panel.low.real, panel.high.real), ylim=(panel.low.imag, panel.high.imag)
-        )
+        panel.frame(figure.add_axes(box))
         panel.axes.tick_params(labelsize=7.5, length=2.5)
         top -= panel.below
     figure.legend(
@@ -137,6 +157,23 @@ def lay_out(
         handletextpad=0.5,
     )
     figure.text(LEFT / PAGE_WIDTH, 0.05 / height, "\n".join(lines), size=7, va="bottom")
+
+
+def _adopt(axes: Axes, panel: Panel, legend: dict[str, Artist], notes: Sequence[str]) -> None:
+    """Let the user's axes be the panel. The legend goes beside them, under the notes."""
+    panel.frame(axes)
+    axes.set_axisbelow(True)
+    axes.legend(
+        legend.values(),
+        legend,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=_LEGEND_SIZE,
+        title="\n".join(wcwidth.wrap(" ".join(notes), 28)),
+        title_fontsize=7,
+        alignment="left",
+    )
 
 
 def verdict_legend(field: DisplacementField, lang: str) -> dict[str, Artist]:

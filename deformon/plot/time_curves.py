@@ -8,7 +8,6 @@ import matplotlib.dates
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -17,7 +16,7 @@ from deformon.language import text
 from deformon.plot import labels, sheet
 from deformon.plot.canvas import BLUE, INK, MARKERS, YELLOW
 from deformon.plot.drawing import Spots
-from deformon.plot.sheet import MOVED, Panel
+from deformon.plot.sheet import MOVED, Panel, Surface
 
 dates: Any = matplotlib.dates  # which has no type annotations
 _COLOURS = (BLUE, YELLOW, "#117733", INK, "#66ccee", "#aa4499", "#ee7733", "#44aa99")
@@ -57,7 +56,7 @@ class Curves:
     limits: Sequence[LimitLine] = ()
 
 
-def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
+def draw_time_curves(surface: Surface, curves: Curves, lang: str) -> Spots:
     """Draw the first 8 curves in colour and with names, and the rest, up to 200, in grey.
 
     A curve joins the epochs at which its point was observed. Returns where each curve ends.
@@ -81,7 +80,7 @@ def draw_time_curves(figure: Figure, curves: Curves, lang: str) -> Spots:
         key = text("report_figure.others", lang, count=len(others))
         legend[key] = Line2D([], [], color=_OTHERS, linewidth=0.8)
     cut = text("report_figure.curves_left_out", lang, drawn=len(paths), total=total)
-    sheet.lay_out(figure, [panel], legend, [cut] * (len(paths) < total))
+    sheet.lay_out(surface, [panel], legend, [cut] * (len(paths) < total))
 
     axes = panel.axes
     for line in named:
@@ -122,5 +121,5 @@ def _draw_limits(panel: Panel, limits: Sequence[LimitLine], edges: Sequence[floa
         start = max(left.real + 0.06, free if level - last < 0.13 else 0)
         start = min(start, right.real - width - 0.03)
         y = level + 0.035 if limit.value > 0 else level - 0.115
-        panel.axes.text(start, y, words, size=7, color=MOVED, transform=panel.paper, **_ON_TOP)
+        panel.text(complex(start, y), words, size=7, color=MOVED, **_ON_TOP)
         last, free = level, start + width + 0.15

@@ -136,4 +136,6 @@ def test_each_group_gets_its_curves_with_its_own_limits(tmp_path):
     assert (list(road.drawing.spots), words_of(road)[-1]) == (["R"], "warning −30")
     assert figure_of(wall).axes[0].lines[0].get_ydata() == pytest.approx([0, -2, -4, -6])
     write_report(result, tmp_path / "all.svg")
-    assert len(ElementTree.parse(tmp_path / "all.svg").findall("{*}g")) == 3
+    assert (
+        len(ElementTree.parse(tmp_path / "all.svg").findall("{*}g")) == 4
+    )  # with the course of W1

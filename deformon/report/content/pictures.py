@@ -1,13 +1,20 @@
 """Which figures a report gets, and their captions."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 
 from deformon.plot import site
+from deformon.plot.course import draw_courses
 from deformon.plot.displacements import DisplacementField
 from deformon.plot.drawing import Drawing
 from deformon.plot.error_curve import draw_error_curve
+from deformon.plot.inverse_velocity import draw_inverse_velocities, with_dates
+from deformon.plot.load_response import draw_load_responses
 from deformon.plot.plan import draw_plan
 from deformon.plot.profile import draw_profile
+from deformon.plot.readings import by_signal, worth_showing
 from deformon.plot.time_curves import draw_time_curves
 from deformon.plot.time_series import curves_by_quantity
 from deformon.report.content.model import Block, Heading, Picture
@@ -15,6 +22,8 @@ from deformon.report.wording import Wording
 from deformon.results.series import Series
 
 _MOST_FIGURES = 4  # of one quantity's time curves
+_PANELS = 3  # of one figure
+_MOST_PANELS = {"course": 6, "loads": 4, "failure": 3}
 
 
 def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
@@ -40,6 +49,10 @@ def movement_pictures(field: DisplacementField, say: Wording) -> list[Picture]:
 
 
 def curve_pictures(result: Series, say: Wording) -> list[Picture]:
+    return [*time_curve_pictures(result, say), *model_pictures(result, say)]
+
+
+def time_curve_pictures(result: Series, say: Wording) -> list[Picture]:
     """The time curves of each quantity. Points that share their limits share a figure."""
     pictures = []
     for figures in curves_by_quantity(result, say.lang):
@@ -53,6 +66,61 @@ def curve_pictures(result: Series, say: Wording) -> list[Picture]:
             drawing = Drawing(draw_time_curves, curves, say.lang)
             pictures.append(Picture("curves", say.joined(caption), drawing))
     return pictures
+
+
+def model_pictures(result: Series, say: Wording) -> list[Picture]:
+    """Inverse velocities, readings with their model, and movement against load.
+
+    Each point comes with its most telling axis. Where room is left, its other axes follow if their
+    readings range over more than twice the band's width.
+    """
+    points, followed = worth_showing(result), result.summary["loads"]
+    axes = [by_signal(result, point) for point in points[: _MOST_PANELS["course"]]]
+    courses = [each[0] for each in axes] + [x for each in axes for x in each[1:] if x.signal > 2]
+    courses = sorted(courses[: _MOST_PANELS["course"]], key=lambda own: points.index(own.point))
+    loaded = [point for point in points if point in followed]
+    leading = [by_signal(result, point)[0] for point in loaded[: _MOST_PANELS["loads"]]]
+    responses = [(own, load) for own in leading for load in own.loads]
+    failing = with_dates(result)
+
+    def pictures(
+        name: str,
+        wanted: list[str],
+        panels: Sequence[tuple[str, Any]],
+        drawing: Callable[[list[Any]], Drawing],
+    ) -> list[Picture]:
+        """Figures of equal numbers of `panels`, each a point and what is drawn of it."""
+        if not (panels := panels[: _MOST_PANELS[name]]):
+            return []
+        absent, found = [point for point in wanted if point not in dict(panels)], []
+        for rows in np.array_split(np.arange(len(panels)), -(-len(panels) // _PANELS)):
+            own = [panels[row] for row in rows]
+            caption = [say(f"figure.{name}_caption", points=list(dict(own)))]
+            if absent and rows[-1] == len(panels) - 1:
+                caption.append(say("figure.not_drawn", points=absent))
+            found.append(Picture(name, say.joined(caption), drawing([what for _, what in own])))
+        return found
+
+    return [
+        *pictures(
+            "failure",
+            failing,
+            [(point, point) for point in failing],
+            lambda shown: Drawing(draw_inverse_velocities, result, shown, say.lang),
+        ),
+        *pictures(
+            "course",
+            points,
+            [(own.point, own) for own in courses],
+            lambda shown: Drawing(draw_courses, shown, say.lang),
+        ),
+        *pictures(
+            "loads",
+            loaded,
+            [(own.point, (own, load)) for own, load in responses],
+            lambda shown: Drawing(draw_load_responses, shown, say.lang),
+        ),
+    ]
 
 
 def error_section(field: DisplacementField, error_rate: float, say: Wording) -> list[Block]:
