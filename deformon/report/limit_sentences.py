@@ -75,8 +75,8 @@ def period_sentence(result: Result, say: Wording) -> str:
     if not result.period:
         return ""
     words, last = _Words(result, say), len(result.epochs)
-    start = result.period.label.replace("T", " ")
-    start = start.removesuffix(":00") if start.count(":") == 2 else start
+    start = result.period.label
+    start = start.replace("T", " ")[: len("2026-03-14 08:30")] if result.epochs[0].date else start
     values = {"start": start, "end": words.when(last), "zero": words.when(result.period.start + 1)}
     sizes = lengths(result.points, "period_{}_mm", result.axes).dropna()
     others = sizes.drop(result.summary["reference_points"], errors="ignore")
