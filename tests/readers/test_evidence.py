@@ -107,6 +107,8 @@ READ = {
         for turn, month in enumerate(["Jan", "Feb", "March", "April"])
     ),
     "heights under a load's name": "Groundwater lowering\n" + across(HEAD[:-1], "{h}"),
+    "a unit beside a load's own": "Settlement (mm)\n"
+    + by_date("Date,A,B,Fill height (m)", "{total_up}", [",0.5", ",1.5", ",2.5", ",3.5"]),
     "months": across("point,11/2025,12/2025,01/2026,02/2026", "{h}"),
     "a column of units": long("pt,date,Settlement,Unit", "{p},{day},{total_up},mm"),
     "a column of items": long(
