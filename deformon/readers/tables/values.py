@@ -270,7 +270,8 @@ def _may_be_increments(values: "pd.Series[float]") -> bool:
 
 def _unit_mentioned(table: Table) -> str | None:
     """The one unit in a title such as "Cumulative settlement (mm)"; not that of "30 mm"."""
-    around = [t for line, t in table.prose.items() if not table.top <= line < table.lines.min()]
+    titles = max((line for line in table.prose if line < table.lines.min()), default=0)
+    around = [text for line, text in table.prose.items() if line != titles]
     text = "\n".join([*around, table.origin.sheet or "", table.origin.path.stem])
     words = (
         r"(?<![a-zA-Z\d])(?<!\d )(mm|cm|мм|毫米|[Mm]illimet\w+|inches|(?<=[(\[（])m)(?![a-zA-Z/])"
