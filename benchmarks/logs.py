@@ -37,11 +37,12 @@ def with_outliers(rng, errors):
 
 
 def heavy_tailed(rng, errors):
-    return errors / np.sqrt(rng.chisquare(3, errors.shape[:2]) / 3)[..., None]
+    return errors / np.sqrt(rng.chisquare(3, errors.shape[:2]))[..., None]
 
 
 def unequal(rng, errors):
-    return errors * np.exp(0.5 * rng.standard_normal(errors.shape[1]))[:, None]
+    """But for the point that is given the creep."""
+    return errors * np.exp(0.5 * rng.standard_normal(POINTS) * (np.arange(POINTS) != 10))[:, None]
 
 
 def shared(rng, errors):
@@ -72,7 +73,11 @@ OTHERS = {
 def trial(kind, count, axes, logs, seed, *, stated=True, **options):
     """The share of still logs with an alarm; of creeps found; of 95 % intervals that cover the
     velocity; and their median width over the ideal one."""
-    (covariance, spoil), rng, days = kind, np.random.default_rng([seed, count, axes]), np.arange(count)
+    (covariance, spoil), rng, days = (
+        kind,
+        np.random.default_rng([seed, count, axes]),
+        np.arange(count),
+    )
     root = np.linalg.cholesky(covariance(count))
     design = linalg.solve_triangular(root, np.vander(days, 2), lower=True)
     ideal = np.linalg.inv(design.T @ design)[0, 0] ** 0.5 * SIGMA
@@ -92,7 +97,9 @@ def trial(kind, count, axes, logs, seed, *, stated=True, **options):
         errors = np.tensordot(root, rng.standard_normal((count, POINTS, axes)), 1)
         offsets = SIGMA * (spoil(rng, errors) if spoil else errors)
         points = analysed(offsets)
-        rates, sigmas = (points.filter(regex=f"^{x}velocity_.*_day").to_numpy() for x in ("", "sd_"))
+        rates, sigmas = (
+            points.filter(regex=f"^{x}velocity_.*_day").to_numpy() for x in ("", "sd_")
+        )
         alarms.append((points["verdict"] == "unstable").any())
         covered.append(np.mean(np.abs(rates) < 1.96 * sigmas))
         widths.append(np.median(sigmas) / 1000 / ideal)

@@ -10,7 +10,7 @@ from deformon.datum.ambiguity import Ambiguity, unchecked
 from deformon.datum.definition import DatumDefinition
 from deformon.datum.placement import Placement
 from deformon.datum.solution import Solution, Solutions
-from deformon.kinematics.time_series import ENOUGH_TO_LEARN, medians
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS, medians
 from deformon.network.campaign import Campaign
 from deformon.network.timeline import both
 from deformon.survey.errors import DeformonError
@@ -75,6 +75,11 @@ def _choose(definition: DatumDefinition) -> ChosenDatum:
         )
         stable, in_datum = latest.stable | unjudged, latest.in_datum | unjudged
         found = latest.ambiguities
+        if placement and len(campaign) >= LOG_READINGS and _all_still(placement):
+            # In a long log the latest epoch is one among many, and its chance changes no datum.
+            stable = definition.candidates
+            in_datum = stable & ~(latest.stable & ~latest.in_datum)
+            found = found if (latest.stable >= stable & latest.compared).all() else ()
     if not placement or (in_datum & any_axis(campaign.present[0]) != placement.in_datum).any():
         placement = Placement.of(definition, in_datum)
     _refuse_unplaced(placement)
@@ -160,6 +165,12 @@ def _moving(placement: Placement) -> Mask:
     """Which of the datum's points and the reference points move, (n,)."""
     points, motion = placement.datum_motion
     return np.bincount(points, motion.moving, len(placement.time_series)) > 0
+
+
+def _all_still(placement: Placement) -> bool:
+    """Whether a datum of stable points is sought, and none of the placement's moves."""
+    moving = _moving(placement)[placement.definition.campaign.marks.owner]
+    return placement.definition.kind == "stable" and not (moving & placement.in_datum).any()
 
 
 def _excess(placement: Placement) -> float:

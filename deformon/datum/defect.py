@@ -36,7 +36,8 @@ class Defect:
         epochs, stated = campaign.frame.epochs, campaign.options.defect
         found: list[set[str]] = []
         notes, zero_sum = [], cache(lambda: _sum_to_zero(campaign))
-        for epoch, marks in zip(epochs, campaign.marks.by_epoch(), strict=True):
+        lists = [*map(_is_list, epochs)]
+        for epoch, marks, is_list in zip(epochs, campaign.marks.by_epoch(), lists, strict=True):
             networks = separate_networks(epoch)
             _refuse_separate(campaign, epoch, [marks[rows] for rows in networks])
             if networks and isinstance(epoch.defect, int):  # which counts those of them all
@@ -44,13 +45,13 @@ class Defect:
             if stated is not None:
                 found.append(_by_name(epoch, stated) if isinstance(stated, int) else set(stated))
                 continue
-            parameters, note = open_parameters(epoch)
-            if not parameters and _is_silent(epoch) and zero_sum():
+            parameters, note = (set(), None) if is_list else open_parameters(epoch)
+            if not parameters and (is_list or _is_silent(epoch)) and zero_sum():
                 parameters, note = usual_parameters(epoch), Note("free_by_zero_sum")
             found.append(parameters)
             notes += [note] if note else []
         # A point that is lost or new spoils the zero sum, and with it the only sign of a free list.
-        silent = all(map(_is_list, epochs))
+        silent = all(lists)
         if silent and not any(found) and not any_axis(campaign.present).all():
             notes.append(Note("datum_not_stated"))
         union = set.union(*found) or set.union(*map(usual_parameters, epochs))
@@ -107,7 +108,7 @@ def _count(parameters: set[str]) -> int:
 
 
 def _fixed_axes(epoch: Epoch) -> set[str]:
-    if epoch.covariance is None:
+    if epoch.covariance is None or epoch.covariance.variances.min(initial=1) > 0:
         return set()
     fixed = epoch.present & ~(epoch.covariance.variances > 0)
     return {axis for axis, column in zip(epoch.axes, fixed.T, strict=True) if column.any()}

@@ -29,6 +29,7 @@ from deformon.arrays import (
     sample_of,
 )
 from deformon.datum.definition import DatumDefinition
+from deformon.kinematics.course import Course
 from deformon.kinematics.motion import Motion, MotionSettings
 from deformon.kinematics.time_series import TimeSeries
 from deformon.network.epoch_covariances import EpochCovariances
@@ -240,6 +241,11 @@ class Placement:
     def motion(self) -> Motion:
         """The noise and the test of each point's whole series."""
         return Motion.of(self.time_series, self._settings)
+
+    @cached_property
+    def course(self) -> Course:
+        """The model of each point's whole series, with no regard to loads."""
+        return Course(self.motion)
 
     @cached_property
     def datum_motion(self) -> tuple[Integers, Motion]:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, squared_lengths
+from deformon.arrays import Floats, Integers, any_axis, ever, squared_lengths
 from deformon.datum.choice import ChosenDatum, choose_datum
 from deformon.datum.placement import Placement
+from deformon.kinematics.time_series import LOG_READINGS
 from deformon.network.campaign import Campaign
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 from deformon.survey.units import MM_PER_METRE
 
 _PRINTED = 5e-6  # metres, which is half the last digit of a report
+_RECENT, _PLAINLY = 3, 1e-6  # epochs, and a p-value
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,7 @@ class Revision:
         now, campaign = datum.placement, datum.campaign
         marks, n = campaign.marks, len(campaign.marks.points)
         none = cls(np.zeros(n), np.zeros(n, dtype=np.intp), [])
-        # Figures in a given datum can change only with their zero.
-        open_datum = now.definition.parameters or now.definition.unstated
-        if len(campaign) < 3 or not (open_datum or campaign.outliers.any):
+        if len(campaign) < 3 or not _may_have_changed(now):
             return none
         try:
             earlier = choose_datum(before()).placement
@@ -70,3 +70,24 @@ class Revision:
 
 def _cumulative(placement: Placement) -> Floats:
     return np.where(placement.present, placement.coordinates - placement.initial, np.nan)
+
+
+def _may_have_changed(now: Placement) -> bool:
+    """Whether the datum or a zero can have been another before the last epoch.
+
+    In a long log that takes a young mark with a bad first reading; or a candidate for the datum
+    with a recent outlier, or one that is neither plainly still nor plainly moving since long.
+    """
+    definition, campaign = now.definition, now.definition.campaign
+    aside, seen = campaign.outliers.set_aside, any_axis(now.present)
+    if len(campaign) <= LOG_READINGS:
+        return bool(definition.parameters or definition.unstated or aside.any())
+    young = (seen.sum(axis=0) <= LOG_READINGS) & ever(aside)
+    if young.any() or not definition.parameters:
+        return bool(young.any())
+    if aside[-_RECENT:, definition.candidates].any() or not campaign.model.tested:
+        return campaign.model.tested
+    motion, candidates = now.motion, campaign.marks.of_points(definition.candidates)
+    carrying = campaign.marks.of_points(now.in_datum)
+    since_long = (motion.p_value < _PLAINLY) & (now.course.onsets < len(campaign) - _RECENT * 2)
+    return bool((candidates & np.where(carrying, motion.p_value < 0.5, ~since_long)).any())

@@ -25,14 +25,17 @@ class Behaviour:
     """By point and axis, where loads explain anything."""
 
     @classmethod
-    def of(cls, series: TimeSeries, motion: Motion, loads: Sequence[LoadTerm]) -> "Behaviour":
-        """`motion` is that of the `series`.
+    def of(cls, series: TimeSeries, plain: Course, loads: Sequence[LoadTerm]) -> "Behaviour":
+        """`plain` is the course of the `series` without loads.
 
         Steps show only once the loads' part is taken out, so the loads are then fitted again.
         """
+        if not loads:
+            return cls(plain, {})
+        motion = plain.motion
         restless = motion.wander > _RESTLESS * motion.series.scatter
-        tried = (motion.moving | motion.daily.any(axis=(1, 2)) | restless.any(axis=1)) & bool(loads)
-        course, fits = Course(motion), dict[tuple[int, int], LoadFit]()
+        tried = motion.moving | motion.daily.any(axis=(1, 2)) | restless.any(axis=1)
+        course, fits = plain, dict[tuple[int, int], LoadFit]()
         for first in (True, False):
             for point in np.flatnonzero(tried).tolist():
                 own = course.fit.terms[[point]] if not first else Terms.blank(1, 0)
@@ -46,7 +49,7 @@ class Behaviour:
             course = Course(Motion.of(replace(series, values=values), motion.settings))
             terms = course.motion.terms
             tried = _following(fits, len(series)) & (terms.kinds > LINE).any(axis=1)
-        return cls(course if fits else Course(motion), fits)
+        return cls(course if fits else plain, fits)
 
     @cached_property
     def follows_loads(self) -> Mask:

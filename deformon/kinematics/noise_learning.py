@@ -46,7 +46,7 @@ class NoisePriors:
     """With c readings, the variance is at least this over c times the stated one."""
     model_error: float = 0.03
     """The variance of the logarithm of a velocity's variance that no data remove."""
-    fewest_dof: float = 8.0
+    fewest_dof: float = 16.0
 
 
 PRIORS = NoisePriors()

@@ -1,7 +1,6 @@
 """The models in time of a series, as columns of its tables."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,14 +45,14 @@ class Models:
         """`learning` are the epochs up to `fit_until`, (T,)."""
         campaign, series = placement.definition.campaign, placement.time_series
 
-        def behaviour(motion: Motion, epochs: Mask) -> Behaviour:
+        def behaviour(plain: Course, epochs: Mask) -> Behaviour:
             terms = [] if loads is None else load_terms(loads, campaign.dates, epochs)
-            return Behaviour.of(series if epochs.all() else series.only(epochs), motion, terms)
+            return Behaviour.of(series if epochs.all() else series.only(epochs), plain, terms)
 
-        whole = fitted = behaviour(placement.motion, np.ones_like(learning))
+        whole = fitted = behaviour(placement.course, np.ones_like(learning))
         if not learning.all():
             fitted = behaviour(
-                Motion.of(series.only(learning), placement.motion.settings), learning
+                Course(Motion.of(series.only(learning), placement.motion.settings)), learning
             )
         final = FinalValues.of(fitted.course, _loaded_until(campaign, fitted, loads))
         failures = failure_forecasts(whole.course) if campaign.dated else {}
@@ -62,11 +61,6 @@ class Models:
     @property
     def campaign(self) -> Campaign:
         return self.placement.definition.campaign
-
-    @cached_property
-    def plain(self) -> Course:
-        """Of all the readings, with no regard to loads."""
-        return Course(self.placement.motion) if self.whole.load_fits else self.whole.course
 
     @property
     def p_value(self) -> Floats:
@@ -116,7 +110,7 @@ class Models:
             days,
             self.options.rate_days,
         )
-        recent = self.plain.recent_rate(start)
+        recent = self.placement.course.recent_rate(start)
         has_course = tested & any_axis(motion.series.counts > 2)
         noise = np.sqrt(motion.on_own_axes(motion.noise.over(days[-1] / 3)))
         columns = {
@@ -168,7 +162,7 @@ class Models:
 
     def _amplitudes(self, rows: Rows) -> dict[str, Floats]:
         """Half the range of each point's yearly and daily cycle, if any point has one."""
-        course, phases = self.plain, np.arange(48) / 48
+        course, phases = self.placement.course, np.arange(48) / 48
         cycles = {}
         if course.fit.terms.has(CYCLE).any():
             cycles["yearly_{}_mm"] = course.fit.part(phases * YEAR, CYCLE)

@@ -125,7 +125,7 @@ def point_table(
         plain = _beyond_doubt(since_base, campaign.options.alpha)
         fitted = np.where(
             placement.motion.moving | models.whole.course.motion.moving,
-            np.where(placement.motion.moving, models.plain.onsets, models.whole.course.onsets),
+            np.where(placement.motion.moving, placement.course.onsets, models.whole.course.onsets),
             last,
         )
         onset = np.where(moving, np.minimum(np.where(fitted > 0, fitted, last), plain), onset)

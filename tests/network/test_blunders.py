@@ -189,7 +189,7 @@ def test_a_blunder_fails_the_run_and_breaks_no_report(command, k, run, tmp_path)
     outputs = [word for kind in kinds for word in ("-o", tmp_path / f"out.{kind}")]
     result = run(command, *files, "--project", project, "--fail-on", "alarm", *outputs)
     assert result.exit_code == 3
-    assert result.stdout.startswith("Set aside as a blunder")
+    assert result.stdout.startswith("Left out as a blunder")
     assert " nan" not in result.stdout
 
 
