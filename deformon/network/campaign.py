@@ -21,6 +21,7 @@ from deformon.network.zero_sigmas import without_false_zeros
 from deformon.options import AnalysisOptions
 from deformon.project import Project
 from deformon.survey.axes import GEOCENTRIC_AXES, GEOGRAPHIC_AXES
+from deformon.survey.covariance_checks import decimal_step
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError
 from deformon.survey.memory import check_memory
@@ -107,8 +108,8 @@ class Campaign:
     @cached_property
     def rounding(self) -> float:
         """The standard deviation of the files' rounding, in metres, for steps of up to 1 mm."""
-        some = self.epochs[:: 1 + len(self) // 5]
-        return min(0.001, *map(coordinate_step, some)) / 12**0.5
+        changes = np.diff(self.coordinates[:: 1 + len(self) // 50, :100], axis=0)
+        return min(0.001, decimal_step(changes[~np.isnan(changes)])) / 12**0.5
 
     @cached_property
     def repeated(self) -> Mask:

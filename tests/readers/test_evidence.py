@@ -431,11 +431,16 @@ def test_columns_that_describe_a_point_are_kept(saved):
 def test_a_load_beside_plan_coordinates_is_no_height(saved, title):
     file = saved(long(f"pt,date,east,north,{title}", "{p},{day},{h},{first},62{n}.1250"))
     assert read_series(file)[0].axes == ("east", "north")
-    assert read_loads(file)[title].tolist() == [621.125, 622.125, 623.125, 624.125]
+    assert read_loads(file, among_points=True)[title].tolist() == [
+        621.125,
+        622.125,
+        623.125,
+        624.125,
+    ]
 
 
 def test_loads(saved):
-    own = read_loads(saved(READ["points, loads and a mean"]))
+    own = read_loads(saved(READ["points, loads and a mean"]), among_points=True)
     assert own.to_dict("list") == {"Pisos": [1, 5, 9, 13], "Water level (m)": [8.5, 9.5, 9.1, 8.2]}
     apart = read_loads(saved("Datum;Stau;Temperatur\n02.01.2026;216,5;\n01.01.2026;216,25;-3\n"))
     assert apart.fillna(99).to_dict("list") == {"Stau": [216.25, 216.5], "Temperatur": [-3, 99]}
@@ -488,5 +493,5 @@ def test_public_loads(shared):
         "water_level_m",
         "air_temperature_C",
     ]
-    own = read_loads(shared / "series/outang/monitoring_data.csv")
+    own = read_loads(shared / "series/outang/monitoring_data.csv", among_points=True)
     assert ",".join(own) == "Rainfall/mm,GWT/m,RWL/m,aveT/℃,minT/℃,maxT/℃,DP,RH"

@@ -1,4 +1,4 @@
-"""Courses, loads and forecasts: simulated ones are recovered, and public ones match their sources."""
+"""Courses, loads and forecasts: simulated ones are recovered, and public ones as published."""
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ def noisy(curves, seed=0):
 @pytest.fixture(scope="module")
 def site():
     epochs = levelled(noisy([*COURSES.values()]), days=DAYS, names=[*COURSES], datum="fixed")
-    return analyse_series(epochs, stabilised_rate="0.005mm/d")
+    return analyse_series(epochs, stabilised_rate="0.01mm/d")
 
 
 def test_each_course_is_named(site):

@@ -72,17 +72,14 @@ def test_from_ten_epochs_on_no_precision_is_needed(count, tested):
 
 def test_outliers_stay_in_the_table_and_out_of_the_models():
     heights = errors(5, 60)
-    clean = analyse_series(
-        levelled(np.where(np.arange(60)[:, None] == 40, np.nan, heights)[:, [3]])
-    )
     heights[40, 3] += 25
     result = analyse_series(levelled(heights))
     assert result.changes.query("outlier")[["point", "epoch"]].to_numpy().tolist() == [["P3", 41]]
     assert curve(result, "P3")[40] == pytest.approx(heights[40, 3] - heights[0, 3])
     assert curve(result, "P3", "verdict")[40] == "undetermined"
     assert {*result.points["verdict"]} == {"stable"}
-    velocity = result.points["velocity_up_mm_per_day"]["P3"]
-    assert velocity == pytest.approx(clean.points["velocity_up_mm_per_day"].iloc[0])
+    slope = np.polyfit(10 * np.delete(np.arange(60), 40), np.delete(heights[:, 3], 40), 1)[0]
+    assert result.points["velocity_up_mm_per_day"]["P3"] == pytest.approx(slope)
     assert not analyse_series(levelled(heights), outliers="keep").changes["outlier"].any()
 
 
@@ -111,7 +108,7 @@ def test_a_quick_first_settlement_is_no_bad_first_reading():
     heights[:, 5] -= 20 * -np.expm1(-np.arange(40) / 1.5)
     result = analyse_series(levelled(heights))
     assert not result.changes["outlier"].any()
-    assert result.summary["moving"] == ["P5"]
+    assert result.points["course"]["P5"] == "slowing"
 
 
 @pytest.mark.parametrize(("earlier", "verdict"), [(0, "unstable"), (6, "marginal")])

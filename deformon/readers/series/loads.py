@@ -1,7 +1,6 @@
 """The columns of a table that are no movements: reservoir level, temperature, rain, fill height."""
 
 import os
-import re
 
 import pandas as pd
 
@@ -16,15 +15,20 @@ from deformon.survey.errors import DeformonError
 
 
 def read_loads(
-    source: str | os.PathLike[str] | pd.DataFrame, options: ReadOptions | None = None
+    source: str | os.PathLike[str] | pd.DataFrame,
+    options: ReadOptions | None = None,
+    *,
+    among_points: bool = False,
 ) -> pd.DataFrame:
     """The loads in a table of loads, or in a series' own file, by date in order of time.
 
     There is a column of floats for each load, titled as in the table, with NaN for a gap. Rows
     of one date give their mean. A table with no load, or with no column of dates, is refused.
 
+    among_points: whether the table also holds points. Otherwise all its numbers are loads.
+
     >>> table = pd.DataFrame({"date": ["2026-03-14"], "P1 (mm)": 0.4, "Water level (m)": 216.8})
-    >>> read_loads(table).to_dict("list")
+    >>> read_loads(table, among_points=True).to_dict("list")
     {'Water level (m)': [216.8]}
     """
     options, frames = options or ReadOptions(), []
@@ -34,7 +38,7 @@ def read_loads(
         tables = read_tables(as_path(source), options)
     for table in (table for table in tables if any(table.header) or options.columns):
         schema = infer_schema(table, options)
-        if schema.when and (loads := _load_columns(schema)):
+        if schema.when and (loads := _load_columns(schema, among_points)):
             dates = pd.DatetimeIndex(table.dates(*schema.when, options.date_order), name="date")
             numbers = {table.header[c]: table.numbers(c, fractional=True) for c in loads}
             frames.append(pd.DataFrame(numbers, dates))
@@ -43,11 +47,8 @@ def read_loads(
     return pd.concat(frames).groupby(level=0).mean()
 
 
-def _load_columns(schema: Schema) -> list[int]:
-    meanings, header = schema.meanings, schema.table.header
+def _load_columns(schema: Schema, among_points: bool) -> list[int]:
     if has_names(schema):
         return with_loads(schema).numbers_of("load")
     points, loads, _ = sorted_columns(schema)
-    # In a table of loads, a title that is not understood is one more load.
-    named = any(re.search(r"\d|^[A-Z]$", header[column]) for column in points)
-    return loads if named or any(meanings[c].axes for c in points) else sorted(loads + points)
+    return loads if among_points else sorted(loads + points)

@@ -19,13 +19,16 @@ def loads_of(sources: Sequence[Path | pd.DataFrame], epochs: Sequence[Epoch]) ->
     options, tables = reading.options if reading else None, []
     for source in sources:
         if isinstance(source, pd.DataFrame):
-            tables.append(
-                read_loads(source.reset_index(drop=not isinstance(source.index, pd.DatetimeIndex)))
-            )
+            by_date = isinstance(source.index, pd.DatetimeIndex)
+            tables.append(read_loads(source.reset_index(names="date") if by_date else source))
         elif source.exists() or len(own) != 1 or source.suffix.lower() in _TABLES:
-            tables.append(read_loads(source, options if source.resolve() in own else None))
+            tables.append(
+                read_loads(source, options, among_points=True)
+                if source.resolve() in own
+                else read_loads(source)
+            )
         else:
-            table = read_loads(next(iter(own)), options)
+            table = read_loads(next(iter(own)), options, among_points=True)
             tables += [table[[_title(name, table)]] for name in source.as_posix().split(",")]
     if not epochs[0].date:
         raise DeformonError("loads_undated")
