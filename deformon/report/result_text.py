@@ -48,8 +48,14 @@ def page(
     points: ReportTable,
     left_out: str,
     say: Wording,
+    *,
+    courses: Sequence[str] = (),
+    further: Sequence[ReportTable] = (),
 ) -> str:
-    """Any doubt first; then the rules, the conclusion, the tables, the datum and the notes."""
+    """Any doubt first; then the rules, the conclusion, the tables, the datum and the notes.
+
+    `courses` are the findings on how the points of a series move, and `further` their tables.
+    """
     doubts, notes = sentences.doubts_and_notes(result, say)
     conclusion = say("comparison.conclusion", text=say.joined(statement.conclusion))
     limits = limit_statement(result, say)
@@ -60,8 +66,11 @@ def page(
             *map(paragraph, [conclusion, limits.headline]),
             *(paragraph(detail, "- ") for detail in limits.details),
             *map(paragraph, limits.precision),
+            say("course.title") * bool(courses),
+            *(paragraph(course, "- ") for course in courses),
         ],
         [*_table_lines(points, result.epochs, say), paragraph(left_out)],
+        *(_table_lines(table, result.epochs, say) for table in further),
         _period_lines(result, say),
         _direction_lines(result, say),
         _limit_lines(result, say),

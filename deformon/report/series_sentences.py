@@ -1,7 +1,11 @@
 """What a series found, in sentences that the terminal and every document share."""
 
+import pandas as pd
+
+from deformon.report.rounding import Rounded
 from deformon.report.sentences import Statement, datum_sentence
-from deformon.report.tables.columns import lengths
+from deformon.report.tables.columns import ColumnMaker, lengths
+from deformon.report.tables.series import after_outliers, rate_form
 from deformon.report.wording import Wording
 from deformon.results.series import Series
 
@@ -32,8 +36,8 @@ def _rules(result: Series, say: Wording) -> list[str]:
 
 
 def _conclusion(result: Series, say: Wording) -> list[str]:
-    """Which points moved, which are in doubt, and the largest change and rate."""
-    points, verdict = result.points, result.points["verdict"]
+    """Which points moved, and which are in doubt."""
+    verdict = result.points["verdict"]
     sentences = [say("series.untested")]
     if result.summary["tested"]:
         in_doubt = verdict.isin(["marginal", "undetermined"]).any()
@@ -44,11 +48,30 @@ def _conclusion(result: Series, say: Wording) -> list[str]:
             say.about("series.marginal", verdict == "marginal"),
             say.about("series.seen_once", verdict == "untested"),
         ]
-    if len(watched := points.drop(index=result.summary["reference_points"], errors="ignore")):
-        points = watched
-    size = points["displacement_mm"]
-    sentences.append(say("series.largest", point=size.idxmax(), size=size.max()))
-    latest = points["last_epoch"] == points["last_epoch"].max()
-    if (rates := lengths(points, "rate_{}_mm_per_day", result.axes)[latest]).notna().any():
-        sentences.append(say("series.fastest", point=rates.idxmax(), rate=rates.max()))
     return sentences
+
+
+def largest_sentence(result: Series, say: Wording) -> str:
+    size = _watched(result)["displacement_mm"]
+    return say("series.largest", point=size.idxmax(), size=size.max())
+
+
+def fastest_sentence(result: Series, say: Wording) -> str:
+    """The highest rate over the last interval, unless that begins or ends with an outlier."""
+    points = _watched(result)
+    latest = points["last_epoch"] == points["last_epoch"].max()
+    sound = latest & ~after_outliers(result)[points.index]
+    rates = lengths(points[sound], "rate_{}_mm_per_day", result.axes).dropna()
+    if not len(rates):
+        return ""
+    form = rate_form(result, ColumnMaker(result.points, say))
+    rate = f"{Rounded(rates.max() * form['factor']):.{form['decimals']}f} {form['unit']}"
+    tests = result.changes.loc[result.changes["point"] == rates.idxmax(), "current_verdict"]
+    key = "series.fastest_in_noise" if tests[-1:].eq("stable").any() else "series.fastest"
+    return say(key, point=rates.idxmax(), rate=rate)
+
+
+def _watched(result: Series) -> pd.DataFrame:
+    """The monitoring points, or all if all are reference points."""
+    watched = result.points.drop(index=result.summary["reference_points"], errors="ignore")
+    return watched if len(watched) else result.points

@@ -1,13 +1,14 @@
 """The catalogue in one language, for the sentences and tables about one result."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from deformon.language import text
+from deformon.report.rounding import Rounded
 
 # What a terminal spells in ASCII.
 _SYMBOLS = {"P0": "P₀", "D0": "D₀", "alpha": "α", "<=": "≤", ">=": "≥", "p_moved": "p moved"}
@@ -16,8 +17,8 @@ _SYMBOLS = {"P0": "P₀", "D0": "D₀", "alpha": "α", "<=": "≤", ">=": "≥",
 class Wording:
     """`say("key")` is the catalogue's `report.key`; a key with a dot names its own table."""
 
-    def __init__(self, lang: str, names: "pd.Index[str]") -> None:
-        self.lang, self._names = lang, names
+    def __init__(self, lang: str, names: "pd.Index[str]", reference: Collection[str] = ()) -> None:
+        self.lang, self._names, self.reference = lang, names, reference
 
     @cached_property
     def _symbols(self) -> dict[str, str]:
@@ -29,6 +30,7 @@ class Wording:
         }
 
     def __call__(self, key: str, /, **values: Any) -> str:
+        values = {k: Rounded(v) if isinstance(v, float) else v for k, v in values.items()}
         return text(key if "." in key else f"report.{key}", self.lang, **values)
 
     def about(self, key: str, chosen: "pd.Series[bool]", **values: float) -> str:
@@ -50,4 +52,12 @@ class Wording:
         return self("list.separator").join(words)
 
     def states(self, states: "pd.Series[Any]") -> "pd.Series[Any]":
-        return states.astype("category").map(lambda state: self(f"state.{state}"), "ignore")
+        """Verdicts in words."""
+        return self.words("state", states)
+
+    def decisions(self, states: "pd.Series[Any]") -> "pd.Series[Any]":
+        """The outcomes of a test in words."""
+        return self.words("state", states)
+
+    def words(self, table: str, keys: "pd.Series[Any]") -> "pd.Series[Any]":
+        return keys.astype("category").map(lambda key: self(f"{table}.{key}"), "ignore")

@@ -99,6 +99,8 @@ def write_data(
         tables = {"points": result.points}
         if isinstance(result, Series):
             tables["changes"] = result.changes
+            if kind == "json":
+                tables["steps"] = result.steps[result.steps["point"].isin(result.points.index)]
         if result.limits and kind == "json":
             tables |= {"limits": result.limits.checks, "pairs": result.limits.pairs}
             tables |= {name: getattr(result.limits, name) for name in _MORE_LIMIT_TABLES}

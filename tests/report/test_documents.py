@@ -96,7 +96,8 @@ def has_row(rows, name, *numbers):
 def test_every_format_holds_the_numbers_of_the_json(dam, kind):
     rows = rows_of(dam[kind])
     for point in json.loads(dam["json"].read_bytes())["points"]:
-        for columns in (("d_east_mm", "d_north_mm", "mahalanobis"), ("sd_east_mm", "sd_north_mm")):
+        results = "d_east_mm", "d_north_mm", "displacement_mm", "mahalanobis"
+        for columns in (results, ("sd_east_mm", "sd_north_mm")):
             assert has_row(rows, point["point"], *((point[name], 2) for name in columns))
 
 

@@ -44,7 +44,7 @@ def test_of_many_points_only_the_sixty_largest_movements_are_formatted(monkeypat
     names = [cells[0] for cells in point_rows(page)]
     assert names == [f"P{i}" for i in range(940, 1000)]
     assert "940 more points, of which 40 are flagged" in page
-    assert sizes == [60]
+    assert sum(sizes) == 60
 
 
 def test_many_points_that_kept_still_get_no_table():

@@ -34,6 +34,7 @@ def conclusion(
     verdicts: Sequence[str],
     rates: Floats | None,
     say: Wording,
+    courses: Sequence[str] = (),
 ) -> list[Block]:
     """The first section. A doubt about the datum leads, for it governs all that follows.
 
@@ -50,6 +51,7 @@ def conclusion(
         *(Paragraph(doubt, "alert") for doubt in doubts),
         Paragraph(verdicts[0], "lead"),
         Bullets(_movement_sentences(field, say)),
+        Bullets(courses),
         Paragraph(limits.headline, "alert" if limits.urgent else "body"),
         Bullets(limits.details),
         *map(Paragraph, limits.precision),

@@ -8,9 +8,11 @@ from deformon.plot.displacements import displacement_field
 from deformon.plot.time_series import observations
 from deformon.report.content import findings, pictures, record, stability
 from deformon.report.content.model import Block, Document, Heading, Paragraph
+from deformon.report.course_sentences import course_sentences
 from deformon.report.dates import dates_as_text
-from deformon.report.series_sentences import series_statement
+from deformon.report.series_sentences import fastest_sentence, series_statement
 from deformon.report.tables import series as tables
+from deformon.report.tables.courses import course_tables
 from deformon.report.tables.limits import attribute_table
 from deformon.report.tables.points import agreement_table, result_table
 from deformon.report.wording import Wording
@@ -23,9 +25,13 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
     say, summary, changes = Wording(lang, result.points.index), result.summary, observations(result)
     field = tables.at_last_observation(displacement_field(result), changes)
     statement = series_statement(result, say)
-    conclusion = [*statement.conclusion, _earlier_peak(result, changes, say)]
+    conclusion = [
+        *statement.conclusion,
+        fastest_sentence(result, say),
+        _earlier_peak(result, changes, say),
+    ]
     body: list[Block] = [
-        *findings.conclusion(result, field, conclusion, None, say),
+        *findings.conclusion(result, field, conclusion, None, say, course_sentences(result, say)),
         Heading(say("cumulative_changes")),
         *pictures.movement_pictures(field, say),
         *pictures.curve_pictures(result, say),
@@ -35,6 +41,7 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
     ]
     if summary["dates"] or summary["tested"]:
         body += [Heading(say("trends"), 2), tables.trend_table(result, field, say)]
+        body += course_tables(result, say)
     if summary["tested"]:
         body += [
             Heading(say("results"), 2),
@@ -59,7 +66,7 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
 
 def _earlier_peak(result: Series, changes: pd.DataFrame, say: Wording) -> str:
     """A sentence on a large movement that has since gone back, which the latest state hides."""
-    real = changes[~changes["verdict"].isin(["stable", "marginal"])]
+    real = changes[~changes["verdict"].isin(["stable", "marginal"]) & ~changes["outlier"]]
     sizes = real["displacement_mm"]
     if not sizes.max() > _PEAK * result.points["displacement_mm"].max():
         return ""

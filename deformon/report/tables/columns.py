@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from deformon.plot.rates import rate_unit
 from deformon.plot.words import level_name
 from deformon.report.tables.model import Column, ReportTable
 from deformon.report.wording import Wording
@@ -14,6 +15,14 @@ from deformon.survey.units import MM_PER_METRE
 
 Source: TypeAlias = "str | pd.Series[Any]"
 _TONES = {"unstable": "alarm", "marginal": "caution", "undetermined": "caution"}
+_SEVERITY = {
+    "untested": 1,
+    "undetermined": 2,
+    "marginal": 3,
+    "unstable": 4,
+    "stable": 0,
+    "fixed": -1,
+}
 _FINE_SIGMA = 0.05  # mm; two decimals would leave a smaller one with a single digit
 
 
@@ -61,11 +70,17 @@ class ColumnMaker:
     def probability(self, key: str, source: Source = "", decimals: int = 4, **form: Any) -> Column:
         return self.text(key, source, kind="probability", decimals=decimals, **form)
 
-    def length(self, key: str, source: Source) -> Column:
-        return self.number(key, source, **self._millimetres)
+    def length(self, key: str, source: Source, **form: Any) -> Column:
+        return self.number(key, source, **self._millimetres, **form)
 
-    def date(self, key: str) -> Column:
-        return self.text(key, kind="date")
+    def date(self, key: str, **form: Any) -> Column:
+        return self.text(key, kind="date", **form)
+
+    def rate_form(self, pattern: str, axes: Sequence[str], finer: int = 0) -> dict[str, Any]:
+        """For `by_axis`: the unit that suits these rates in mm/d, with `finer` more decimals."""
+        unit = rate_unit(lengths(self.frame, pattern, axes).dropna(), self.say.lang)
+        decimals = 3 + finer if unit.factor <= 1 else 2
+        return {"unit": unit.name, "factor": unit.factor, "decimals": decimals}
 
     def names(self, **form: Any) -> Column:
         return self.text("point", self.frame.index.to_series(), **form)
@@ -74,9 +89,31 @@ class ColumnMaker:
         return self.text(key, truths.map({True: self.say("yes"), False: self.say("no")}), **form)
 
     def state(self, key: str, source: str = "", **form: Any) -> Column:
-        """Verdicts or decisions in words, with a tone on those that need attention."""
+        """Verdicts in words. Those that need attention have a tone, unless the point is at rest."""
         states = self.frame[source or key]
-        return self.text(key, self.say.states(states), **{"tones": states.map(_TONES), **form})
+        tones = states.map(_TONES)
+        if "course" in self.frame:
+            at_rest = self.frame["stabilised"].fillna(False) | (self.frame["course"] == "cyclic")
+            tones = tones.mask(at_rest.astype(bool) & (states == "unstable"))
+        form = {"tones": tones, "ranks": states.map(_SEVERITY).astype(float), **form}
+        return self.text(key, self.say.states(states), **form)
+
+    def decision(self, key: str, source: str = "", **form: Any) -> Column:
+        """The outcomes of one test, in words."""
+        states = self.frame[source or key]
+        ranks = states.map(_SEVERITY).astype(float)
+        return self.text(key, self.say.decisions(states), ranks=ranks, **form)
+
+    def course(self, **form: Any) -> Column:
+        """Each point's course, or that it has stabilised after it moved."""
+        courses, moved = self.frame["course"], self.frame["verdict"] == "unstable"
+        known = (courses != "none") & (self.frame["verdict"] != "undetermined")
+        at_rest = moved & self.frame["stabilised"].fillna(False).astype(bool)
+        words = self.say.words(
+            "course", courses.astype(object).where(known).mask(at_rest, "stabilised")
+        )
+        tones = (courses == "accelerating").map({True: "alarm"})
+        return self.text("course", words, tones=tones, ranks=courses.cat.codes * ~at_rest, **form)
 
     def levels(self, name: str = "limit") -> list[Column]:
         """The level of the limits that each row reaches, if the frame has the column `name`."""
@@ -85,13 +122,16 @@ class ColumnMaker:
         levels, names = self.frame[name], self.frame[name].cat.categories
         words = levels.map({level: level_name(level, self.say.lang) for level in names})
         tones = levels.map(dict.fromkeys(names, "caution") | {names[-1]: "alarm", WITHIN: ""})
-        return [self.text(name, words, self.title("level"), tones=tones)]
+        return [self.text(name, words, self.title("level"), tones=tones, ranks=levels.cat.codes)]
 
-    def by_axis(self, group: str, pattern: str, axes: Sequence[str], **form: Any) -> list[Column]:
+    def by_axis(
+        self, group: str, pattern: str, axes: Sequence[str], factor: float = 1, **form: Any
+    ) -> list[Column]:
         """A column for each axis that the frame has, under the common title `group`.
 
         `pattern` is the name of the frame's columns, with {} for the axis. They are lengths in mm
-        unless `form` gives a unit. All get the key `<group>_by_axis`. In levelling, and
+        unless `form` gives a unit, into which `factor` turns them.
+        All get the key `<group>_by_axis`. In levelling, and
         for readings in one direction, the one column takes the group's title as its own.
         """
         form = form if "unit" in form else self._millimetres | form
@@ -101,7 +141,7 @@ class ColumnMaker:
         for axis in (axis for axis in axes if pattern.format(axis) in self.frame):
             # Beside "across", "along" is a component to a group's bearing, and not the axis.
             measured = axis == "along" and "across" not in axes
-            values = self.frame[pattern.format(axis)]
+            values = self.frame[pattern.format(axis)] * factor
             own = {"title": self.title("along_axis" if measured else axis), **form}
             if measured and own["unit"] == "m":
                 values, own = values * MM_PER_METRE, own | self._millimetres
@@ -117,16 +157,16 @@ class ColumnMaker:
 
         The terminal has no room for that last column. With `marked`, it stars the t-test instead.
         """
-        frame, decision = self.frame, {"title": self.title("decision"), "tones": None, **form}
+        frame, decision = self.frame, {"title": self.title("decision"), **form}
         agree = (frame["bayes"] == frame["t_test"]).where(frame["mahalanobis"].notna())
         stars = agree.map({False: "*"}) if marked else None
         t_title = self.title("t" if len(axes) == 1 else "max_t")
         return [
             self.number("mahalanobis", group="bayes", **form),
             self.probability("bayes_error", group="bayes", **form),
-            self.state("bayes", group="bayes", **decision),
+            self.decision("bayes", group="bayes", **decision),
             self.number("t", largest_t(frame, axes), title=t_title, group="t_test", **form),
-            self.state("t_test", group="t_test", marks=stars, **decision),
+            self.decision("t_test", group="t_test", marks=stars, **decision),
             self.yes_or_no("agree", agree, tones=agree.map({False: "caution"}), **form),
         ]
 

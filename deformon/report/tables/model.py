@@ -14,6 +14,7 @@ from deformon.arrays import Integers
 from deformon.language import printable, text
 from deformon.report.dates import dates_as_text
 from deformon.report.plain_text import text_width
+from deformon.report.rounding import Rounded
 
 SHORT = 21
 """Rows that are not broken across pages."""
@@ -32,6 +33,7 @@ class Column:
     kind: a probability is never rounded to 0 or 1, but shown as <0.01 or >0.99.
     tones: for each cell "alarm", "caution" or nothing, which a document shows in colour. The
         cell's words must say the same.
+    ranks: for each cell a number by which a web page sorts words: the higher, the more severe.
     detail: among documents, only a workbook has room for it.
     terminal_only: no document shows it.
     terminal_decimals: if the terminal's differ from `decimals`; one number, or one for each row.
@@ -47,6 +49,7 @@ class Column:
     group: str = ""
     axis: str = ""
     tones: "pd.Series[Any] | None" = None
+    ranks: "pd.Series[Any] | None" = None
     detail: bool = False
     terminal_only: bool = False
     terminal_decimals: int | Integers | None = None
@@ -86,8 +89,8 @@ class Column:
 
     def take(self, rows: Integers) -> "Column":
         """The column of some rows, for a document."""
-        tones = None if self.tones is None else self.tones.iloc[rows]
-        return replace(self, values=self.values.iloc[rows], tones=tones)
+        tones, ranks = (None if x is None else x.iloc[rows] for x in (self.tones, self.ranks))
+        return replace(self, values=self.values.iloc[rows], tones=tones, ranks=ranks)
 
     def _cell(self, value: Any, decimals: int) -> str:
         if pd.isna(value):
@@ -97,7 +100,7 @@ class Column:
         least = 10.0**-decimals
         if self.kind == "probability" and not least / 2 <= value <= 1 - least / 2:
             return f"<{least:.{decimals}f}" if value < 0.5 else f">{1 - least:.{decimals}f}"
-        return "∞" if value == math.inf else f"{value:z.{decimals}f}"
+        return "∞" if value == math.inf else f"{Rounded(value):z.{decimals}f}"
 
 
 class TerminalLayout(NamedTuple):

@@ -23,6 +23,8 @@ def result_table(field: DisplacementField, say: Wording, *, series: bool = False
     columns = [
         make.names(),
         *make.by_axis("cumulative" if series else "displacement", field.pattern, axes),
+        *[make.length("length", "displacement_mm", group="displacement")]
+        * (len(axes) > 1 and not series),
         *make.rules(axes, marked=True),
         make.probability("p_moved", decimals=2),
         make.state("verdict"),
@@ -31,7 +33,11 @@ def result_table(field: DisplacementField, say: Wording, *, series: bool = False
     fixed = (points["bayes"] == "fixed").any()
     note = say.joined([say("results_note"), say("fixed_note") if fixed else ""])
     differ = (points["bayes"] != points["t_test"]).any()
-    terminal = TerminalLayout(_ON_TERMINAL, say("comparison.legend") if differ else "")
+    legend = [
+        say("comparison.legend") * bool(differ),
+        say("series.legend_settlement") * ("up" in axes),
+    ]
+    terminal = TerminalLayout(_ON_TERMINAL, say.joined(legend))
     caption = say("series_results_caption" if series else "results_caption")
     urgency = field.by_urgency()
     return make.table("results", columns, note, caption=caption, urgency=urgency, terminal=terminal)
@@ -59,7 +65,7 @@ def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
         *make.by_axis("signed_t", "t_{}", axes, unit="", detail=True),
         make.number("f_statistic", group="f_test", detail=True),
         make.number("p_value", "f_p_value", decimals=4, group="f_test", detail=True),
-        make.state("decision", "f_test", group="f_test", detail=True),
+        make.decision("decision", "f_test", group="f_test", detail=True),
     ]
     note = say("precision_note", alpha=field.alpha)
     return make.table("precision", columns, note, urgency=field.by_urgency())
@@ -68,10 +74,10 @@ def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
 def agreement_table(points: pd.DataFrame, say: Wording) -> ReportTable:
     """The count of points by the Bayes rule's decision (rows) and the t-test's (columns)."""
     states, make = ["unstable", "stable"], ColumnMaker(points, say)
-    columns = [make.text("bayes", say.states(pd.Series(states)))]
+    columns = [make.text("bayes", say.decisions(pd.Series(states)))]
     for state in states:
         chosen = points["bayes"][points["t_test"] == state]
         counts = pd.Series([int((chosen == bayes).sum()) for bayes in states])
-        title = say(f"state.{state}")
+        title = say.decisions(pd.Series([state]))[0]
         columns.append(make.number(state, counts, title=title, decimals=0, group="t_test"))
     return make.table("agreement", columns)

@@ -12,17 +12,15 @@ from deformon.report.tables.model import Column, ReportTable, TerminalLayout
 from deformon.report.wording import Wording
 from deformon.results.series import Series
 
-_RATE: dict[str, Any] = {"unit": "mm/d", "decimals": 3}
+RATE: dict[str, Any] = {"unit": "mm/d", "factor": 1, "decimals": 3}
 _COORDINATE: dict[str, Any] = {"unit": "m", "decimals": 5}
 _MOST_LISTED = 100
 _RECENT_EPOCHS = 50
 _ON_TERMINAL = (
     *("point", "cumulative_by_axis", "current", "rate", "recent_rate", "mahalanobis"),
-    *("bayes_error", "bayes", "t_test", "verdict", "moving_since_epoch", "limit"),
+    *("bayes_error", "bayes", "t_test", "verdict", "course", "moving_since_epoch", "limit"),
 )
 _DISPENSABLE = ("t_test", "bayes_error", "mahalanobis", "bayes")
-# The notes that are repeated below the latest epoch, by how their codes begin.
-_ABOUT_ROWS = ("series_reset", "series_lost", "series_new", "reset_", "lost_points", "new_points")
 
 
 def at_last_observation(field: DisplacementField, changes: pd.DataFrame) -> DisplacementField:
@@ -30,6 +28,23 @@ def at_last_observation(field: DisplacementField, changes: pd.DataFrame) -> Disp
     last = changes.drop_duplicates("point", keep="last").set_index("point")
     tests = last[last.columns.difference(field.points.columns, sort=False)]
     return replace(field, points=field.points.join(tests))
+
+
+def after_outliers(result: Series) -> "pd.Series[bool]":
+    """By point: whether either reading of its last interval is an outlier."""
+    changes = result.changes
+    suspects = changes[changes["point"].isin(changes["point"][changes["outlier"]])]
+    last_two = suspects.sort_values("epoch").groupby("point").tail(2)
+    names = result.points.index
+    return pd.Series(names.isin(last_two["point"][last_two["outlier"]]), names)
+
+
+def rate_form(result: Series, make: ColumnMaker) -> dict[str, Any]:
+    """The unit of rates between readings: mm/d where the project judges them, as it does."""
+    limited = any(name.endswith("_rate") for name in result.project.limits.quantities)
+    if limited or result.summary["stabilised_rate_mm_per_day"]:
+        return RATE
+    return make.rate_form("rate_{}_mm_per_day", result.axes)
 
 
 def latest_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
@@ -41,30 +56,38 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
     points, axes, summary = field.points, field.axes, result.summary
     make = ColumnMaker(points, say)
 
-    def size(key: str, pattern: str, decimals: int) -> Column:
-        values = lengths(points, pattern, axes) if len(axes) > 1 else pattern.format(*axes)
-        return make.number(key, values, decimals=decimals, terminal_only=True)
+    spoilt = after_outliers(result).reindex(points.index, fill_value=False)
+    marks = points["reset"].map({True: "+"}).mask(spoilt, "!")
+    rate = rate_form(result, make)
+
+    def size(key: str, pattern: str, decimals: int = 2, factor: float = 1, **form: str) -> Column:
+        values = lengths(points, pattern, axes) if len(axes) > 1 else points[pattern.format(*axes)]
+        return make.number(key, values * factor, decimals=decimals, terminal_only=True, **form)
 
     columns = [
-        make.names(marks=points["reset"].map({True: "+"})),
+        make.names(marks=marks),
         *make.by_axis("coordinate", "value_{}_m", axes, detail=len(axes) > 1, **_COORDINATE),
         *make.by_axis("current", "current_{}_mm", axes),
         *make.by_axis("cumulative", "cumulative_{}_mm", axes),
-        *make.by_axis("rate", "rate_{}_mm_per_day", axes, **_RATE),
+        *[make.length("length", "displacement_mm", group="cumulative")] * (len(axes) > 1),
+        *make.by_axis("rate", "rate_{}_mm_per_day", axes, detail=len(axes) > 2, **rate),
         *make.levels(),
         make.state("verdict"),
-        size("current", "current_{}_mm", 2),
-        size("rate", "rate_{}_mm_per_day", 3),
-        size("recent_rate", "recent_rate_{}_mm_per_day", 3),
+        make.course(),
+        size("current", "current_{}_mm"),
+        size("rate", "rate_{}_mm_per_day", **rate),
+        size("recent_rate", "recent_rate_{}_mm_per_day", **rate),
         *make.rules(axes, terminal_only=True),
         make.number("moving_since_epoch", decimals=0, terminal_only=True),
     ]
     notes = [say.joined([say("latest_note"), say("verdict_note") * summary["tested"]])]
-    notes += [n.in_language(say.lang) for n in result.notes if n.code.startswith(_ABOUT_ROWS)]
+    notes.append(say.about("series.from_outlier", spoilt))
     legend = ["series.legend" if summary["dates"] else "series.legend_undated"]
+    legend += ["series.legend_settlement"] * ("up" in axes)
     legend += ["series.legend_length"] * (len(axes) > 1)
     legend += ["series.legend_reset"] * bool(points["reset"].any())
-    sentences = say.joined(say(key, days=summary["rate_days"]) for key in legend)
+    legend += ["series.legend_outlier"] * bool(spoilt.any())
+    sentences = say.joined(say(key, days=summary["rate_days"], unit=rate["unit"]) for key in legend)
     terminal = TerminalLayout(_ON_TERMINAL, sentences, _DISPENSABLE)
     return make.table("latest", columns, *notes, urgency=field.by_urgency(), terminal=terminal)
 
@@ -72,17 +95,19 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
 def trend_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
     """Each point's velocity over the whole series, its recent rate, and since when it moves."""
     axes, summary, make = field.axes, result.summary, ColumnMaker(field.points, say)
-    fine, spatial = _RATE | {"decimals": 4}, len(axes) > 2
+    fine, spatial = make.rate_form("velocity_{}_mm_per_day", axes, finer=1), len(axes) > 2
     columns = [
         make.names(),
         *make.by_axis("velocity", "velocity_{}_mm_per_day", axes, **fine),
         *make.by_axis("sigma", "sd_velocity_{}_mm_per_day", axes, **fine),
-        *make.by_axis("recent_rate", "recent_rate_{}_mm_per_day", axes, **_RATE),
+        *make.by_axis("recent_rate", "recent_rate_{}_mm_per_day", axes, detail=spatial, **fine),
         make.number("recent_days", unit="d", decimals=0, detail=spatial),
         make.probability("p_value", "moving_p_value", detail=spatial),
         make.date("moving_since"),
         *[make.number("moving_since_epoch", decimals=0)] * (not summary["dates"]),
-        make.state("verdict", detail=spatial),
+        *make.by_axis("noise", "noise_{}_mm", axes, detail=True),
+        make.decision("velocity_test"),
+        make.yes_or_no("stabilised", field.points["stabilised"], detail=True),
     ]
     slopes = say("trend_note", days=summary["rate_days"])
     note = say.joined([slopes, say("p_value_note") * (summary["tested"] and not spatial)])
@@ -101,6 +126,8 @@ def history_table(
     by_point = np.argsort(rows, kind="stable")
     changes, axes = changes.iloc[by_point].set_index("point"), field.axes
     make, wide = ColumnMaker(changes, say), len(axes) > 1
+    rate = rate_form(result, make)
+    remarks = changes["outlier"].map({True: say("outlier")})
     columns = [
         make.names(),
         make.number("epoch", decimals=0, detail=bool(result.summary["dates"]) and wide),
@@ -109,11 +136,16 @@ def history_table(
         *make.by_axis("current", "current_{}_mm", axes),
         *make.by_axis("cumulative", "cumulative_{}_mm", axes),
         *make.components(detail=True),
-        *make.by_axis("rate", "rate_{}_mm_per_day", axes, detail=len(axes) > 2, **_RATE),
+        *make.by_axis("rate", "rate_{}_mm_per_day", axes, detail=len(axes) > 2, **rate),
+        *make.by_axis("expected", "expected_{}_mm", axes, detail=True),
+        *make.by_axis("sd_expected", "sd_expected_{}_mm", axes, detail=True),
+        *make.by_axis("reversible_part", "reversible_{}_mm", axes, detail=True),
+        make.yes_or_no("beyond", changes["unexpected"], detail=True),
         *make.rules(axes, detail=True),
         *make.levels(),
         make.state("against_base", "verdict"),
         make.state("against_previous", "current_verdict", detail=True),
+        make.text("remark", remarks, tones=changes["outlier"].map({True: "caution"})),
     ]
     ranks = np.argsort(field.by_urgency(reference_first=False))[rows[by_point]]
     ages = len(result.epochs) - changes["epoch"].to_numpy()

@@ -12,6 +12,7 @@ from wcwidth import wcswidth, wrap
 from deformon.language import printable, text
 from deformon.report.content import model
 from deformon.report.dates import dates_as_text
+from deformon.report.rounding import exact_tie
 from deformon.report.tables.model import Column, ReportTable
 
 _MOST_ROWS = 20_000
@@ -160,6 +161,7 @@ def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
         if known[row]:
             shown = printable(value) if isinstance(value, str) else value
+            shown = exact_tie(value, column.decimals) if column.numeric else shown
             put(row + 1, position, shown, forms[tone])
 
 

@@ -1,0 +1,30 @@
+"""One rule of rounding for every format: a tie goes away from zero, as in a spreadsheet.
+
+Readings to 0.01 mm often give changes such as -18.065 mm, which a float holds as a little more or
+less. Python would round by that error, and a spreadsheet by the decimal digits.
+"""
+
+import math
+
+_NOISE = 1e-8  # over the error of a difference of two coordinates in mm, and under any digit shown
+
+
+class Rounded(float):
+    """A number that follows the rule in a format with fixed decimals.
+
+    >>> f"{-18.064999999999998:.2f} {Rounded(-18.064999999999998):.2f} {Rounded(0.001):g}"
+    '-18.06 -18.07 0.001'
+    """
+
+    def __format__(self, spec: str) -> str:
+        return format(self + math.copysign(_NOISE, self) * spec.endswith("f"), spec)
+
+
+def exact_tie(value: float, decimals: int) -> float:
+    """The value for a spreadsheet: as it is, unless it misses a tie only by a float's error.
+
+    >>> exact_tie(-18.06499999999972, 2), exact_tie(-18.0649, 2)
+    (-18.065, -18.0649)
+    """
+    tie = round(value, decimals + 1)
+    return tie if abs(tie - value) <= _NOISE and f"{tie:.{decimals + 1}f}"[-1] == "5" else value
