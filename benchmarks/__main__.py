@@ -1,6 +1,7 @@
 """Time deformon against its targets, on inputs made here: python -m benchmarks [NAME ...]"""
 
 import compileall
+import contextlib
 import shutil
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from benchmarks import discriminant
 from benchmarks.inputs import write_full_pair, write_list_pair
 from benchmarks.movements import simulate
 from benchmarks.program_files import write_gama_pair, write_sinex_pair
-from benchmarks.series import write_series
+from benchmarks.series import write_series, write_stations
 from benchmarks.timing import Cost, run_in_turn
 
 DEFORMON = [sys.executable, "-m", "deformon"]
@@ -44,7 +45,10 @@ class Row:
             if most
         ]
         cells = [self.work, f"{cost.seconds:.3g} s", cost.megabytes and f"{cost.megabytes:.0f} MB"]
-        cells += [baseline and f"{baseline.seconds:.3g} s", ratio and f"{ratio:.2f}"]
+        cells += [
+            baseline and f"{baseline.seconds:.3g} s",
+            ratio and f"{ratio:.{2 + (ratio < 0.1)}f}",
+        ]
         return "| " + " | ".join(cell or "" for cell in (*cells, ", ".join(verdicts))) + " |"
 
 
@@ -102,6 +106,19 @@ def series(folder: Path) -> Iterator[Row]:
         yield Row(work, *run_in_turn([command], 3), seconds=5)
 
 
+def stations(folder: Path) -> Iterator[Row]:
+    """Against 100 runs of Hector's `estimatetrend`, if that is on the PATH."""
+    command = [*DEFORMON, *write_stations(folder)]
+    with contextlib.chdir(folder):
+        cost, *peer = run_in_turn(
+            [command, *[["estimatetrend"]] * bool(shutil.which("estimatetrend"))], 3
+        )
+    baseline = Cost(100 * peer[0].seconds) if peer else None
+    yield Row("`series`, 100 stations of 5,000 days", cost, baseline, 0.033)
+    command = [*DEFORMON, *write_stations(folder, days=20_000)]
+    yield Row("`series`, 100 stations of 20,000 days", *run_in_turn([command], 1))
+
+
 def report(folder: Path) -> Iterator[Row]:
     pair = write_full_pair(folder, 30, 3)
     for kind in ("html", "pdf", "docx", "xlsx"):
@@ -130,7 +147,10 @@ def library(folder: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    groups = {g.__name__: g for g in (start, gama, sinex, matrix, lists, series, report, library)}
+    groups = {
+        g.__name__: g
+        for g in (start, gama, sinex, matrix, lists, series, stations, report, library)
+    }
     if set(sys.argv[1:]) - set(groups):
         sys.exit(f"{__doc__}\nNames: {', '.join(groups)}")
     compileall.compile_dir(Path(deformon.__file__).parent, quiet=1)  # as pip does on installing

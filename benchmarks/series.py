@@ -1,13 +1,14 @@
-"""Input for timing `deformon series`: a free 3D network with per-point covariance."""
+"""Input for timing `deformon series`."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import signal
 
 
 def write_series(folder: Path, epochs: int, points: int, *, separate: bool = False) -> list[str]:
-    """Write one long table, or `separate` files, and return the command line's arguments.
+    """Write a free 3D network as one long table or `separate` files, and return the arguments.
 
     A tenth of the points are references, one of which starts to move half way. A tenth creep,
     and each observation of the others is missing with a chance of 1 %.
@@ -39,3 +40,33 @@ def write_series(folder: Path, epochs: int, points: int, *, separate: bool = Fal
     for name, rows in parts.items():
         (folder / f"{name}.csv").write_text("# datum: free\n" + rows.to_csv(index=False))
     return ["series", *(str(folder / f"{name}.csv") for name in parts), "--reference", "R*"]
+
+
+def write_stations(folder: Path, stations: int = 100, days: int = 5000) -> list[str]:
+    """One long table of simulated GNSS heights: a trend, a yearly cycle, white and flicker noise.
+
+    The first station is also written for Hector, with its control file `estimatetrend.ctl`.
+    """
+    rng, time = np.random.default_rng(days), np.arange(days)[:, None]
+    taps = np.cumprod(np.r_[1, 1 - 0.5 / np.arange(1, days)])[:, None]
+    white, innovations = rng.standard_normal((2, days, stations))
+    values = white + 0.5 * signal.fftconvolve(innovations, taps, axes=0)[:days]
+    values += time * rng.normal(0, 0.01, stations) + 2 * np.sin(2 * np.pi * time / 365.25)
+    dates = pd.date_range("2005-01-01", periods=days).strftime("%Y-%m-%d")
+    table = {
+        "date": np.repeat(dates, stations),
+        "point": np.tile([f"S{i}" for i in range(stations)], days),
+        "up": (100 + values.ravel() / 1000).round(5),
+        "sd_up_mm": 1.0,
+    }
+    pd.DataFrame(table).to_csv(folder / "stations.csv", index=False)
+
+    rows = np.hstack([53371 + time, values[:, :1]])
+    np.savetxt(folder / "S0.mom", rows, "%.2f", header="sampling period 1.0")
+    (folder / "estimatetrend.ctl").write_text(
+        f"DataFile S0.mom\nDataDirectory {folder}\nOutputFile {folder / 'out.mom'}\n"
+        "interpolate no\nPhysicalUnit mm\nTimeUnit days\nScaleFactor 1.0\n"
+        "periodicsignals 365.25 182.625\nestimateoffsets yes\nNoiseModels GGM White\n"
+        "GGM_1mphi 6.9e-06\nuseRMLE no\n"
+    )
+    return ["series", str(folder / "stations.csv")]

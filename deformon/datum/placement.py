@@ -254,7 +254,7 @@ class Placement:
         campaign, n = self.definition.campaign, len(self.time_series)
         wanted = campaign.marks.of_points(self.in_datum | campaign.reference)
         points = np.flatnonzero(wanted | sample_of(n, _FOR_THE_NOISE))
-        if 2 * len(points) > n:
+        if 2 * len(points) > n or not self.definition.parameters:
             return np.arange(n), self.motion
         return points, Motion.of(self.time_series.select(points), self._settings)
 
