@@ -41,6 +41,8 @@ class NormalPoints:
     """The first epoch of each run, (n, B)."""
     resets: Mask
     """The runs that begin with a new mark, (n, B)."""
+    largest_steps: Floats
+    """How large a step the readings around the start of each run allow, (n, k, B)."""
 
     @classmethod
     def of(cls, series: TimeSeries, *, jumps: bool = True) -> "NormalPoints":
@@ -78,7 +80,18 @@ class NormalPoints:
         # Rounding must not carry a mean out of its run, or a step would leak into it.
         spread = np.sqrt((squares - days**2).clip(0)) * (readings > 1)[:, None]
         days = days.clip(first[:, None], last[:, None])
-        return cls(values, total, days, spread, first, last, readings, epochs, resets)
+        return cls(
+            values,
+            total,
+            days,
+            spread,
+            first,
+            last,
+            readings,
+            epochs,
+            resets,
+            _largest_steps(series, ranks, epochs, readings),
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -110,6 +123,32 @@ class NormalPoints:
         matrices *= reach[..., :, None] * reach[..., None, :]
         np.einsum("...ii->...i", matrices)[...] = own
         return np.asarray(matrices)
+
+
+def _largest_steps(
+    series: TimeSeries, ranks: Integers, epochs: Integers, readings: Integers
+) -> Floats:
+    """A quick smooth movement looks like a step in the means, but not in the readings.
+
+    The change at a run's start is taken less the mean of the changes before and after it. A step
+    may take a few readings, and so be ten times that; and ten times their scatter besides.
+    """
+    (n, k, length), counts = series.values.shape, ranks[:, -1:]
+    if readings.max() == 1:
+        return np.broadcast_to(np.inf, (n, k, epochs.shape[1]))
+    order, place = gapless(series.seen), np.take_along_axis(ranks, epochs, axis=1) + length - counts
+    first, before, after, last = (
+        np.take_along_axis(
+            series.values,
+            np.take_along_axis(order, at.clip(length - counts.clip(1), length - 1), axis=1)[
+                :, None
+            ],
+            axis=2,
+        )
+        for at in (place + shift for shift in (-3, -2, -1, 0))
+    )
+    jump = np.abs(after - before - (before - first + last - after) / 2) / series.sigmas[..., None]
+    return np.nan_to_num(10 * jump + 10 * series.scatter[..., None], nan=np.inf, posinf=np.inf)
 
 
 def _cuts(series: TimeSeries, ranks: Integers, jumps: bool) -> Mask:

@@ -47,6 +47,8 @@ class Selection:
     """(n, k, B)."""
     dof: Floats
     """Of the noise, as each candidate feels it, (n, k, q)."""
+    ceilings: Floats
+    """The χ² of the largest step that the readings allow, (n, k, q); infinite for other terms."""
 
     @classmethod
     def of(
@@ -63,7 +65,15 @@ class Selection:
             noise.dof[..., None]
             * np.where(candidates.are(STEP, EXCURSION), _AT_SHORT_LAGS, 1)[:, None]
         )
-        return cls(candidates, columns, (points.values[:, :, None] @ both)[:, :, 0], dof)
+        ceilings, (point, term) = (
+            np.full(lengths.shape, np.inf),
+            np.nonzero(candidates.are(STEP, EXCURSION)),
+        )
+        run = (points.first[point] < candidates.starts[point, term, None]).sum(axis=1)
+        ends = run + (candidates.kinds[point, term] == EXCURSION)
+        largest = np.minimum(*(points.largest_steps[point, :, at] for at in (run, ends)))
+        ceilings[point, :, term] = largest**2 * lengths[point, :, term].clip(1e-30)
+        return cls(candidates, columns, (points.values[:, :, None] @ both)[:, :, 0], dof, ceilings)
 
     @property
     def axes(self) -> Integers:
@@ -127,13 +137,16 @@ class Selection:
     def _gains(self, points: Mask, chosen: Integers) -> Floats:
         """By how much each candidate would lower the χ² that the chosen ones leave, (n, k, q)."""
         columns, left = (x if points.all() else x[points] for x in (self.columns, self.values))
+        ceilings = self.ceilings[points]
         if not chosen.size:
-            return np.asarray((columns @ left[..., None])[..., 0] ** 2)
+            gains = (columns @ left[..., None])[..., 0] ** 2
+            return np.asarray(gains * (gains <= ceilings))
         basis = orthonormal(np.take_along_axis(columns, chosen[:, None, :, None], axis=2))
         left = left[:, :, None] - (left[:, :, None] @ basis.mT) @ basis
         products = columns @ np.concatenate([left, basis], axis=2).mT
         own = 1 - squared_lengths(products[..., 1:])
-        return np.asarray(products[..., 0] ** 2 * (own > _OWN_SHARE) / own.clip(_OWN_SHARE))
+        gains = products[..., 0] ** 2 * (own > _OWN_SHARE) / (own := own.clip(_OWN_SHARE))
+        return np.asarray(gains * (gains <= ceilings * own))
 
 
 def choose_terms(

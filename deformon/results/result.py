@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from html import escape
+from importlib import import_module
+from typing import Any
 
 import pandas as pd
 
@@ -86,6 +88,14 @@ class Result:
     def crs(self) -> str | None:
         """The coordinate system of `positions`, if known."""
         return self.placement.definition.campaign.frame.crs
+
+    @property
+    def plot(self) -> Any:
+        """The figures of the reports, on matplotlib axes: `plot.map()`, `plot.course("P1")`, ...
+
+        This is a `deformon.plot.plots.Plots`, which is loaded, with matplotlib, on first use.
+        """
+        return import_module("deformon.plot.plots").Plots(self)
 
     def covariance(
         self, points: Names | None = None, *, earlier: int = 1, later: int | None = None

@@ -155,7 +155,9 @@ def test_the_icold_dam(shared):
 )
 def test_the_outang_landslide(shared, until, course):
     epochs = read_series(shared / "series/outang/monitoring_data.csv", values="along")
-    assert analyse_series(epochs, until=until).points["course"]["ATU3"] == course
+    result = analyse_series(epochs, until=until)
+    assert result.points["course"]["ATU3"] == course
+    assert "ATU3" not in result.steps["point"].tolist()
 
 
 @pytest.mark.parametrize("loads", ["season.csv", "reservoir_level_m"])
