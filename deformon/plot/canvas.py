@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
@@ -82,6 +83,17 @@ def drawn(draw: Callable[[Figure], object], size: tuple[float, float] | None = N
         draw(figure)
         _letter(figure.findobj(Text))
     return figure
+
+
+def draw_on(axes: Axes, draw: Callable[[Axes], object]) -> None:
+    """Let `draw` fill the user's axes, in the user's style. Only the new text gets our fonts."""
+    before = {label: label.get_text() for label in axes.findobj(Text)}
+    with _ONE_AT_A_TIME, matplotlib.rc_context({"text.parse_math": False}):
+        draw(axes)
+    written = [label for label in axes.findobj(Text) if label.get_text() != before.get(label, "")]
+    for label in written:
+        label.set_parse_math(False)
+    _letter([label for label in written if not label.get_text().isascii()])
 
 
 def saved(figure: Figure, kind: str) -> bytes:

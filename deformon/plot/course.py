@@ -54,8 +54,8 @@ def draw_courses(surface: Surface, shown: Sequence[Readings], lang: str) -> Spot
         panel.title(text("figure.title", lang, point=name, what=course) if course else name)
         axes.set_ylabel(text(f"figure_axis.{own.axis}", lang))
         time_axis.draw_time_axis(panel, lang, dated=own.dated)
-        end = complex(x[-1], np.clip(values[-1], panel.low.imag, panel.high.imag))
-        spots = panel.spots([own.point], panel.inches(np.array([end]))) | spots
+        end = x[-1:] + 1j * time_axis.in_frame(panel, values[-1:])
+        spots = panel.spots([own.point], panel.inches(end)) | spots
     return spots
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
@@ -66,7 +67,13 @@ def draw_plan(surface: Surface, field: DisplacementField, lang: str, north_up: b
         panel.axes.ticklabel_format(style="plain")
         spots |= panel.spots(view.field.points.index, view.places)
     _draw_axes(views, field, bool(strips), lang)
-    _draw_scales(views[-1].panel, scale, "along" if stretch > 1 else "plan", lang)
+    if isinstance(surface, Axes):  # which has no room below it, and any shape
+        surface.set_aspect("equal")
+        _draw_vector_scale(views[0].panel, 0.1 + 0.1j, scale, lang)
+    else:
+        level = -0.45 - _SCALES_HEIGHT / 2
+        _draw_plan_scale(views[-1].panel, level, "along" if stretch > 1 else "plan", lang)
+        _draw_vector_scale(views[-1].panel, complex(sheet.WIDTH / 2, level + 0.02), scale, lang)
     return spots
 
 
@@ -140,20 +147,24 @@ def _draw_axes(views: list[View], field: DisplacementField, turned: bool, lang: 
             label.set(rotation=90, va="center")
 
 
-def _draw_scales(panel: Panel, scale: float, kind: str, lang: str) -> None:
-    """Below the panel, a bar for a round distance and an arrow for a round displacement."""
+def _draw_plan_scale(panel: Panel, level: float, kind: str, lang: str) -> None:
+    """A bar for a round distance, `level` inches above the frame's foot."""
     per_metre = sheet.WIDTH / (panel.high - panel.low).real
-    metres, millimetres = round_down(1.5 / per_metre), round_down(0.9 / scale)
-    level = -0.45 - _SCALES_HEIGHT / 2
+    metres = round_down(1.5 / per_metre)
     bar = np.array([0.04j, 0, metres * per_metre, metres * per_metre + 0.04j]) + 1j * level
     panel.lines(bar[None], color=INK, linewidth=0.9, clip_on=False)
-    start = sheet.WIDTH / 2
-    ends = np.array([[start], [start + millimetres * scale]]) + 1j * (level + 0.02)
-    _draw_arrows(panel, ends[0], ends[1], INK, 1.1, clip_on=False)
-    for x, key, length in ((bar[2].real, kind, metres), (ends[1, 0].real, "vector", millimetres)):
-        length, unit = (length / 1000, "km") if length >= 1000 and key == kind else (length, "m")
-        words = text(f"report_figure.{key}_scale", lang, length=length, unit=unit)
-        panel.text(complex(x + 0.08, level - 0.015), words, size=7.5)
+    length, unit = (metres / 1000, "km") if metres >= 1000 else (metres, "m")
+    words = text(f"report_figure.{kind}_scale", lang, length=length, unit=unit)
+    panel.text(bar[2] + 0.08 - 0.015j, words, size=7.5)
+
+
+def _draw_vector_scale(panel: Panel, start: complex, scale: float, lang: str) -> None:
+    """An arrow for a round displacement."""
+    millimetres = round_down(0.9 / scale)
+    tip = start + millimetres * scale
+    _draw_arrows(panel, np.array([start]), np.array([tip]), INK, 1.1, clip_on=False)
+    words = text("report_figure.vector_scale", lang, length=millimetres)
+    panel.text(tip + 0.08 - 0.035j, words, size=7.5)
 
 
 def _legend(field: DisplacementField, reach: float, lang: str) -> dict[str, Artist]:

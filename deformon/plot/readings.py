@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Mask
+from deformon.language import text
 from deformon.network.timeline import count_until
+from deformon.plot.curves import Curves
 from deformon.plot.displacements import by_urgency
 from deformon.plot.time_axis import dates, places_of
 from deformon.results.series import BAND, Series
@@ -91,6 +93,14 @@ class Readings:
         """Empty if the point has none."""
         course = self.result.points.at[self.point, "course"]
         return course if isinstance(course, str) else ""
+
+    def curves(self, lang: str) -> Curves:
+        times = self.result.dates if self.dated else None
+        own, rows = np.full((len(self._epochs), 1), np.nan), self.rows["epoch"].to_numpy() - 1
+        outliers = np.zeros(own.shape, dtype=bool)
+        own[rows, 0], outliers[rows, 0] = self.values, self.outliers
+        title = text(f"figure_axis.{self.axis}", lang)
+        return Curves(title, times, own, outliers, [self.point], np.arange(1))
 
     def load(self, name: str) -> Floats:
         """A load at the readings, (m,), interpolated; NaN where the model does not know it."""

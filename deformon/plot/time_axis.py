@@ -16,8 +16,6 @@ from deformon.plot import labels
 from deformon.plot.sheet import MOVED, WIDTH, Panel
 
 dates: Any = matplotlib.dates  # which has no type annotations
-MOST_VECTOR_POINTS = 10_000
-"""More vertices than this are drawn as an image, which keeps a vector file small."""
 _WITH_HOURS = 5  # days
 _MOST_OFF_SCALE_VALUES = 6
 _CROSS: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 1.1, "ls": "", "zorder": 5}
@@ -77,14 +75,19 @@ def outlier_legend(shown: Sequence[tuple[Panel, Floats]], lang: str) -> dict[str
     return legend
 
 
+def in_frame(panel: Panel, y: Floats) -> Floats:
+    """The values, with those that are off the scale moved to just inside the frame."""
+    inset = 0.06 / panel.height * (panel.high - panel.low).imag
+    return y.clip(panel.low.imag + inset, panel.high.imag - inset)
+
+
 def draw_outliers(panel: Panel, x: Floats, y: Floats, names: Sequence[str] = ()) -> None:
     """A cross for each outlier. One that is off the scale is an arrowhead at the frame's edge.
 
     The latest few of those get their value, and their point's name if `names` are given.
     """
     above, below = y > panel.high.imag, y < panel.low.imag
-    inset = 0.06 / panel.height * (panel.high - panel.low).imag
-    edge = y.clip(panel.low.imag + inset, panel.high.imag - inset)
+    edge = in_frame(panel, y)
     inside = ~(above | below)
     if inside.any():
         panel.axes.add_line(Line2D(x[inside], y[inside], color=MOVED, **_CROSS))

@@ -9,8 +9,10 @@ import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask
 from deformon.language import catalogue, text
+from deformon.plot.curves import Curves, LimitLine
 from deformon.plot.limit_words import over_window, quantity_name
-from deformon.plot.time_curves import NAMED, Curves, LimitLine
+from deformon.plot.rates import rate_unit
+from deformon.plot.time_curves import NAMED
 from deformon.plot.words import level_name
 from deformon.project.limits import unit_of
 from deformon.results.limit_check import LimitedValues
@@ -32,6 +34,7 @@ class PlottedQuantity(NamedTuple):
     window: float
     values: Floats
     """(epochs, names); NaN where a point was not observed."""
+    outliers: Mask
     names: "pd.Index[str]"
     limited: Sequence[LimitedValues]
     """The project's quantities whose limits apply."""
@@ -50,60 +53,95 @@ def observations(result: Series) -> pd.DataFrame:
 
 
 def curves_by_quantity(result: Series, lang: str) -> Iterator[list[Curves]]:
-    """For each quantity, a figure's worth of curves for each set of limits.
+    """For each quantity, a figure's worth of curves for each set of limits."""
+    levels = [level_name(level, lang) for level in result.project.limits.levels]
+    for series in _time_series(result, _components(result)):
+        yield _curves(result, series, list(_by_limits(series, levels, _flagged(result))), lang)
+
+
+def curves_of(result: Series, lang: str) -> dict[str, Curves]:
+    """Each quantity's curves in one figure, which has the limits if all curves have the same."""
+    levels, found = [level_name(level, lang) for level in result.project.limits.levels], {}
+    for series in _time_series(
+        result, [*dict.fromkeys([*result.axes[::-1], *_components(result)])]
+    ):
+        observed = np.flatnonzero(~np.isnan(series.values).all(axis=0))
+        if observed.size and series.quantity not in found:
+            chosen, limits = next(_by_limits(series, levels, series.names), (observed, []))
+            shared = limits if len(chosen) == len(observed) else []
+            [found[series.quantity]] = _curves(result, series, [(observed, shared)], lang)
+    return found
+
+
+def _flagged(result: Series) -> "pd.Index[str]":
+    return result.points.index[result.points["verdict"].isin(["unstable", "marginal"])]
+
+
+def _curves(
+    result: Series,
+    series: PlottedQuantity,
+    groups: Sequence[tuple[Integers, list[LimitLine]]],
+    lang: str,
+) -> list[Curves]:
+    """A figure for each group of curves and their limits. Rates get a unit that suits them all.
 
     The curves that get a colour and a name are those of points that moved or reach a limit, and
     among these the largest.
     """
-    points, dates = result.points, result.summary["dates"]
-    lengths, levels = points["displacement_mm"], result.project.limits.levels
-    times = pd.DatetimeIndex(dates) if dates else None
-    flagged = points.index[points["verdict"].isin(["unstable", "marginal"])]
-    for series in _time_series(result):
-        title, figures = _title(series, result.axes, lang), []
-        for chosen, limits in _by_limits(series, [level_name(x, lang) for x in levels], flagged):
-            names, values = series.names[chosen], series.values[:, chosen]
-            sizes = np.nanmax(abs(values), axis=0)
-            order = np.lexsort((-sizes, ~(names.isin(flagged) | _reaches(values, limits))))
-            # In one order throughout, so that the same points get the same colours again.
-            order[:NAMED] = sorted(order[:NAMED], key=lambda i: -lengths.get(str(names[i]), 0))
-            figures.append(Curves(title, times, values, names.tolist(), order, limits))
-        yield figures
+    title, factor = _title(series, result.axes, lang), 1.0
+    if "mm/d" in title and series.window:
+        lines = [line.value for _, limits in groups for line in limits]
+        factor, unit = rate_unit(np.append(series.values[~series.outliers], lines), lang)
+        title = unit.join(title.rsplit("mm/d", 1))
+    times = result.dates if result.summary["dates"] else None
+    whole = title, times, series.values * factor, series.outliers, series.names.tolist()
+    lengths, figures = result.points["displacement_mm"], []
+    for chosen, limits in groups:
+        names, values = series.names[chosen], series.values[:, chosen]
+        sizes = np.nan_to_num(abs(values)).max(axis=0, initial=0, where=~series.outliers[:, chosen])
+        order = np.lexsort((-sizes, ~(names.isin(_flagged(result)) | _reaches(values, limits))))
+        # In one order throughout, so that the same points get the same colours again.
+        order[:NAMED] = sorted(order[:NAMED], key=lambda i: -lengths.get(str(names[i]), 0))
+        scaled = [line._replace(value=line.value * factor) for line in limits]
+        figures.append(Curves(*whole, chosen[order], scaled))
+    return figures
 
 
-def _time_series(result: Series) -> Iterator[PlottedQuantity]:
-    """The cumulative change on each axis, and each other limited quantity as it was checked.
+def _components(result: Series) -> list[str]:
+    """The axes. The groups' directions replace the plan's, unless a point that moved has none."""
+    points, check = result.points, result.limits
+    if not check or not len(directed := check.directions):
+        return list(result.axes)
+    without = points.index[points["verdict"] == "unstable"].difference(pd.Index(directed["point"]))
+    plan = [f"cumulative_{axis}_mm" for axis in result.axes if axis != "up"]
+    needed = points.loc[without, plan].notna().any(axis=None)
+    kept = [axis for axis in result.axes if needed or axis == "up"]
+    return [*dict.fromkeys([*directed["direction"].unique(), *kept])]
 
-    The directions of the groups replace the plan's axes, unless a point that moved has none.
-    """
+
+def _time_series(result: Series, components: Sequence[str]) -> Iterator[PlottedQuantity]:
+    """The cumulative change in each component, and each other limited quantity as checked."""
     changes, points, check = observations(result), result.points, result.limits
     limited: dict[tuple[str, float], list[LimitedValues]] = {}
     for each in check.series if check else ():
         key = _AS_HEIGHTS.get(each.quantity, each.quantity), each.thresholds.window
         limited.setdefault(key, []).append(each)
 
-    components = list(result.axes)
-    if check and len(directed := check.directions):
-        without = points.index[points["verdict"] == "unstable"].difference(
-            pd.Index(directed["point"])
-        )
-        plan = [axis for axis in components if axis != "up"]
-        needed = (
-            points.loc[without, [f"cumulative_{axis}_mm" for axis in plan]].notna().any(axis=None)
-        )
-        kept = [axis for axis in components if needed or axis == "up"]
-        components = [*dict.fromkeys([*directed["direction"].unique(), *kept])]
     cells = changes["epoch"].to_numpy() - 1, points.index.get_indexer(pd.Index(changes["point"]))
+    outliers = np.zeros((len(result.epochs), len(points)), dtype=bool)
+    outliers[cells] = changes["outlier"].to_numpy(dtype=bool)
     for name in components:
-        values = np.full((len(result.epochs), len(points)), np.nan)
+        values = np.full(outliers.shape, np.nan)
         values[cells] = changes[f"cumulative_{name}_mm"].to_numpy(dtype=float)
-        yield PlottedQuantity(name, 0, values, points.index, limited.pop((name, 0), ()))
+        yield PlottedQuantity(name, 0, values, outliers, points.index, limited.pop((name, 0), ()))
     for (name, window), own in limited.items():
         first = own[0]
         shown = first.names.isin(points.index) | (first.kind != "point")
-        yield PlottedQuantity(
-            name, window, _sign(first) * first.values[:, shown], first.names[shown], own
-        )
+        names, values = first.names[shown], _sign(first) * first.values[:, shown]
+        spoilt = np.zeros(values.shape, dtype=bool)
+        if first.kind == "point":
+            spoilt = outliers[:, points.index.get_indexer(names)]
+        yield PlottedQuantity(name, window, values, spoilt, names, own)
 
 
 def _title(series: PlottedQuantity, axes: Sequence[str], lang: str) -> str:

@@ -60,10 +60,10 @@ def time_curve_pictures(result: Series, say: Wording) -> list[Picture]:
             key = "curves_limits_caption" if curves.limits else "curves_caption"
             caption = [say(key, title=curves.title)]
             if len(figures) > 1:
-                caption.append(say("curves_of", points=curves.names))
+                caption.append(say("curves_of", points=curves.chosen))
             if number == _MOST_FIGURES < len(figures):
                 caption.append(say("curves_not_drawn", count=len(figures) - number))
-            drawing = Drawing(draw_time_curves, curves, say.lang)
+            drawing = Drawing(draw_time_curves, curves, say.lang, curves=[curves])
             pictures.append(Picture("curves", say.joined(caption), drawing))
     return pictures
 
@@ -112,7 +112,9 @@ def model_pictures(result: Series, say: Wording) -> list[Picture]:
             "course",
             points,
             [(own.point, own) for own in courses],
-            lambda shown: Drawing(draw_courses, shown, say.lang),
+            lambda shown: Drawing(
+                draw_courses, shown, say.lang, curves=[own.curves(say.lang) for own in shown]
+            ),
         ),
         *pictures(
             "loads",
