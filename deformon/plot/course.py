@@ -12,7 +12,7 @@ from deformon.language import text
 from deformon.plot import labels, sheet, time_axis
 from deformon.plot.canvas import BLUE, GREY, INK
 from deformon.plot.drawing import Spots
-from deformon.plot.readings import Readings
+from deformon.plot.readings import PointReadings
 from deformon.plot.sheet import Panel, Surface
 from deformon.plot.time_axis import signed
 from deformon.results.series import BAND
@@ -29,7 +29,7 @@ _MOST_VECTOR_DOTS = 600
 _MOST_STEP_SIZES = 8
 
 
-def draw_courses(surface: Surface, shown: Sequence[Readings], lang: str) -> Spots:
+def draw_courses(surface: Surface, shown: Sequence[PointReadings], lang: str) -> Spots:
     """Draw a panel for each of `shown`. Returns where each point's last reading is."""
     panels = [_panel(own, 2.2 if len(shown) == 1 else 1.3) for own in shown]
     sheet.lay_out(surface, panels, _legend(shown, panels, lang))
@@ -64,7 +64,7 @@ def dot_size(count: int) -> float:
     return 3.2 if count <= 60 else 2.2 if count <= 600 else 1.3
 
 
-def _panel(own: Readings, height: float) -> Panel:
+def _panel(own: PointReadings, height: float) -> Panel:
     """The scale holds the readings and the model. Outliers, the band where it grows wide, and the
     final value's interval widen it only if they lie near."""
     usual = np.nanmedian(own.band) if np.isfinite(own.band).any() else 0.0
@@ -78,7 +78,7 @@ def _panel(own: Readings, height: float) -> Panel:
     return panel
 
 
-def _draw_steps(panel: Panel, own: Readings) -> None:
+def _draw_steps(panel: Panel, own: PointReadings) -> None:
     """A line at each step. The largest few get their size, where it finds room."""
     if not (steps := sorted(own.steps, key=lambda step: -abs(step[1]))):
         return
@@ -93,7 +93,7 @@ def _draw_steps(panel: Panel, own: Readings) -> None:
     panel.write(room.place(words, places), color=_STEP["color"])
 
 
-def _draw_final(panel: Panel, own: Readings, lang: str) -> None:
+def _draw_final(panel: Panel, own: PointReadings, lang: str) -> None:
     value, low, high = own.final
     if np.isnan(value):
         return
@@ -108,7 +108,9 @@ def _draw_final(panel: Panel, own: Readings, lang: str) -> None:
     panel.text(place, words, size=7.5, color=_GREEN, va="center", zorder=6)
 
 
-def _legend(shown: Sequence[Readings], panels: Sequence[Panel], lang: str) -> dict[str, Artist]:
+def _legend(
+    shown: Sequence[PointReadings], panels: Sequence[Panel], lang: str
+) -> dict[str, Artist]:
     legend: dict[str, Artist] = {text("figure.reading", lang): Line2D([], [], ms=3.2, **_DOT)}
     if any(np.isfinite(own.expected).any() for own in shown):
         legend[text("figure.model", lang)] = Line2D([], [], **_MODEL)

@@ -44,12 +44,13 @@ class Drawing:
         return self._drawn[1]
 
     @property
-    def frames(self) -> list[tuple[float, float, float, float]]:
-        """For each panel (a, b, c, d): the data x, y are drawn at the spot a + b x, c + d y."""
+    def frames(self) -> list[list[float]]:
+        """Per panel a, b, c, d, top, bottom: the data x, y lie at the spot a + b x, c + d y."""
         figure, frames = self._drawn[0], []
         for axes in figure.axes:
             (b, _, a), (_, d, c), _ = (axes.transData - figure.transFigure).get_matrix().tolist()
-            frames.append((a, b, 1 - c, -d))
+            box = axes.get_position()
+            frames.append([a, b, 1 - c, -d, 1 - box.y1, 1 - box.y0])
         return frames
 
     def file(self, kind: str) -> bytes:

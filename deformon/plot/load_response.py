@@ -14,7 +14,7 @@ from deformon.plot import labels, sheet, time_axis
 from deformon.plot.canvas import BLUE, MARKERS, YELLOW
 from deformon.plot.course import UNEXPECTED, dot_size
 from deformon.plot.drawing import Spots
-from deformon.plot.readings import Readings
+from deformon.plot.readings import PointReadings
 from deformon.plot.sheet import Panel, Surface
 
 _PERIODS = ("#9fb8cf", YELLOW, BLUE)  # from the earliest on
@@ -22,7 +22,7 @@ _MOST_VECTOR_DOTS = 300
 
 
 def draw_load_responses(
-    surface: Surface, shown: Sequence[tuple[Readings, str]], lang: str
+    surface: Surface, shown: Sequence[tuple[PointReadings, str]], lang: str
 ) -> Spots:
     """Draw a panel for each point and name of a load. Returns where each last reading is.
 
@@ -66,7 +66,7 @@ def draw_load_responses(
     return spots
 
 
-def _periods(shown: Sequence[Readings]) -> Floats:
+def _periods(shown: Sequence[PointReadings]) -> Floats:
     """The four times between which the three periods lie."""
     first, last = min(own.x[0] for own in shown), max(own.x[-1] for own in shown)
     if (until := shown[0].fit_until) is not None and first < until < last:
@@ -74,7 +74,7 @@ def _periods(shown: Sequence[Readings]) -> Floats:
     return np.linspace(first, last, 4)
 
 
-def _panel(own: Readings, load: Floats, height: float) -> Panel:
+def _panel(own: PointReadings, load: Floats, height: float) -> Panel:
     known = np.isfinite(load)
     low, high = time_axis.with_near([*own.values[known & ~own.outliers]], own.values[known])
     margin = complex(0.03 * np.ptp(load[known]) or 1, 0.09 * (high - low) or 1)

@@ -16,7 +16,7 @@ from deformon.plot.inverse_velocity import draw_inverse_velocities, with_dates
 from deformon.plot.load_response import draw_load_responses
 from deformon.plot.plan import draw_plan
 from deformon.plot.profile import draw_profile
-from deformon.plot.readings import Readings, by_signal, worth_showing
+from deformon.plot.readings import PointReadings, by_signal, worth_showing
 from deformon.plot.time_curves import draw_time_curves
 from deformon.plot.time_series import curves_of
 from deformon.results.result import Result
@@ -144,7 +144,7 @@ class Plots:
             raise DeformonError("plot_points", names=listed(unknown), known=listed(index, 10))
         return field.select(index.isin(names))
 
-    def _readings(self, point: str, axis: str | None) -> Readings:
+    def _readings(self, point: str, axis: str | None) -> PointReadings:
         found = {own.axis: own for own in by_signal(self._series, point)}
         return found[_choice("axis", axis, list(found))]
 

@@ -16,7 +16,7 @@ from deformon.results.series import BAND, Series
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class PointReadings:
     """The m observations of one point on one axis. Lengths are cumulative changes in mm."""
 
     result: Series
@@ -128,9 +128,9 @@ class Readings:
         return np.full(len(self.rows), np.nan) if column is None else column.to_numpy(dtype=float)
 
 
-def by_signal(result: Series, point: str) -> list[Readings]:
+def by_signal(result: Series, point: str) -> list[PointReadings]:
     """A point's readings on each axis that it has, the most telling first."""
-    axes = [Readings(result, point, axis) for axis in result.axes]
+    axes = [PointReadings(result, point, axis) for axis in result.axes]
     return sorted((own for own in axes if len(own.rows)), key=lambda own: -own.signal)
 
 

@@ -38,7 +38,7 @@ class _Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.words, self.rows, self.tag, self.in_cell = [], [], "", False
-        self.feed(path.read_text("utf-8"))
+        self.feed(re.sub(r"(?s)<nav.*</nav>", "", path.read_text("utf-8")))  # less the contents
 
     def handle_starttag(self, tag, attributes):
         self.tag = tag
