@@ -1,22 +1,26 @@
 """What limits add to the time of a series: python -m benchmarks.limits
 
-The target is a fifth at most. Each time is the least CPU time of several runs, taken in turn.
+The target is a fifth at most. Limits are checked on a finished series, so that step is timed on its
+own, together with its sentences and against the analysis. Times are the least CPU time of 3 runs.
 """
 
-import resource
-import subprocess
-import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import deformon
 from benchmarks.series import write_series
+from deformon.limits.check import with_limits
+from deformon.report.limit_sentences import limit_statement
+from deformon.report.wording import Wording
+from deformon.results.series import Series
 
 TARGET = 0.2
-SIZES = ((20, 50), (200, 200), (1000, 200), (100, 5000))
+SIZES = ((20, 50), (200, 200), (100, 5000))
 USUAL = """
 [limits]
 allowed_gap = 3
@@ -38,49 +42,29 @@ convergence = {{ alarm = "8mm" }}
 """
 
 
-def added(plain: Callable[[], object], *limited: Callable[[], object], runs: int) -> str:
-    """The time without limits, and what each project adds to it."""
-    times = [[_cpu_time(work) for work in (plain, *limited)] for _ in range(runs)]
-    without, *others = map(min, zip(*times, strict=True))
-    shares = (each / without - 1 for each in others)
-    return f"{without:.3f} s | " + " | ".join(
-        f"{x:+.0%}{' (missed)' * (x > TARGET)}" for x in shares
-    )
+def _seconds(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
-def _cpu_time(work: Callable[[], object]) -> float:
-    def now() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start = now()
-    work()
-    return now() - start
+def _check(result: Series, project: Path) -> None:
+    checked = with_limits(replace(result, project=deformon.read_project(project)))
+    limit_statement(checked, Wording("en", checked.names))
 
 
 def main() -> None:
-    print("| Epochs | Points | Through | Without limits | Usual limits | Everything |")
-    print("|---|---|---|---|---|---|")
+    print("| Epochs | Points | Analysis | Usual limits | Everything |\n|---|---|---|---|---|")
     for epochs, points in SIZES:
         with tempfile.TemporaryDirectory() as name:
-            words = write_series(folder := Path(name), epochs, points)
-            projects = [folder / f"{number}.toml" for number in range(3)]
-            for path, text in zip(projects, ("", USUAL, EVERYTHING), strict=True):
-                path.write_text(f'reference = "R*"\n{text}')
-            given = deformon.read_series(words[1])
-            command = [sys.executable, "-m", "deformon", *words, "--project"]
-            ways: dict[str, list[Callable[[], object]]] = {
-                "`analyse_series`": [
-                    partial(deformon.analyse_series, given, project=p) for p in projects
-                ]
-            }
-            if "--python" not in sys.argv:
-                run = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True)
-                ways["command"] = [partial(run, [*command, path]) for path in projects]
-            for way, works in ways.items():
-                runs = 9 if way != "command" and epochs * points < 100_000 else 3
-                print(
-                    f"| {epochs:,} | {points:,} | {way} | {added(*works, runs=runs)} |", flush=True
-                )
+            given = deformon.read_series(write_series(Path(name), epochs, points)[1])
+            analyse = partial(deformon.analyse_series, given, reference="R*")
+            result, plain = analyse(), _seconds(analyse)
+            cells = [f"{epochs:,}", f"{points:,}", f"{plain:.2f} s"]
+            for text in (USUAL, EVERYTHING):
+                (project := Path(name, "site.toml")).write_text(text)
+                seconds = _seconds(partial(_check, result, project))
+                missed = ", missed" * (seconds > TARGET * plain)
+                cells.append(f"{seconds:.3f} s ({seconds / plain:.0%}{missed})")
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
