@@ -18,7 +18,7 @@ RATE = '[limits]\nvertical_rate = { alarm = "2mm/d" }\n'
 
 
 def one_point(heights, days=None):
-    """Beside one that is never missed, and without precision: nothing is taken for an outlier."""
+    """Beside one that is never missed, and without precision."""
     days = range(len(heights)) if days is None else days
     return levelled([[height, 0] for height in heights], None, days)
 
@@ -124,7 +124,7 @@ def test_a_comparison_has_no_second_reading_to_wait_for(project):
 )
 def test_a_rate_is_taken_over_its_window(project, limit, days, heights, rate):
     site = project(f"[limits]\nsettlement_rate = {{ alarm = {limit} }}")
-    result = analyse_series(one_point(heights, days), project=site)
+    result = analyse_series(one_point(heights, days), project=site, outliers="keep")
     assert result.limits.checks["value"].iloc[0] == pytest.approx(rate)
     assert result.fails("alarm") == (rate >= 2)
 
