@@ -31,17 +31,19 @@ class Delivery:
     output: tuple[Path, ...]
     lang: str
     fail_on: tuple[str, ...]
+    layout: str = "full"
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> "Delivery":
         """Remove these options from a command's. What was typed overrules the project file."""
         project, source = read_project(given.pop("project")), click.get_current_context()
-        own = {key: given.pop(key) for key in ("format", "output", "lang", "fail_on")}
+        own = {key: given.pop(key) for key in OutputOptions.declarations() if key in given}
         for key in own.keys() & project.options.keys():
             if source.get_parameter_source(key) is ParameterSource.DEFAULT:
                 own[key] = project.options[key]
-        own["fail_on"] = OutputOptions.of({"fail_on": ",".join(own["fail_on"])}).fail_on
         source.meta[LANGUAGE] = own["lang"]
+        own["fail_on"] = OutputOptions.of({"fail_on": ",".join(own["fail_on"])}).fail_on
+        own["layout"] = OutputOptions.of({"layout": own.get("layout")}).layout
         project.limits.check_conditions(own["fail_on"])
         return cls(project, **own)
 
@@ -59,7 +61,7 @@ class Delivery:
             progress.begin(text("inspect.writing", self.lang, file=path.name))
 
         result.fails(*self.fail_on)  # what cannot be judged is refused before anything is written
-        write_reports(result, self.output, lang=self.lang, on_file=begin)
+        write_reports(result, self.output, lang=self.lang, layout=self.layout, on_file=begin)
 
     def finish(self, result: "Reported", as_text: Any) -> None:
         """Print the result, by `as_text(result, lang)` if as a table, and set the exit status."""

@@ -9,7 +9,7 @@ from deformon.cli import options
 from deformon.cli.delivery import OUTPUT_KINDS, Delivery
 from deformon.cli.progress import Progress
 from deformon.language import text
-from deformon.options import AnalysisOptions, SeriesOptions, SeriesReadOptions
+from deformon.options import AnalysisOptions, OutputOptions, SeriesOptions, SeriesReadOptions
 
 
 @click.command("series", short_help="Many epochs: changes, rates, trends and limits.")
@@ -18,6 +18,7 @@ from deformon.options import AnalysisOptions, SeriesOptions, SeriesReadOptions
 @options.flags(AnalysisOptions)
 @options.flags(SeriesReadOptions)
 @options.output(OUTPUT_KINDS)
+@options.flags(OutputOptions, "layout")
 @options.project
 def command(files: tuple[Path, ...], **given: Any) -> None:
     """Each point's cumulative and current change, its rate and trend, and whether it is moving.

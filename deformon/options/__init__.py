@@ -237,6 +237,9 @@ class OutputOptions(Options):
         "FILE",
         repeatable=True,
     )
+    layout: str = option(
+        Choice(("full", "daily")), "A series' documents: the full report, or daily forms.", "full"
+    )
     lang: str = option(Choice(LANGUAGES), "The language of results and of errors.", "en")
     fail_on: tuple[str, ...] = option(
         kinds.names,

@@ -14,6 +14,7 @@ from deformon.options import AnalysisOptions, OutputOptions, SeriesOptions, Seri
 from deformon.project.entries import Entry
 from deformon.project.exclusions import Exclusion, read_exclusion
 from deformon.project.limits import Limits, read_limits
+from deformon.project.report import read_title_block
 from deformon.survey.errors import DeformonError
 from deformon.survey.file_stamp import FileStamp
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from deformon.survey.epoch import Epoch
 
 FORMAT_VERSION = 1
-TITLE_BLOCK = ("title", "site", "client", "observed_by", "computed_by", "checked_by")
 
 _LARGEST_FILE = 10_000_000
 _TABLES = ("report", "dates", "resets", "limits", "groups", "pairs", "rows", "excluded")
@@ -46,7 +46,7 @@ class Project:
     path: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     """Those that the file gives, by their Python keywords, checked and in their stored form."""
-    title_block: Mapping[str, str] = field(default_factory=dict)
+    title_block: Mapping[str, Any] = field(default_factory=dict)
     dates: Mapping[str, dt.datetime] = field(default_factory=dict)
     """By the name of a file or a sheet."""
     resets: tuple[Reset, ...] = ()
@@ -117,13 +117,12 @@ def read_project(project: ProjectLike) -> Project:
             "project_version", project=path, version=version.value, known=FORMAT_VERSION
         )
     top = Entry(document, path).table(("version", *_KINDS, *_TABLES))
-    report = top["report"].table(TITLE_BLOCK) if "report" in top else {}
     dates = top["dates"].table() if "dates" in top else {}
     given = [k for k in top if k in _KINDS and not kinds.is_empty(top[k].value, _KINDS[k])]
     return Project(
         path,
         {key: top[key].read(_KINDS[key]) for key in given},
-        {key: entry.text() for key, entry in report.items() if entry.value != ""},
+        read_title_block(top.get("report")),
         dict(item for name, entry in dates.items() for item in _dates(name, entry)),
         tuple(map(_reset, top["resets"].items() if "resets" in top else ())),
         read_limits(top, path),

@@ -9,6 +9,7 @@ import pandas as pd
 from deformon.plot.limit_words import quantity_name
 from deformon.plot.words import level_name
 from deformon.report.dates import dates_as_text
+from deformon.report.rounding import Rounded
 from deformon.report.tables.columns import lengths
 from deformon.report.tables.limits import by_excess
 from deformon.report.wording import Wording
@@ -155,7 +156,7 @@ class _Words:
             "name": row["name"],
             "quantity": self.quantity(row),
             "level": _level(row["level"], self.say),
-            "value": f"{value:.{decimals}f} {row['unit']}",
+            "value": f"{Rounded(value):.{decimals}f} {row['unit']}",
             "limit": f"{digits} {row['unit']}",
         }
 

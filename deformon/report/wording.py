@@ -55,8 +55,8 @@ class Wording:
         """Verdicts in words."""
         return self.words("state", states)
 
-    def decisions(self, states: "pd.Series[Any]") -> "pd.Series[Any]":
-        """The outcomes of a test in words."""
+    def decisions(self, states: "pd.Series[Any]", *, brief: bool = False) -> "pd.Series[Any]":
+        """The outcomes of a test in words. `brief` ones need the column title `decision`."""
         return self.words("state", states)
 
     def words(self, table: str, keys: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from deformon.language import LANGUAGES, Option
+from deformon.options import OutputOptions
+from deformon.project.report import checked_title_block
 from deformon.report.data import notes_as_data, write_csv, write_json
 from deformon.report.dates import with_iso_dates
 from deformon.report.files import check_output, whole_file
@@ -20,7 +23,8 @@ if TYPE_CHECKING:
     from deformon.report.content.model import Document
 
 Reported: TypeAlias = Comparison | Series
-KINDS = ("html", "pdf", "docx", "xlsx", "png", "svg", "geojson", "dxf", "csv", "json")
+_DOCUMENTS = ("html", "pdf", "docx", "xlsx")
+KINDS = (*_DOCUMENTS, "png", "svg", "geojson", "dxf", "csv", "json")
 STUDY_KINDS = ("csv", "json", "png", "svg", "pdf")
 _MORE_LIMIT_TABLES = ("exceedances", "rows", "directions")
 
@@ -30,7 +34,8 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     lang: str = "en",
-    title_block: Mapping[str, str] | None = None,
+    title_block: Mapping[str, Any] | None = None,
+    layout: str = "full",
 ) -> None:
     """Write a result, as its tables now stand, to a file.
 
@@ -39,12 +44,13 @@ def write_report(
     path: its ending names the format: .html, .pdf, .docx, .xlsx, .png, .svg, .geojson, .dxf, .csv
         or .json. A study has its rates as .csv or .json, and its figure as .png, .svg or .pdf.
     lang: "en" or "zh".
-    title_block: any of title, site, client, observed_by, computed_by and checked_by, which
-        overrule those of the result's project. A study has no title block.
+    title_block: any keys of a project's [report] table, such as title, site, logo or assessment,
+        which overrule those of the result's project. A study has no title block.
+    layout: of a series' documents: "full", or "daily" for the conclusion and each group's form.
 
     The file appears whole or not at all, and never replaces an input.
     """
-    write_reports(result, [path], lang=lang, title_block=title_block)
+    write_reports(result, [path], lang=lang, title_block=title_block, layout=layout)
 
 
 def write_reports(
@@ -52,7 +58,8 @@ def write_reports(
     paths: Iterable[str | os.PathLike[str]],
     *,
     lang: str = "en",
-    title_block: Mapping[str, str] | None = None,
+    title_block: Mapping[str, Any] | None = None,
+    layout: str = "full",
     on_file: Callable[[Path], object] = lambda path: None,
 ) -> None:
     """`write_report` for several files, which share one document and one drawing of each figure.
@@ -62,10 +69,21 @@ def write_reports(
     if not isinstance(result, Reported | Study):
         raise DeformonError("report_source", found=type(result).__name__)
     check_choice(Option("lang"), lang, LANGUAGES)
+    if OutputOptions.of({"layout": layout}).layout == "daily" and not isinstance(result, Series):
+        raise DeformonError("report_daily")
     inputs = [file for epoch in result.epochs for file in epoch.source.files]
+    titles = {}
+    if not isinstance(result, Study):
+        titles = checked_title_block({**result.project.title_block, **(title_block or {})})
+        inputs += [titles["logo"]] if "logo" in titles else []
     allowed = STUDY_KINDS if isinstance(result, Study) else KINDS
     kinds = {path: check_output(path, allowed, inputs) for path in map(Path, paths)}
-    document = cache(partial(_document, lang=lang, title_block=title_block or {}))
+    document = cache(partial(_document, lang=lang, title_block=titles))
+    logo = None
+    if "logo" in titles and {*kinds.values()} & {*_DOCUMENTS}:
+        from deformon.report.content.logo import read_logo
+
+        logo = read_logo(titles["logo"])
     for path, kind in kinds.items():
         on_file(path)
         with whole_file(path) as stream:
@@ -78,9 +96,10 @@ def write_reports(
             elif kind in ("geojson", "dxf"):
                 _writer(kind).write(result, path, lang, stream)
             elif kind in ("png", "svg"):
-                _writer("images").write(document(result), path.stem, kind, stream)
+                _writer("images").write(document(result, "full"), path.stem, kind, stream)
             else:
-                _writer(kind).write(document(result), stream)
+                whole = replace(document(result, layout), logo=logo)
+                _writer(kind).write(whole if kind == "xlsx" else whole.on_paper(), stream)
 
 
 def write_data(
@@ -113,14 +132,16 @@ def write_data(
         )
 
 
-def _document(result: Reported, lang: str, title_block: Mapping[str, str]) -> "Document":
+def _document(
+    result: Reported, layout: str, lang: str, title_block: Mapping[str, Any]
+) -> "Document":
     from deformon.report.content.comparison import comparison_document
+    from deformon.report.content.daily import daily_document
     from deformon.report.content.series import series_document
 
-    titles = {**result.project.title_block, **title_block}
     if isinstance(result, Comparison):
-        return comparison_document(result, lang, titles)
-    return series_document(result, lang, titles)
+        return comparison_document(result, lang, title_block)
+    return (daily_document if layout == "daily" else series_document)(result, lang, title_block)
 
 
 def _writer(name: str) -> Any:

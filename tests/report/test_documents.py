@@ -19,7 +19,7 @@ import deformon
 from deformon import DeformonError, Epoch, compare, write_report
 from deformon.plot import canvas
 from deformon.report.content.comparison import comparison_document
-from deformon.report.content.model import Bullets, Heading, Paragraph
+from deformon.report.content.model import Bullets, Heading, Paragraph, Signatures
 from deformon.report.data import write_json
 from deformon.report.tables.model import ReportTable
 from deformon.report.writers import html
@@ -58,8 +58,9 @@ def moved_by(millimetres, names=None, axes=None, **options):
 
 def conclusion(result):
     blocks = comparison_document(result, "en", {}).blocks
-    first, second = [i for i, b in enumerate(blocks) if isinstance(b, Heading) and b.level == 1][:2]
-    parts = (b.items if isinstance(b, Bullets) else [b.text] for b in blocks[first + 1 : second])
+    end = next(i for i, block in enumerate(blocks) if isinstance(block, Signatures))
+    said = (block for block in blocks[1:end] if not isinstance(block, Heading))
+    parts = (block.items if isinstance(block, Bullets) else [block.text] for block in said)
     return [sentence.replace("\xa0", " ") for part in parts for sentence in part]
 
 
@@ -102,9 +103,11 @@ def test_every_format_holds_the_numbers_of_the_json(dam, kind):
 
 
 @pytest.mark.parametrize("kind", DOCUMENTS)
-def test_a_series_holds_every_observation_and_each_limit_reached(series, kind):
+def test_a_series_holds_its_observations_and_each_limit_reached(series, kind):
     rows, data = rows_of(series[kind]), json.loads(series["json"].read_bytes())
     for row in data["changes"]:
+        if kind != "xlsx" and row["epoch"] < data["summary"]["epochs"]:
+            continue  # a listing of this length is left to the workbook
         numbers = (row["value_up_m"], 5), (row["current_up_mm"], 2), (row["cumulative_up_mm"], 2)
         assert has_row(rows, row["point"], *numbers)
     reached = [check for check in data["limits"] if check["level"] != "within"]
@@ -118,9 +121,10 @@ def test_a_series_holds_every_observation_and_each_limit_reached(series, kind):
 def test_the_parts_come_in_order_and_name_their_inputs(dam, kind):
     text = text_of(dam[kind])
     parts = [
-        *("Crest survey", "Arch dam", "2025-03-12", "Survey office", "1 Conclusion", "Limits:"),
+        *("Crest survey", "Arch dam", "2025-03-12", "1 Conclusion", "Limits:"),
+        *("7 points moved", "What is to be done", "Survey office"),
         *("2 Displacements", "3 Results", "4 Error rate", "5 Reference stability", "6 Method"),
-        *("our reading", "Settings", f"deformon {deformon.__version__}"),
+        *("Σ is taken as", "Settings", f"deformon {deformon.__version__}"),
         hashlib.sha256((EXAMPLES / "dam" / "epoch1.csv").read_bytes()).hexdigest(),
         hashlib.sha256((EXAMPLES / "dam" / "epoch2.cov.txt").read_bytes()).hexdigest(),
     ]
@@ -133,7 +137,8 @@ def test_the_pdf_is_a4_with_page_numbers_and_repeated_headers(series):
     assert [round(float(side) / 72 * 25.4) for side in pages[0].mediabox[2:]] == [210, 297]
     for number, page in enumerate(pages, 1):
         assert f"{number}/{len(pages)}" in packed(page.extract_text())
-    assert "Cumulativechange" in packed(pages[-1].extract_text()).replace("mm", "")
+    write_report(moved_by([[0]] * 120), path := series["pdf"].with_name("long.pdf"))
+    assert "Detectable" in PdfReader(path).pages[-1].extract_text()
 
 
 def test_word_gets_styles_real_tables_and_fields(dam):
@@ -168,9 +173,11 @@ def test_names_and_titles_stay_text(tmp_path):
     for kind in DOCUMENTS:
         text, first_cells = text_of(files[kind]), [row[0] for row in rows_of(files[kind]) if row]
         assert packed(title + r"\x1b") in text
-        assert all(name in first_cells and f"{name}settledby" in text for name in AWKWARD)
+        assert all(name in first_cells for name in AWKWARD)
+        assert packed(f"moved: {', '.join(AWKWARD)}.") in text
     book = openpyxl.load_workbook(files["xlsx"])
-    assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
+    formulas = [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+    assert {(cell.parent.title, cell.column > 1) for cell in formulas} == {("Formulas", True)}
     assert "\n'=1+1,0,0,-6," in files["csv"].read_text("utf-8")
 
 
@@ -205,18 +212,19 @@ def test_without_a_chinese_font_nothing_is_written_and_one_is_named(tmp_path, mo
 def test_the_conclusion_says_how_far_and_which_way():
     sentences = conclusion(moved_by([[0, 0, 0], [30, -40, 0], [0, 0, -8], [-6, 0, 2.5], [0, 0, 0]]))
     assert sentences[1:4] == [
-        "P1 moved 50.00 mm towards the south-east (azimuth 143°).",
-        "P2 settled by 8.00 mm.",
-        "P3 moved 6.00 mm towards the west (azimuth 270°) and rose by 2.50 mm.",
+        "P1 moved 50.00 mm towards the south-east (azimuth 143°). "
+        "This is the largest horizontal displacement.",
+        "P2 settled by 8.00 mm. This is the largest settlement.",
+        "P3 moved 6.00 mm towards the west (azimuth 270°) and rose by 2.50 mm. "
+        "This is the largest heave.",
     ]
-    for words in ("settlement is 8.00 mm, at P2", "heave is 2.50 mm, at P3", "0.500 mm/d, at P1"):
-        assert words in sentences[4]
+    assert sentences[4] == "The largest mean rate is 0.500 mm/d, at P1 (moved)."
 
 
 def test_a_large_component_is_not_hidden_for_want_of_significance():
     """The limits are 2.45 * 0.42 = 1.04 mm in plan, and 1.96 * 0.42 = 0.83 mm in height."""
     result = moved_by([[0, 0, 0], [0, 0, 0], [1, 0, -1.9], [9, 0, 0.1]], names=[*"AB3D"])
-    sentences = conclusion(result)
+    sentences = " ".join(conclusion(result))
     assert "D moved 9.00 mm towards the east (azimuth 90°)." in sentences
     assert (
         "Point 3 moved 1.00 mm towards the east (azimuth 90°) (not significant by itself) "

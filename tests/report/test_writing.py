@@ -86,11 +86,10 @@ def test_a_wrong_ending_is_refused_before_any_file_is_written(tmp_path):
 def test_an_edited_verdict_is_written_and_counted(tmp_path, kind):
     result, page, data = analysed(kind), tmp_path / "a.html", tmp_path / "a.json"
     write_report(result, page)
-    assert ["Points", "4 (3 stable, 1 unstable)"] in rows_of(page)
+    assert packed("moved: B.") in text_of(page)
     result.points.loc["D", "verdict"] = "unstable"
     write_reports(result, [page, data])
-    assert ["Points", "4 (2 stable, 2 unstable)"] in rows_of(page)
-    assert "moved:B,D." in text_of(page)
+    assert re.search("2points(have)?moved:B,D.", text_of(page))
     assert json.loads(data.read_bytes())["summary"]["verdicts"]["unstable"] == 2
 
 

@@ -2,36 +2,47 @@
 
 from collections.abc import Mapping
 from pathlib import PurePath
+from typing import Any
 
 from deformon.plot.displacements import displacement_field
 from deformon.report.comparison_sentences import comparison_statement
 from deformon.report.content import findings, pictures, record, stability
 from deformon.report.content.model import Block, Bullets, Document, Heading
+from deformon.report.content.movements import movements
+from deformon.report.content.wording import DocumentWording
 from deformon.report.dates import dates_as_text
 from deformon.report.tables.limits import attribute_table
 from deformon.report.tables.points import agreement_table, precision_table, result_table
+from deformon.report.tables.reference import ReferenceNetwork
+from deformon.report.tables.rules import formula_table, side_by_side_table
 from deformon.report.wording import Wording
 from deformon.results.comparison import Comparison
 
 
-def comparison_document(result: Comparison, lang: str, title_block: Mapping[str, str]) -> Document:
-    field, say = displacement_field(result), Wording(lang, result.points.index)
+def comparison_document(result: Comparison, lang: str, title_block: Mapping[str, Any]) -> Document:
+    field, say = displacement_field(result), DocumentWording.of(result, lang)
     summary, statement = result.summary, comparison_statement(result, say)
     earlier, later = (epoch.date for epoch in result.epochs)
     days = (later - earlier).total_seconds() / 86400 if earlier and later else None
     rates = field.sizes / days if days else None
+    moved, reference = movements(result, field, rates, say), ReferenceNetwork(result, field)
     body: list[Block] = [
-        *findings.conclusion(result, field, statement.conclusion, rates, say),
+        *findings.conclusion(result, statement.conclusion, moved, [], title_block, say),
+        record.signatures(title_block, say),
+        *findings.note_section(result, say),
         Heading(say("displacements")),
         *pictures.movement_pictures(field, say),
         Heading(say("results")),
         Bullets([say.typeset(rule) for rule in statement.rules]),
         result_table(field, say),
         agreement_table(result.points, say),
+        side_by_side_table(result, field, say),
+        formula_table(result, field, say),
         *findings.limit_section(result.limits, say),
         *pictures.error_section(field, summary["error_rate"], say),
         *stability.datum_section(summary, statement.datum, say),
-        *stability.check_tables(summary, say),
+        reference.table(say),
+        *stability.check_tables(summary, reference, say),
         attribute_table(result, say),
         *record.method(say, result.axes),
         *record.provenance(result, say),

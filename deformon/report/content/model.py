@@ -36,6 +36,8 @@ class Facts:
     rows: Sequence[tuple[str, str]]
     code: bool = False
     """Whether the values are to be compared character by character, as checksums are."""
+    paired: bool = False
+    """Whether two of them may share a line, as in a title block."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,13 @@ class Document:
     footer: str
     lang: str
     blocks: Sequence[Block]
+    logo: bytes | None = None
+    """A PNG."""
+
+    def on_paper(self) -> "Document":
+        """Without the tables that only a workbook has."""
+        kept = [b for b in self.blocks if not (isinstance(b, ReportTable) and b.workbook_only)]
+        return replace(self, blocks=kept)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -111,6 +120,8 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
                 continue
             case ReportTable() if not len(block):
                 continue
+            case ReportTable(workbook_only=True):
+                pass
             case Heading(level=1):
                 counts[Heading] += 1
                 block = Heading(f"{counts[Heading]}\xa0\xa0{block.text}")
@@ -133,5 +144,5 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
 
 def _unbroken(sentence: str) -> str:
     """No line may end between a number and its unit, a date and its time, or beside = and <."""
-    spaces = r"(?<=\d) (?=%|mm\b|\d\d:\d\d)|(?<= [=<>≤≥]) | (?=[=<>≤≥] )"
+    spaces = r"(?<=\d) (?=%|mm\b|±|\d\d:\d\d)|(?<= [=<>≤≥]) | (?=[=<>≤≥] )"
     return re.sub(spaces, "\xa0", printable(sentence))

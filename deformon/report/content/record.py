@@ -6,9 +6,9 @@ from dataclasses import fields
 from typing import Any
 
 from deformon import __version__
-from deformon.language import Phrase, printable
+from deformon.language import printable
 from deformon.options import AnalysisOptions
-from deformon.project import TITLE_BLOCK
+from deformon.project.report import FACTS, ROLES
 from deformon.report.content.model import (
     Block,
     Document,
@@ -22,11 +22,9 @@ from deformon.report.content.model import (
 )
 from deformon.report.wording import Wording
 from deformon.results.result import Result
-from deformon.survey.errors import check_choice
 from deformon.survey.file_stamp import FileStamp
 from deformon.survey.units import MM_PER_METRE
 
-_ROLES = ("observed_by", "computed_by", "checked_by")
 _MOST_INPUTS = 200
 _ALWAYS_STATED = ("error_rate", "alpha", "miss_cost", "datum", "variance")
 _CHOICES = ("datum", "variance", "identify")
@@ -45,36 +43,35 @@ def document(
     survey: Mapping[str, str],
     result: Result,
     body: Iterable[Block],
-    title_block: Mapping[str, str],
+    title_block: Mapping[str, Any],
     say: Wording,
 ) -> Document:
     """The title block, with what `survey` says of the epochs, and then the body."""
-    for key in title_block:
-        check_choice(Phrase.of("error.report_title_key"), key, TITLE_BLOCK)
-    given = {
-        key: printable(" ".join(str(title_block.get(key) or "").split())) for key in TITLE_BLOCK
-    }
-    counts = [
-        say("verdict_count", count=count, state=say(f"state.{verdict}"))
-        for verdict, count in result.points["verdict"].value_counts(sort=False).items()
-        if count
+    reference = int(result.points.index.isin(say.reference).sum())
+    points = say("point_counts", total=len(result.points), count=reference)
+    facts = [
+        *((say(key), title_block.get(key, "")) for key in FACTS),
+        *title_block.get("fields", {}).items(),
+        *survey.items(),
+        (say("points"), points if reference else str(len(result.points))),
+        (say("crs"), _system_name(result)),
     ]
-    facts = {
-        say("site"): given["site"],
-        say("client"): given["client"],
-        **survey,
-        say("points"): say("point_counts", count=len(result.points), verdicts=counts),
-        say("crs"): _system_name(result),
-    }
-    header = ["", say("name"), say("signature"), say("date")]
-    blocks = [
-        Facts([(label, value) for label, value in facts.items() if value]),
-        Signatures(header, [(say(role), given[role]) for role in _ROLES]),
-        *body,
-    ]
-    title = given["title"] or say("title")
-    subtitle = say("title" if given["title"] else "subtitle")
-    return Document(title, subtitle, given["site"] or title, say.lang, finished(blocks, say.lang))
+    rows = [(_one_line(label), _one_line(value)) for label, value in facts if value]
+    blocks = finished([Facts(rows, paired=True), *body], say.lang)
+    title, site = (_one_line(title_block.get(key, "")) for key in ("title", "site"))
+    subtitle, title = say("title" if title else "subtitle"), title or say("title")
+    return Document(title, subtitle, site or title, say.lang, blocks)
+
+
+def signatures(title_block: Mapping[str, Any], say: Wording) -> Signatures:
+    """The approver has a line only if the project names one."""
+    roles = [role for role in ROLES if role != "approved_by" or role in title_block]
+    rows = [(say(role), _one_line(title_block.get(role, ""))) for role in roles]
+    return Signatures(["", say("name"), say("signature"), say("date")], rows)
+
+
+def _one_line(words: str) -> str:
+    return printable(" ".join(words.split()))
 
 
 def _system_name(result: Result) -> str:

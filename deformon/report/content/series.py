@@ -1,42 +1,45 @@
 """The report of a series, from its title block to its appendix."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from deformon.plot.displacements import displacement_field
+from deformon.plot.displacements import DisplacementField, displacement_field
 from deformon.plot.time_series import observations
 from deformon.report.content import findings, pictures, record, stability
 from deformon.report.content.model import Block, Document, Heading, Paragraph
+from deformon.report.content.movements import movements
+from deformon.report.content.wording import DocumentWording
 from deformon.report.course_sentences import course_sentences
 from deformon.report.dates import dates_as_text
 from deformon.report.series_sentences import fastest_sentence, series_statement
 from deformon.report.tables import series as tables
 from deformon.report.tables.courses import course_tables
-from deformon.report.tables.limits import attribute_table
+from deformon.report.tables.limits import attribute_table, period_table
 from deformon.report.tables.points import agreement_table, result_table
+from deformon.report.tables.reference import ReferenceNetwork
+from deformon.report.tables.rules import formula_table
 from deformon.report.wording import Wording
 from deformon.results.series import Series
 
 _PEAK = 1.25  # times the largest of the latest cumulative changes
+_MOST_OBSERVATIONS, _MOST_EPOCHS = 100, 30  # that pages list; more are left to the workbook
 
 
-def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -> Document:
-    say, summary, changes = Wording(lang, result.points.index), result.summary, observations(result)
-    field = tables.at_last_observation(displacement_field(result), changes)
-    statement = series_statement(result, say)
-    conclusion = [
-        *statement.conclusion,
-        fastest_sentence(result, say),
-        _earlier_peak(result, changes, say),
-    ]
-    body: list[Block] = [
-        *findings.conclusion(result, field, conclusion, None, say, course_sentences(result, say)),
+def series_document(result: Series, lang: str, title_block: Mapping[str, Any]) -> Document:
+    say, summary = DocumentWording.of(result, lang), result.summary
+    (field, body), statement = opening(result, title_block, say), series_statement(result, say)
+    body += [
+        record.signatures(title_block, say),
+        *findings.note_section(result, say),
         Heading(say("cumulative_changes")),
         *pictures.movement_pictures(field, say),
         *pictures.curve_pictures(result, say),
         Heading(say("series_results")),
         tables.latest_table(result, field, say),
+        *([period_table(result, say)] if result.period else []),
         *findings.limit_section(result.limits, say),
     ]
     if summary["dates"] or summary["tested"]:
@@ -48,20 +51,40 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, str]) -
             Paragraph(say.typeset(say.joined(statement.rules)), "opening"),
             result_table(field, say, series=True),
             agreement_table(field.points, say),
+            formula_table(result, field, say),
             *pictures.error_section(field, summary["error_rate"], say),
         ]
     settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
+    reference, epochs = ReferenceNetwork(result, field), tables.epoch_table(result, say)
+    history = tables.history_table(result, field, observations(result), say)
+    long = len(history) > _MOST_OBSERVATIONS
     body += [
         *stability.datum_section(summary, statement.datum, say),
         tables.reference_table(field, say),
-        tables.epoch_table(result, say),
+        reference.table(say),
+        *stability.check_tables(summary, reference, say),
+        replace(epochs, workbook_only=len(epochs) > _MOST_EPOCHS),
         attribute_table(result, say),
         *record.method(say, result.axes, series=True, tested=summary["tested"]),
         *record.provenance(result, say, settings),
-        Heading(say("history")),
-        tables.history_table(result, field, changes, say),
+        Paragraph(say("history_elsewhere", count=len(history)))
+        if long
+        else Heading(say("history")),
+        replace(history, workbook_only=long),
     ]
-    return record.document(_survey(result, say), result, body, title_block, say)
+    return record.document(survey_facts(result, say), result, body, title_block, say)
+
+
+def opening(
+    result: Series, title_block: Mapping[str, Any], say: DocumentWording
+) -> tuple[DisplacementField, list[Block]]:
+    """The points as last observed, and the conclusion, with which every layout begins."""
+    changes = observations(result)
+    field = tables.at_last_observation(displacement_field(result), changes)
+    verdicts = [*series_statement(result, say).conclusion, _earlier_peak(result, changes, say)]
+    verdicts.append(fastest_sentence(result, say))
+    moved, courses = movements(result, field, None, say), course_sentences(result, say)
+    return field, findings.conclusion(result, verdicts, moved, courses, title_block, say)
 
 
 def _earlier_peak(result: Series, changes: pd.DataFrame, say: Wording) -> str:
@@ -75,7 +98,7 @@ def _earlier_peak(result: Series, changes: pd.DataFrame, say: Wording) -> str:
     return say("earlier_peak", value=sizes.max(), point=peak["point"], when=when)
 
 
-def _survey(result: Series, say: Wording) -> dict[str, str]:
+def survey_facts(result: Series, say: Wording) -> dict[str, str]:
     survey = {say("epochs"): str(len(result.epochs))}
     if dates := dates_as_text(result.summary["dates"]):
         labels = ("base_epoch", "previous_epoch", "latest_epoch")

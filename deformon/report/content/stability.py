@@ -7,6 +7,7 @@ import pandas as pd
 
 from deformon.report.content.model import Block, Facts, Heading, Paragraph
 from deformon.report.tables.columns import ColumnMaker
+from deformon.report.tables.reference import ReferenceNetwork
 from deformon.report.wording import Wording
 from deformon.transformations.similarity import SHIFT_OF_AXIS
 
@@ -36,17 +37,23 @@ def datum_section(summary: Mapping[str, Any], sentences: list[str], say: Wording
     return [Heading(say("stability")), opening, facts]
 
 
-def check_tables(summary: Mapping[str, Any], say: Wording) -> list[Block]:
-    """A comparison's tests of the whole network, as one table; none if nothing was tested."""
-    checks = []
-    if test := summary["variance_test"]:
+def check_tables(
+    summary: Mapping[str, Any], reference: ReferenceNetwork, say: Wording
+) -> list[Block]:
+    """The tests of the network and its reference points, as one table; none if there are none."""
+    checks: list[tuple[Any, ...]] = []
+    if test := summary.get("variance_test"):
         outcome = say("precision_differs" if test["rejected"] else "precision_equal")
         limits = (test["lower"], test["upper"])
         checks.append((say("variance_test"), None, test["statistic"], *limits, outcome))
     for name in ("global_test", "reference_test"):
-        if (test := summary[name]) and test["rank"]:
+        if (test := summary.get(name)) and test["rank"]:
             checks.append((say(name), test["rank"], test["statistic"], None, *_outcome(test, say)))
-    steps = summary["hannover_steps"]
+    kept, test = reference.test_of_kept()
+    if test["rank"] and (kept != summary["reference_points"] or not summary.get("reference_test")):
+        label = say("kept_test", points=kept)
+        checks.append((label, test["rank"], test["statistic"], None, *_outcome(test, say)))
+    steps = summary.get("hannover_steps", [])
     for number, step in enumerate(steps[:_MOST_STEPS], 1):
         label = say("hannover_step", number=number, points=step["points"])
         checks.append((label, step["rank"], step["statistic"], None, *_outcome(step, say)))

@@ -98,11 +98,12 @@ class ColumnMaker:
         form = {"tones": tones, "ranks": states.map(_SEVERITY).astype(float), **form}
         return self.text(key, self.say.states(states), **form)
 
-    def decision(self, key: str, source: str = "", **form: Any) -> Column:
-        """The outcomes of one test, in words."""
+    def decision(self, key: str, source: str = "", *, brief: bool = False, **form: Any) -> Column:
+        """The outcomes of one test; `brief` ones stand beside its statistic."""
         states = self.frame[source or key]
         ranks = states.map(_SEVERITY).astype(float)
-        return self.text(key, self.say.decisions(states), ranks=ranks, **form)
+        form |= {"title": self.title("decision")} if brief else {}
+        return self.text(key, self.say.decisions(states, brief=brief), ranks=ranks, **form)
 
     def course(self, **form: Any) -> Column:
         """Each point's course, or that it has stabilised after it moved."""
@@ -157,7 +158,7 @@ class ColumnMaker:
 
         The terminal has no room for that last column. With `marked`, it stars the t-test instead.
         """
-        frame, decision = self.frame, {"title": self.title("decision"), **form}
+        frame, decision = self.frame, {"brief": True, **form}
         agree = (frame["bayes"] == frame["t_test"]).where(frame["mahalanobis"].notna())
         stars = agree.map({False: "*"}) if marked else None
         t_title = self.title("t" if len(axes) == 1 else "max_t")

@@ -124,7 +124,7 @@ def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) ->
         make.text("direction", table["direction"].map(names)),
         make.length("change", "change_mm"),
         make.length("sigma", "sd_mm"),
-        *[make.state("t_test")] * bool(table["sd_mm"].notna().any()),
+        *[make.decision("t_test")] * bool(table["sd_mm"].notna().any()),
     ]
     if "period_mm" in table:
         columns.append(make.length("period", "period_mm"))
@@ -141,7 +141,7 @@ def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) ->
                 group="velocity",
                 **_VELOCITY,
             ),
-            *[make.state("velocity_test", title=make.title("t_test"), group="velocity")]
+            *[make.decision("velocity_test", title=make.title("t_test"), group="velocity")]
             * bool(table["sd_mm"].notna().any()),
         ]
     layout = TerminalLayout(

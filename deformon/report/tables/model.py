@@ -22,6 +22,15 @@ _WIDEST = 26  # characters; a longer cell wraps
 _PADDING = 2.2  # characters
 
 
+class Formula(NamedTuple):
+    """How a workbook computes a column's values."""
+
+    source: str
+    """Without the equals sign, and with {key} for that column's cell in the same row."""
+    holds: "pd.Series[bool]"
+    """The rows in which it gives the value. The others get the value itself."""
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """One column of a table, for every medium.
@@ -54,6 +63,7 @@ class Column:
     terminal_only: bool = False
     terminal_decimals: int | Integers | None = None
     marks: "pd.Series[Any] | None" = None
+    formula: Formula | None = None
 
     @property
     def empty(self) -> bool:
@@ -90,7 +100,10 @@ class Column:
     def take(self, rows: Integers) -> "Column":
         """The column of some rows, for a document."""
         tones, ranks = (None if x is None else x.iloc[rows] for x in (self.tones, self.ranks))
-        return replace(self, values=self.values.iloc[rows], tones=tones, ranks=ranks)
+        formula = self.formula and self.formula._replace(holds=self.formula.holds.iloc[rows])
+        return replace(
+            self, values=self.values.iloc[rows], tones=tones, ranks=ranks, formula=formula
+        )
 
     def _cell(self, value: Any, decimals: int) -> str:
         if pd.isna(value):
@@ -124,6 +137,7 @@ class ReportTable:
     notes: the sentences below it in a document.
     urgency: the rows, in the order in which they are kept if not all can be; by default the first.
     most: rows in a document. A thousand fill about twenty pages.
+    workbook_only: it is too long for a page, or has formulas. It gets no number.
     label: such as "Table 3", once the document has numbered it.
     """
 
@@ -134,6 +148,7 @@ class ReportTable:
     urgency: Integers | None = field(default=None, repr=False)
     terminal: TerminalLayout = field(default=TerminalLayout())
     most: int = 1000
+    workbook_only: bool = False
     label: str = ""
 
     def __len__(self) -> int:
@@ -155,7 +170,8 @@ class ReportTable:
         Empty columns are dropped. For a workbook, give the rows of a sheet as `workbook_rows`; it
         gets the columns of detail as well.
         """
-        columns = [c for c in self.columns if not (c.terminal_only or c.empty)]
+        computed = any(column.formula for column in self.columns)  # they may need an empty one
+        columns = [c for c in self.columns if computed or not (c.terminal_only or c.empty)]
         columns = [c for c in columns if workbook_rows or not c.detail]
         caption, most = self.caption, workbook_rows or self.most
         if len(self) > most:

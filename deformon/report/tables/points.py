@@ -65,7 +65,7 @@ def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
         *make.by_axis("signed_t", "t_{}", axes, unit="", detail=True),
         make.number("f_statistic", group="f_test", detail=True),
         make.number("p_value", "f_p_value", decimals=4, group="f_test", detail=True),
-        make.decision("decision", "f_test", group="f_test", detail=True),
+        make.decision("decision", "f_test", brief=True, group="f_test", detail=True),
     ]
     note = say("precision_note", alpha=field.alpha)
     return make.table("precision", columns, note, urgency=field.by_urgency())

@@ -143,7 +143,7 @@ def history_table(
         make.yes_or_no("beyond", changes["unexpected"], detail=True),
         *make.rules(axes, detail=True),
         *make.levels(),
-        make.state("against_base", "verdict"),
+        make.state("against_base", "verdict", tones=None),
         make.state("against_previous", "current_verdict", detail=True),
         make.text("remark", remarks, tones=changes["outlier"].map({True: "caution"})),
     ]

@@ -8,9 +8,12 @@ from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
 
 from docx.document import Document as Word
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
+from docx.shared import Mm
 
 from deformon.report.content import model
+from deformon.report.content.logo import size_in_mm
 from deformon.report.tables.model import SHORT, ReportTable
 from deformon.report.writers.word_styles import TEXT_WIDTH, UNDERLINED_CELL, W, styled_document
 
@@ -30,6 +33,10 @@ def write(document: model.Document, stream: BinaryIO) -> None:
     _add_field(footer, "PAGE", "1")
     footer.add_run(" / ")
     _add_field(footer, "NUMPAGES", "1")
+    if document.logo:
+        picture = word.add_paragraph(style="Subtitle")
+        picture.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+        picture.add_run().add_picture(io.BytesIO(document.logo), Mm(size_in_mm(document.logo)[0]))
     word.add_paragraph(document.subtitle, "Subtitle")
     word.add_paragraph(document.title, "Title")
     for block in document.blocks:
@@ -53,7 +60,10 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
         case model.Facts():
             style = "Checksum" if block.code else "Fact"
             rows = [_cell(_run(a), "FactLabel") + _cell(_run(b), style) for a, b in block.rows]
-            _add_grid(word, "Facts", [27, 73], rows)
+            if block.paired:
+                rows += [2 * _cell("", style)] * (len(rows) % 2)
+                rows = [left + right for left, right in zip(rows[::2], rows[1::2], strict=True)]
+            _add_grid(word, "Facts", [19, 31, 19, 31] if block.paired else [27, 73], rows)
         case model.Signatures():
             rows = ["".join(_cell(_run(title), "FactLabel") for title in block.header)]
             for role, name in block.rows:

@@ -7,10 +7,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import xlsxwriter
+from PIL import Image
 from wcwidth import wcswidth, wrap
+from xlsxwriter.utility import xl_col_to_name
 
 from deformon.language import printable, text
 from deformon.report.content import model
+from deformon.report.content.logo import size_in_mm
 from deformon.report.dates import dates_as_text
 from deformon.report.rounding import exact_tie
 from deformon.report.tables.model import Column, ReportTable
@@ -48,7 +51,8 @@ def write(document: model.Document, stream: BinaryIO) -> None:
         for block in document.blocks:
             if isinstance(block, ReportTable):
                 _add_table(book, block.bounded(document.lang, _MOST_ROWS))
-        _add_pictures(book, document)
+        if document.pictures:
+            _add_pictures(book, document)
     stream.write(content.getvalue())
 
 
@@ -68,7 +72,9 @@ def _add_text(book: Any, document: model.Document) -> None:
     forms = {name: book.add_format(_TEXT | style) for name, style in _STYLES.items()}
     lines = [("label", document.subtitle), ("title", document.title)]
     lines += [line for block in document.blocks for line in _lines(block, document.lang)]
-    for row, (style, words) in enumerate(lines):
+    if document.logo:
+        _add_logo(sheet, document.logo)
+    for row, (style, words) in enumerate(lines, bool(document.logo)):
         if isinstance(words, tuple):
             sheet.write_string(row, 0, words[0], forms["label"])
             sheet.write_string(row, 1, words[1], forms[style])
@@ -80,6 +86,15 @@ def _add_text(book: Any, document: model.Document) -> None:
         # Excel does not fit the height of merged cells by itself.
         factor = {"title": 1.7, 1: 2}.get(style, 1)
         sheet.set_row(row, _LINE * factor * max(1, math.ceil(depth)))
+
+
+def _add_logo(sheet: Any, png: bytes) -> None:
+    """In a row of its own. A picture without a resolution has 96 pixels to the inch."""
+    height = size_in_mm(png)[1] / 25.4
+    scale = 96 * height / Image.open(io.BytesIO(png)).height
+    sheet.set_row(0, 72 * height + 4)
+    image = {"image_data": io.BytesIO(png), "x_scale": scale, "y_scale": scale, "decorative": True}
+    sheet.insert_image(0, 0, "logo.png", image)
 
 
 def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
@@ -99,7 +114,7 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
     if isinstance(block, ReportTable):
         block = block.bounded(lang, _MOST_ROWS)
         tab, notes = block.sheet, list(block.notes)
-    where = text("report.on_sheet", lang, caption=block.caption, sheet=tab)
+    where = text("report.on_sheet", lang, caption=block.caption.rstrip(".。"), sheet=tab)
     return [("body", (block.label, where)), *(("label", ("", note)) for note in notes)]
 
 
@@ -121,13 +136,14 @@ def _add_table(book: Any, table: ReportTable) -> None:
     """One header row and nothing above it, so that sorting, filters and imports work."""
     sheet = _new_sheet(book, table.sheet)
     heading = {"bold": True, "bg_color": "#e4eaf1", "bottom": 1, "text_wrap": True, "valign": "top"}
+    letters = {c.key: xl_col_to_name(position) for position, c in enumerate(table.columns)}
     for position, column in enumerate(table.columns):
         title = f"{column.group}: {column.title}" if column.group else column.title
         side = _alignment(position, column) | {"indent": int(position > 0)}
         title += f" ({column.unit})" * bool(column.unit)
         sheet.write_string(0, position, title, book.add_format(heading | side))
         sheet.set_column(position, position, _width(column, title))
-        _add_cells(book, sheet, position, column)
+        _add_cells(book, sheet, position, column, letters)
     sheet.set_row(0, 3 * _LINE)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
@@ -146,7 +162,9 @@ def _width(column: Column, title: str) -> float:
     return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 3)
 
 
-def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
+def _add_cells(
+    book: Any, sheet: Any, position: int, column: Column, letters: dict[str, str]
+) -> None:
     form: dict[str, Any]
     if column.numeric:
         put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}"}
@@ -159,7 +177,11 @@ def _add_cells(book: Any, sheet: Any, position: int, column: Column) -> None:
     forms = {tone: book.add_format(form | look) for tone, look in {"": {}, **_TONES}.items()}
     known, values = column.values.notna().tolist(), column.values.tolist()
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
-        if known[row]:
+        if known[row] and column.formula and column.formula.holds.iloc[row]:
+            cells = {key: f"{letter}{row + 2}" for key, letter in letters.items()}
+            source = "=" + column.formula.source.format_map(cells)
+            sheet.write_formula(row + 1, position, source, forms[tone], value)
+        elif known[row]:
             shown = printable(value) if isinstance(value, str) else value
             shown = exact_tie(value, column.decimals) if column.numeric else shown
             put(row + 1, position, shown, forms[tone])

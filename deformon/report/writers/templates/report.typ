@@ -25,7 +25,7 @@
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading.where(level: 1): set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 2): set text(size: 10.5pt)
-#show heading.where(level: 2): set block(above: 1.3em, below: 0.7em)
+#show heading.where(level: 2): set block(above: 1.1em, below: 0.65em)
 #show "₀": sub(typographic: false, size: 0.7em, "0")
 #show regex("--[a-z-]+"): box
 // A very long name may break anywhere, or it would run into the next column.
@@ -77,7 +77,7 @@
       table.header(..above, ..groups, ..titles),
       ..cells.flatten(),
     ))
-    for note in it.notes { block(above: 0.8em, text(size: 8.5pt, labelled(note))) }
+    for note in it.notes { block(above: 0.6em, text(size: 8.5pt, labelled(note))) }
   })
 }
 
@@ -98,21 +98,28 @@
     } else { par(it.text) }
   },
   Bullets: it => block(breakable: it.items.len() > 5, list(..it.items)),
-  Facts: it => {
+  Facts: it => if it.paired {
+    set text(size: 9.5pt)
+    block(above: 0.7em, two-columns(
+      columns: (auto, 1fr, auto, 1fr),
+      inset: (left: 0pt, right: 1em, y: 2.4pt),
+      ..it.rows.map(((label, words)) => (labelled(label), words)).flatten(),
+    ))
+  } else {
     let value = if it.code { text.with(font: ("DejaVu Sans Mono", ..fonts), size: 8pt) } else { x => x }
     block(breakable: it.rows.len() > 12, two-columns(
       align: if it.code { horizon } else { top },
       ..it.rows.map(((label, words)) => (labelled(label), value(words))).flatten(),
     ))
   },
-  Signatures: it => table(
+  Signatures: it => block(breakable: false, above: 1.6em, table(
     columns: (27%, 1fr, 1fr, 16%),
     align: bottom,
     inset: (_, y) => (left: 0pt, bottom: 4pt, top: if y == 0 { 0pt } else { 10pt }),
     stroke: (_, _) => (bottom: 0.4pt + luma(170)),
     ..it.header.map(labelled),
     ..it.rows.map(((role, name)) => (labelled(role), name, "", "")).flatten(),
-  ),
+  )),
   Formulas: it => block(breakable: false, two-columns(
     inset: (left: 0pt, y: 3.6pt),
     ..it.rows.map(((runs, meaning)) => (runs.map(run).join(), meaning)).flatten(),
@@ -125,7 +132,10 @@
 )
 
 #block(width: 100%, stroke: (bottom: 1.2pt + accent), inset: (bottom: 9pt), {
-  labelled(report.subtitle)
-  block(above: 0.9em, text(size: 20pt, weight: "bold", fill: accent, report.title))
+  let logo = if sys.inputs.logo != "" { image(bytes(sys.inputs.logo), format: "svg") }
+  grid(columns: (1fr, auto), align: (bottom, bottom), {
+    labelled(report.subtitle)
+    block(above: 0.9em, text(size: 20pt, weight: "bold", fill: accent, report.title))
+  }, logo)
 })
 #for it in report.blocks { writers.at(it.kind)(it) }
