@@ -64,9 +64,11 @@ def draw_plan(surface: Surface, field: DisplacementField, lang: str, north_up: b
         panel.axes.grid(color="#ececec")
         panel.axes.yaxis.set_major_locator(MaxNLocator(3 if strips else 5, steps=[1, 2, 5, 10]))
         panel.axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-        panel.axes.ticklabel_format(style="plain")
+        panel.axes.ticklabel_format(style="plain", useOffset=False)
         spots |= panel.spots(view.field.points.index, view.places)
     _draw_axes(views, field, bool(strips), lang)
+    if not strips and not isinstance(surface, Axes):
+        _turn_labels(views[0].panel)
     if isinstance(surface, Axes):  # which has no room below it, and any shape
         surface.set_aspect("equal")
         _draw_vector_scale(views[0].panel, 0.1 + 0.1j, scale, lang)
@@ -138,13 +140,15 @@ def _draw_axes(views: list[View], field: DisplacementField, turned: bool, lang: 
     views[-1].panel.axes.set_xlabel(text(f"report_figure.{first}_axis", lang, unit=unit))
     for view in views:
         view.panel.axes.set_ylabel(text(f"report_figure.{second}_axis", lang, unit=unit))
-    if not turned:  # seven digits would take a tenth of the page
-        panel = views[0].panel
-        ticks = panel.axes.get_yticks()
-        levels = panel.inches(1j * ticks).imag  # a label at the very top would leave the figure
-        panel.axes.set_yticks(ticks[(levels >= 0) & (levels < panel.height - 0.2)])
-        for label in panel.axes.get_yticklabels():
-            label.set(rotation=90, va="center")
+
+
+def _turn_labels(panel: Panel) -> None:
+    """Let the northings stand upright, for seven digits would take a tenth of the page."""
+    ticks = panel.axes.get_yticks()
+    levels = panel.inches(1j * ticks).imag  # a label at the very top would leave the figure
+    panel.axes.set_yticks(ticks[(levels >= 0) & (levels < panel.height - 0.2)])
+    for label in panel.axes.get_yticklabels():
+        label.set(rotation=90, va="center")
 
 
 def _draw_plan_scale(panel: Panel, level: float, kind: str, lang: str) -> None:
