@@ -103,6 +103,14 @@ class DisplacementField:
         return self.points["verdict"].to_numpy(dtype=object)
 
     @property
+    def findings(self) -> Any:
+        """The verdicts, with "stabilised" for a monitoring mark that moved and has come to rest."""
+        if "stabilised" not in self.points:
+            return self.verdicts
+        at_rest = self.points["stabilised"].to_numpy(dtype=bool, na_value=False) & ~self.reference
+        return np.where(at_rest & (self.verdicts == "unstable"), "stabilised", self.verdicts)
+
+    @property
     def sizes(self) -> Floats:
         """The length of each displacement over the axes that its point has, (n,), in mm."""
         return np.asarray(np.sqrt(np.nansum([self.along(axis) ** 2 for axis in self.axes], axis=0)))

@@ -99,7 +99,7 @@ def _names(view: View, scale: float, reach: float, panels: int) -> list[labels.L
 def _draw_vectors(view: View, scale: float, reach: float, weight: float) -> None:
     """Arrows and ellipses, red where the point moved. `weight` scales the widths of lines."""
     panel, (tips, outlines) = view.panel, view.shapes(scale, reach)
-    moved, cut = view.field.verdicts == "unstable", abs(view.field.vectors) > reach
+    moved, cut = view.field.findings == "unstable", abs(view.field.vectors) > reach
     for rows, colour, width in ((~moved, BLUE, 0.7 * weight), (moved, MOVED, 1.3 * weight)):
         ellipses = PolyCollection(list(sheet.as_xy(panel.data(outlines[rows & ~cut]))))
         ellipses.set(fc="none", ec=colour, lw=0.5 * weight, alpha=0.6 * weight**2, zorder=2)

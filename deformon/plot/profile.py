@@ -59,7 +59,7 @@ def draw_profile(surface: Surface, field: DisplacementField, axis: str, lang: st
     sheet.lay_out(surface, [panel], legend, notes)
 
     size = sheet.mark_size(len(field))
-    colours = np.where(shown.verdicts == "unstable", MOVED, BLUE).tolist()
+    colours = np.where(shown.findings == "unstable", MOVED, BLUE).tolist()
     if len(rows) < len(field):
         panel.mark_crowd(field, everywhere)
     panel.lines(ends, colors=colours, linewidth=size**2 / 30, alpha=1 if few else 0.5, zorder=3)

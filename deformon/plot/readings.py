@@ -90,9 +90,10 @@ class PointReadings:
 
     @property
     def course(self) -> str:
-        """Empty if the point has none."""
-        course = self.result.points.at[self.point, "course"]
-        return course if isinstance(course, str) else ""
+        """Empty if the point has none, or if the datum leaves its movement open."""
+        course, verdict = (self.result.points.at[self.point, x] for x in ("course", "verdict"))
+        known = isinstance(course, str) and course != "none" and verdict != "undetermined"
+        return str(course) if known else ""
 
     def curves(self, lang: str) -> Curves:
         times = self.result.dates if self.dated else None

@@ -40,6 +40,7 @@ _FILLS: dict[str, dict[str, Any]] = {
     "fixed": {"mfc": "white", "mec": INK, "marker": "s"},
     "untested": {"mfc": "white", "mec": GREY},
     "stable": {"mfc": "white", "mec": BLUE},
+    "stabilised": {"mfc": BLUE, "mec": BLUE},
     "undetermined": {"mfc": "#c4c4c4", "mec": INK},
     "marginal": {"mfc": INK, "mfcalt": YELLOW, "fillstyle": "left", "mec": INK},
     "unstable": {"mfc": MOVED, "mec": MOVED},
@@ -177,15 +178,13 @@ def _adopt(axes: Axes, panel: Panel, legend: dict[str, Artist], notes: Sequence[
 
 
 def verdict_legend(field: DisplacementField, lang: str) -> dict[str, Artist]:
-    """An entry for each kind of mark that is used."""
-    kinds = list(_kinds(field))
-    legend: dict[str, Artist] = {
-        text(f"state.{verdict}", lang): Line2D([], [], **_look(verdict, False, 5))
-        for verdict, _, _ in reversed(kinds)
-    }
-    if any(reference for _, reference, _ in kinds):
-        look: dict[str, Any] = _look("stable", True, 5) | {"mec": INK}
-        legend[text("report.reference_point", lang)] = Line2D([], [], **look)
+    """An entry for each kind of mark that is used. Only a reference point is called stable."""
+    legend: dict[str, Artist] = {}
+    for finding, reference, _ in sorted([*_kinds(field)][::-1], key=lambda kind: kind[1]):
+        table = "state" if reference else "course" if finding == "stabilised" else "finding"
+        words = text(f"{table}.{finding}", lang)
+        words = text("figure.reference", lang, state=words) if reference else words
+        legend[words] = Line2D([], [], **_look(finding, reference, 5))
     return legend
 
 
@@ -245,7 +244,7 @@ def as_xy(places: Any) -> Any:
 
 def _kinds(field: DisplacementField) -> Iterator[tuple[str, bool, Mask]]:
     """Each verdict and role (whether reference) that occurs, with the mask of its points."""
-    verdicts = field.verdicts
+    verdicts = field.findings
     for verdict in _FILLS:
         for reference in (False, True):
             if (rows := (verdicts == verdict) & (field.reference == reference)).any():

@@ -99,3 +99,11 @@ def test_what_cannot_be_drawn_is_refused_with_the_reason(comparison, series, ax)
     ]:
         with pytest.raises(DeformonError, match=words):
             draw()
+
+
+def test_a_mark_that_has_come_to_rest_is_not_shown_as_moving(ax):
+    courses = {"resting": -20 * (1 - np.exp(-DAYS / 10)), "sinking": -DAYS / 5, "still": 0}
+    sensors(courses, stabilised_rate="0.04mm/d").plot.profile(ax=ax)
+    words = [label.get_text() for label in ax.get_legend().get_texts()]
+    assert words[:3] == ["moved", "stabilised", "no significant movement"]
+    assert len({line.get_mfc() for line in ax.lines if line.get_marker() == "o"}) == 3

@@ -132,6 +132,11 @@ def test_the_map_and_the_table_lead_to_each_other(page):
     assert slope == pytest.approx(80 / 100, abs=0.01)
 
 
+def test_the_limit_is_on_the_first_screen(log):
+    expect(log.locator(".alert").first).to_contain_text("alarm")
+    expect(log.locator(".alert").first).to_be_in_viewport(ratio=1)
+
+
 def test_levels_and_verdicts_sort_by_severity(log):
     table = log.locator("table.sortable").first
     table.get_by_role("button", name="Verdict").click()

@@ -31,7 +31,11 @@ function within(picture, event) {
   for (const panel of picture.panels) {
     for (const name of panel.names) {
       let [best, before] = [{ away: Infinity }, null];
-      for (const at of placed(panel, name)) {
+      const places = placed(panel, name);
+      const left = (event.clientX - REACH - box.left) / box.width;
+      for (const [index, at] of places.entries()) {
+        if (places[index + 2]?.x < left) continue;
+        if (before?.x > REACH) break;
         const [x, y] = offset(at.x, at.y);
         const from = before && !at.reading.outlier ? before : { x, y };
         const [dx, dy] = [x - from.x, y - from.y];
