@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE = 1 << 18
 # Measurements pack to a tenth at best, so what packs far better can be refused early.
 _BEST_PACKING, _ANY_PACKING = 200, 30_000_000
-_TELLING_LINES, _START = 2, 400
+_TELLING_LINES, _START = 50, 400
 
 
 def as_path(given: object) -> Path:
@@ -54,16 +55,17 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 def detect_encoding(data: bytes, path: Path, examined: int | None = None) -> str:
     """The name of the encoding that the bytes are in, or the first `examined` of them.
 
-    A list is nearly all digits, which drown its few letters, so only the first lines with
-    letters beyond ASCII are shown to the detector.
+    A list is nearly all digits and repeated names, which drown its few letters. So the detector is
+    shown each word once, from the first lines with letters beyond ASCII.
     """
     import chardet
 
-    telling = (line for line in io.BytesIO(data[:examined]) if not line.isascii())
-    plain = b"\0" in data[:_START] or data.isascii()
-    found = chardet.detect(
-        data[:_START] if plain else b"".join(islice(telling, _TELLING_LINES)) or data
-    )
+    shown = data[:_START]
+    if b"\0" not in shown and not data.isascii():
+        telling = (line for line in io.BytesIO(data[:examined]) if not line.isascii())
+        words = re.findall(rb"[^\s\d,;.]+", b"".join(islice(telling, _TELLING_LINES)))
+        shown = b",".join(dict.fromkeys(words)) or data
+    found = chardet.detect(shown, encoding_era=chardet.EncodingEra.MODERN_WEB)
     if found["encoding"] is None:
         raise DeformonError("input_not_text", file=path)
     return found["encoding"]

@@ -227,6 +227,12 @@ def test_a_code_page_that_is_guessed_is_named(read, encoding, header, name):
     ]
 
 
+@pytest.mark.parametrize("names", [["Kirche", "Mühle", "Tür"], ["Bjørn", "Ås"], ["Nº1", "Nº2"]])
+def test_western_letters_among_digits(read, names):
+    text = "point,up\r\n" + "".join(f"{name},10.1234\r\n" for name in names)
+    assert list(read(text, "cp1252").names) == names
+
+
 def test_a_number_sign_begins_a_name_unless_the_names_are_numbers(read):
     assert list(read("point,up\n#1,1.5\n# 2 was lost\n#3,2.5\nA,3.5\n").names) == ["#1", "#3", "A"]
     assert list(read("point,up\n1,1.5\n#2,2.5\n3,3.5\n").names) == ["1", "3"]
