@@ -22,6 +22,7 @@ DAYS = ["2026-01-01", "2026-02-01", "2026-03-01", "2026-04-01"]
 HEAD = "point," + ",".join(DAYS) + "\n"
 LATER = "point," + ",".join(DAYS[1:]) + "\n"
 DOWN, UP = "A,0,4,9,15\nB,0,1,2,4\n", "A,0,-4,-9,-15\nB,0,-1,-2,-4\n"
+STEPS = "A,0,-4,-5,-6\nB,0,-1,-1,-2\n"
 SUNK = {"A": [0, 4, 9, 15], "B": [0, 1, 2, 4]}
 ZERO = {"A": 10.25, "B": 12.5}
 
@@ -143,6 +144,9 @@ READ = {
         "{h}",
         [",1,8.5,11.375", ",5,9.5,11.3725", ",9,9.1,11.3695", ",13,8.2,11.3655"],
     ),
+    "increments of this period": f"Settlement this period (mm)\n{HEAD}{STEPS}",
+    "increments in German": f"Höhenänderung zur Vormessung in mm\n{HEAD}{STEPS}",
+    "a row of triggers": f"# unit: mm\n{HEAD}{UP}Amber trigger,-10,-10,-10,-10\n",
     "an initial row": by_date("Date,A,B", "{h}").replace(DAYS[0], "Initial"),
 }
 ASKED = {
@@ -155,6 +159,21 @@ ASKED = {
     "current settlement": (
         long("pt,date,Current settlement", "{p},{day},{step}"),
         ["increment_mm", "down"],
+    ),
+    "a period's word": (f"Monthly settlement (mm)\n{HEAD}{STEPS}", ["increment"]),
+    "the previous survey in French": (
+        f"Tassement depuis la mesure précédente (mm)\n{HEAD}{STEPS}",
+        ["increment"],
+    ),
+    "a few millimetres under an unknown heading": (
+        f"Osiadania [mm]\n{LATER}A,12,13,15\nB,3,3.5,4\n",
+        ["down"],
+    ),
+    "rain among words": (
+        by_date("Date,A (mm),B (mm),Sade (mm)", "{total_up}.0", [",0", ",12", ",45", ",3"]).replace(
+            "-4.0,-1.0", "-4.1,-1.1"
+        ),
+        ["Sade (mm)=load"],
     ),
     "no header": (long("", "{day},{p},{h}"), ["date,point,up"]),
     "unknown height": (long("pt,date,Cota (m)", "{p},{day},{h}"), ["Cota (m)=up"]),
@@ -317,6 +336,59 @@ def test_an_initial_survey_without_a_date_bends_no_rate(saved):
     assert (base.date, base.notes[0].code) == (dt.datetime(2026, 5, 1), "table_zero_date_assumed")
     base = read_series(file, project=saved("[dates]\ninitial = 2026-03-01", "site.toml"))[0]
     assert (base.date, base.notes) == (dt.datetime(2026, 3, 1), ())
+
+
+@pytest.mark.parametrize("name", ["Reservoir", "Reservoir wall", "Temp BM2", "Rise", "Crest"])
+def test_heights_are_a_point_s_whatever_its_name(saved, name):
+    rows = across(HEAD[:-1], "{h}").replace("A,", f"{name},")
+    for text in (rows, by_date(f"Date,{name},B1", "{h}")):
+        first, *_, last = read_series(saved(text))
+        assert last.names[0] == name
+        assert (last.coordinates - first.coordinates).ravel() == pytest.approx([-0.015, -0.004])
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "cells", "sunk"),
+    [
+        ("Date,A1,B1,Plate", "{h}", [",12.000", ",11.801", ",11.602", ",11.403"], 0.597),
+        ("Date,A1 (mm),B1 (mm),Plate (mm)", "{total_up}.1", [",0", ",-90", ",-200", ",-410"], 0.41),
+    ],
+)
+def test_a_point_that_sinks_far_is_no_load(saved, header, form, cells, sunk):
+    first, *_, last = read_series(saved(by_date(header, form, cells)))
+    assert last.names[-1] == "Plate"
+    assert first.coordinates[-1] - last.coordinates[-1] == pytest.approx(sunk)
+
+
+@pytest.mark.parametrize(
+    "title", ["Crack width (mm)", "裂缝宽度(mm)", "Ouverture des fissures (mm)"]
+)
+def test_a_width_counts_from_its_first_reading(saved, title):
+    first, *_, last = read_series(saved(f"{title}\n{HEAD}F1,0.2,0.35,0.6,0.9\n"))
+    assert (first.axes, f"{first.date:%Y-%m-%d}") == (("along",), DAYS[0])
+    assert (last.coordinates - first.coordinates).item() == pytest.approx(0.0007)
+
+
+def test_millimetres_that_are_taken_for_heights_get_a_note(saved):
+    first = read_series(saved(f"# unit: mm\n{HEAD}A,9523.4,9522.1,9520.3,9519.4\n"))[0]
+    assert [note.code for note in first.notes] == ["table_heights_assumed"]
+
+
+def test_a_length_by_any_word_is_a_rate_but_a_date_s_form_is_not(saved):
+    with pytest.raises(DeformonError, match="holds rates"):
+        read_series(saved(f"Osiadania (mm/miesiąc)\n{HEAD}{UP}"))
+    assert len(read_series(saved(f"Dates as MM/DD/YYYY\nUnits: mm\n{HEAD}{UP}"))) == 4
+
+
+def test_loads_in_rows_under_dates(saved):
+    rows = "Water level (m),8.2,8.95,,8.7\nTemperature,1,4,9,12\n"
+    for text, among in ((HEAD + rows, False), (across(HEAD[:-1], "{h}") + rows, True)):
+        loads = read_loads(saved(text), among_points=among)
+        assert loads.index.strftime("%Y-%m-%d").tolist() == DAYS
+        assert loads.fillna(0).to_dict("list") == {
+            "Water level (m)": [8.2, 8.95, 0, 8.7],
+            "Temperature": [1, 4, 9, 12],
+        }
 
 
 def test_increments_of_x_and_y_add_up_under_their_new_names(saved):

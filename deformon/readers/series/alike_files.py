@@ -61,7 +61,8 @@ def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, TableRows]:
     (table,) = read_tables(files[0].path, replace(options, encoding="utf-8"), data)
     schema, counts = infer_schema(table, options), [file.body.count("\n") for file in files]
     # Whether a bare standard deviation can be in metres is judged on each file's own.
-    bare = [c for kind in (*vocabulary.PRECISION, "sd_position", "major") for c in schema.all(kind)]
+    kinds = {*vocabulary.PRECISION, "sd_position", "major"} - {"correlation"}
+    bare = [column for kind in kinds for column in schema.all(kind)]
     if (
         len(table) != sum(counts)
         or table.skipped
@@ -70,10 +71,7 @@ def _joined(files: list[_Plain], options: ReadOptions) -> dict[Path, TableRows]:
         or schema.when
         or schema.all("epoch")
         or any(meaning.quantity not in ("", "other") for meaning in schema.meanings)
-        or not (
-            options.sigma_unit
-            or all(schema.unit(c) or c in schema.all("correlation") for c in bare)
-        )
+        or not (options.sigma_unit or all(map(schema.unit, bare)))
     ):
         return {}
     codes = np.repeat(np.arange(len(files)), counts)

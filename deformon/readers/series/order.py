@@ -28,7 +28,7 @@ def in_order(parts: list[TableRows], files: list[Path]) -> list[TableRows]:
     if len(files) > 2 or initial == files[1:]:
         raise DeformonError("series_order_open", files=listed(dict.fromkeys(initial + files), 4))
     note = Note("series_order_assumed", {"files": [*map(str, files)]})
-    return [parts[0].having(parts[0].whole.coordinates, note), *parts[1:]]
+    return [parts[0].having(note), *parts[1:]]
 
 
 def _is_initial(file: Path) -> bool:

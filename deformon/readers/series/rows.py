@@ -53,11 +53,9 @@ class TableRows:
         codes, date = np.zeros(len(epoch), dtype=np.intp), np.array([epoch.date], NO_DATE.dtype)
         return cls(epoch, schema, epoch.names, codes, [], date, stated)
 
-    def having(self, coordinates: Floats, *notes: Note) -> "TableRows":
-        """The same rows with other values, and further notes."""
-        whole = self.whole.unchecked_copy(
-            coordinates=coordinates, notes=(*self.whole.notes, *notes)
-        )
+    def having(self, *notes: Note, **fields: Floats) -> "TableRows":
+        """The same rows with further notes, and perhaps other `coordinates`."""
+        whole = self.whole.unchecked_copy(notes=(*self.whole.notes, *notes), **fields)
         return replace(self, whole=whole)
 
     def epochs(self) -> list[Epoch]:
@@ -99,8 +97,8 @@ def read_epochs(schema: Schema, options: ReadOptions) -> TableRows:
     """The rows of a long table, by its column of epochs, or else by date and time."""
     schema = _with_initial_rows(schema)
     table, when = schema.table, schema.when
-    moments = table.dates(*when, options.date_order) if when else np.full(len(table), NO_DATE)
-    if numbered := [c for c in schema.all("epoch") if c not in (when or ())]:
+    moments = table.dates(*when, order=options.date_order) if when else np.full(len(table), NO_DATE)
+    if numbered := [c for c in schema.all("epoch") if c not in when]:
         codes, titles = table.filled(numbered[0]).factorize()
         labels, dates = [*map(str, titles)], pd.Series(moments).groupby(codes).min().to_numpy()
         ranks = np.argsort(dates if when else _sort_keys(labels), kind="stable")
@@ -123,15 +121,10 @@ def _in_rounds(schema: Schema, moments: np.ndarray) -> tuple[Schema, Integers, n
     if (moments == starts[codes]).all():
         return schema, codes, starts
     kept = pd.Series(moments).groupby([codes, points]).transform("max").to_numpy() == moments
-    notes = [Note("series_rounds", {"file": table.name, "count": len(starts)})]
-    notes += [Note.about("table_repeats", names[~kept].unique(), file=table.name)] * (
-        not kept.all()
-    )
-    return (
-        replace(schema, table=table.take(kept), notes=(*schema.notes, *notes)),
-        codes[kept],
-        starts,
-    )
+    schema = schema.noting(Note("series_rounds", {"file": table.name, "count": len(starts)}))
+    if not kept.all():
+        schema = schema.noting(Note.about("table_repeats", names[~kept].unique(), file=table.name))
+    return schema.take(kept), codes[kept], starts
 
 
 def read_rows(
@@ -170,15 +163,15 @@ def _as_read(schema: Schema, table: Table, options: ReadOptions) -> Schema:
 
 def _with_initial_rows(schema: Schema) -> Schema:
     """Rows that have "initial" in the place of a date become a column of initial values."""
-    table, day = schema.table, (schema.when or [None])[0]
-    if day is None or "initial" not in topics_of(label := table.cells[day][0].as_py()):
+    table = schema.table
+    if not schema.when or "initial" not in topics_of(label := table.cells[schema.day][0].as_py()):
         return schema
-    first, names = np.asarray(table.filled(day) == label), table.text(schema.point)
+    first, names = np.asarray(table.filled(schema.day) == label), table.text(schema.point)
     if first.all():
         return schema
     rows = pd.Series(np.flatnonzero(first), names[first]).groupby(level=0).first()
     rows = pa.array(rows.reindex(names[~first]), pa.int64())
-    schema = replace(schema, table=table.take(~first))
+    schema = schema.take(~first)
     for column, meaning in enumerate(schema.meanings):
         if meaning.kind == "coordinate" or meaning.quantity == "reading":
             initial = Meaning(axes=meaning.axes, unit=meaning.unit, quantity="initial")

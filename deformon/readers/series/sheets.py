@@ -25,14 +25,14 @@ def read_sheets(path: Path, data: bytes, options: ReadOptions) -> list[TableRows
             parts[table] = _read(table, options, None)
         except DeformonError as error:
             changes = any(meaning.quantity in CHANGES for meaning in table.meanings)
-            surveyed = changes or _has_coordinates(table) or error.code not in _NO_SURVEY
+            surveyed = changes or table.has_coordinates or error.code not in _NO_SURVEY
             if surveyed and error.code not in ("table_of_loads", "table_of_rates"):
                 refusals[table] = error
     # Sheets of one survey each are the epochs, and the others only sum them up.
     single = [table for table, part in parts.items() if not part.labels]
-    lists = [*filter(_has_coordinates, single)]
+    lists = [table for table in single if table.has_coordinates]
     for table, refusal in refusals.items():
-        if len(lists) < 2 or _has_coordinates(table):
+        if len(lists) < 2 or table.has_coordinates:
             raise refusal
     series = [table for table in parts if table not in single]
     chosen = next((own for own in (lists, single) if len(own) > 1), series or single)
@@ -44,12 +44,8 @@ def read_sheets(path: Path, data: bytes, options: ReadOptions) -> list[TableRows
         raise DeformonError("workbook_several_tables", file=path, sheets=sheets)
     if skipped := [table.origin.sheet for table in tables if table not in chosen]:
         note = Note("series_sheets_skipped", {"file": str(path), "sheets": skipped})
-        found[0] = found[0].having(found[0].whole.coordinates, note)
+        found[0] = found[0].having(note)
     return found
-
-
-def _has_coordinates(table: Table) -> bool:
-    return any(meaning.kind == "coordinate" for meaning in table.meanings)
 
 
 def _read(table: Table, options: ReadOptions, matrix: Path | None) -> TableRows:

@@ -1,8 +1,6 @@
 """Count a series from its initial survey, also where that has no file, row or column of its own."""
 
 import datetime as dt
-import re
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -45,7 +43,7 @@ def from_zero(parts: list[TableRows], options: SeriesReadOptions, project: Proje
     values, previous, zero = map(np.column_stack, arrays)
     cuts = np.cumsum([len(part.names) for part in own])[:-1]
     done = dict(zip(own, np.split(values, cuts), strict=True))
-    read = {part: part.having(rows, *chain(*notes)) for part, rows in done.items()}
+    read = {part: part.having(*chain(*notes), coordinates=rows) for part, rows in done.items()}
     epochs = [epoch for part in parts for epoch in read.get(part, part).epochs()]
 
     initial = min(_stated(own, "initial", options).values(), default=None)
@@ -76,15 +74,13 @@ def _with_base(base: Epoch, epochs: list[Epoch], project: Project) -> list[Epoch
     zero, start, end = (pd.DataFrame(e.coordinates, e.names) for e in (base, first, last))
     before, after = ((start - other).abs().sum().sum() for other in (zero, end))
     if before < 1e-8:
-        return [
-            base.unchecked_copy(date=first.date, source=first.source, notes=first.notes),
-            *epochs[1:],
-        ]
+        base = base.unchecked_copy(date=first.date, source=first.source, notes=first.notes)
+        return [base, *epochs[1:]]
     if project.date_of(base) or (base.date and first.date and base.date < first.date):
         return [base, *epochs]
     if len(epochs) == 1 or not (first.date and last.date and epochs[1].date):
         return [base.unchecked_copy(date=None), *epochs]
-    # Where the later mean rate leads back to zero, it bends no trend and raises no alarm on a rate.
+    # Where the later mean rate leads back to zero, it bends no trend. No rate counts from it.
     days = (last.date - first.date) / _DAY * before / max(after, 1e-9)
     days = max(min(days, _LONGEST_LEAD), (epochs[1].date - first.date) / _DAY, 1)
     date = dt.datetime.combine(first.date - round(days) * _DAY, dt.time())
@@ -97,17 +93,10 @@ def _date_by_rate(part: TableRows, steps: Floats) -> dt.datetime | None:
     assert part.schema
     table, date = part.schema.table, part.whole.date
     rates = part.schema.numbers_of("rate")
-    if (
-        not date
-        or len(rates) != 1
-        or steps.shape[1] > 1
-        or not re.search("mm/d", table.header[rates[0]])
-    ):
+    if not date or len(rates) != 1 or steps.shape[1] > 1 or "mm/d" not in table.header[rates[0]]:
         return None
-    both = pd.DataFrame(
-        {"step": steps[:, 0] * MM_PER_METRE, "rate": table.numbers(rates[0], fractional=True)}
-    )
-    step, rate = both.dropna().abs().sum()
+    both = np.abs([steps[:, 0] * MM_PER_METRE, table.numbers(rates[0], fractional=True)])
+    step, rate = both[:, ~np.isnan(both).any(axis=0)].sum(axis=1)
     days = step / rate if rate else 0
     return date - round(days) * _DAY if days > 0.5 and abs(days - round(days)) < 0.2 else None
 
@@ -147,6 +136,4 @@ def _epoch(
         names=names, coordinates=values, covariance=covariance, notes=(), **roles
     )
     codes, dates = np.zeros(len(rows), dtype=np.intp), np.array([date], NO_DATE.dtype)
-    return replace(
-        parts[0], whole=whole, names=names, codes=codes, labels=[label], dates=dates
-    ).epochs()
+    return TableRows(whole, None, names, codes, [label], dates).epochs()

@@ -13,7 +13,6 @@ from deformon.options import ReadOptions
 from deformon.readers.input_file import read_bytes
 from deformon.readers.tables.dating import read_facts, stated_days, with_days
 from deformon.readers.tables.epochs import apply_schema
-from deformon.readers.tables.header import no_table
 from deformon.readers.tables.layouts import in_long_form
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.text_file import text_grid
@@ -45,7 +44,7 @@ def read_tables(
             if error.code != "table_no_numbers":
                 raise
     if not tables:
-        raise no_table(str(file))
+        raise DeformonError("table_no_numbers", file=str(file))
     return tables
 
 
@@ -58,7 +57,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
 def read_table_epoch(path: Path, data: bytes, options: ReadOptions) -> Epoch:
     """The epoch in a table, with the full covariance that lies beside it."""
     tables = read_tables(path, options, data)
-    fitting = [t for t in tables if any(meaning.kind == "coordinate" for meaning in t.meanings)]
+    fitting = [table for table in tables if table.has_coordinates]
     schema = in_long_form(_only(fitting or tables), options)
     if schema.layout != "list":
         raise DeformonError("table_several_epochs", file=schema.table.name)
@@ -79,9 +78,6 @@ def matrix_of(table: Table) -> Path | None:
 
 def _only(tables: Sequence[Table]) -> Table:
     if len(tables) > 1:
-        raise DeformonError(
-            "workbook_several_tables",
-            file=tables[0].origin.path,
-            sheets=listed((table.origin.sheet for table in tables), 20),
-        )
+        sheets = listed((table.origin.sheet for table in tables), 20)
+        raise DeformonError("workbook_several_tables", file=tables[0].origin.path, sheets=sheets)
     return tables[0]

@@ -50,7 +50,7 @@ def _with_ref(table: Table, meanings: tuple[Meaning, ...]) -> tuple[Meaning, ...
     return tuple(
         replace(meaning, kind="point")
         if meaning.kind == "is_reference"
-        and all(m.kind != "point" or m.word in vocabulary.NAME_OR_SERIAL.split() for m in meanings)
+        and all(m.kind != "point" or m.vague for m in meanings)
         and len(set(cells := table.first_cells(column))) == len(cells) > 2
         else meaning
         for column, meaning in enumerate(meanings)

@@ -58,8 +58,11 @@ def read_coordinates(schema: Schema, options: ReadOptions) -> Coordinates:
             continue
         units[column] = unit = stated[axis] or _unstated_unit(schema, column, beside, options)
         numbers = schema.table.numbers(column, fractional=unit not in ("mm", "µm"))
-        if unit in ("mm", "cm") and not stated[axis] and "unit" in schema.table.facts:
-            _check_small_unit(schema, column, unit, numbers)
+        # A unit above a table is often meant for its displacements, beside heights in metres.
+        fact = unit in ("mm", "cm") and not stated[axis] and schema.table.facts.get("unit")
+        if fact and decimal_step(np.nan_to_num(numbers)) < 0.01:
+            label = schema.table.label(column)
+            raise DeformonError("table_unit_doubtful", place=fact.place, unit=unit, column=label)
         values[axis] = numbers if unit == "m" else numbers * metres_per(unit, schema, column)
     if not (options.crs or "crs" in schema.table.facts or any(stated.get(a) for a in "xy")):
         _check_not_degrees(schema, chosen, values)
@@ -109,12 +112,9 @@ def _chosen_columns(schema: Schema) -> dict[str, int]:
     elif len(heights) == 2:
         raise schema.rivals(schema.all("coordinate", "up")[0], schema.all("coordinate", "z")[0])
     # A rover gives the ellipsoidal height beside the one that goes with its grid.
-    spare = [
-        c
-        for c in schema.all("coordinate", "up")
-        if schema.meanings[c].word.startswith(("ell", "大地"))
-    ]
-    if len(schema.all("coordinate", "up")) > len(spare) and "latitude" not in axes:
+    ups = schema.all("coordinate", "up")
+    spare = [c for c in ups if schema.meanings[c].word.startswith(("ell", "大地"))]
+    if len(ups) > len(spare) and "latitude" not in axes:
         schema = schema.meaning(dict.fromkeys(spare, Meaning()))
     found = {axis: schema.one("coordinate", axis) for axis in axes + heights}
     if not found:
@@ -145,12 +145,8 @@ def _unstated_unit(
         return own
     if others := {own, *(unit for unit in stated.values() if unit in _METRES)} - {"m"}:
         other = min(others) if min(others) in _METRES else Phrase.of("error.table_another_unit")
-        raise DeformonError(
-            "table_unit_missing",
-            file=schema.table.name,
-            column=schema.table.label(column),
-            unit=other,
-        )
+        name, label = schema.table.name, schema.table.label(column)
+        raise DeformonError("table_unit_missing", file=name, column=label, unit=other)
     # Feet that a table mentions in passing may or may not be those of its coordinates.
     if not crs and (line := mention(FEET, schema.table.prose)):
         raise DeformonError("table_feet_mentioned", place=schema.table.origin.place(line))
@@ -159,30 +155,16 @@ def _unstated_unit(
 
 def _check_not_degrees(schema: Schema, chosen: dict[str, int], values: dict[str, Floats]) -> None:
     """Bare x and y that lie within a degree, to a millionth, come from a GIS."""
-    if chosen.keys() >= {"x", "y"}:
-        plan = np.abs(np.nan_to_num(np.column_stack([values["x"], values["y"]])))
-        plan = plan[plan.all(axis=1)]
-        if (
-            len(plan) > 1
-            and plan.max() <= 180
-            and np.ptp(plan, axis=0).max() < 1 < plan.max()
-            and decimal_step(plan) < 2e-6
-        ):
-            ways = [("longitude_deg", "latitude_deg"), ("latitude_deg", "longitude_deg")]
-            ways = [way for way in ways if plan[:, way.index("latitude_deg")].max() <= 90]
-            choices = ({chosen["x"]: x, chosen["y"]: y} for x, y in (*ways, ("x_m", "y_m")))
-            raise schema.unclear(Phrase.of("error.table_maybe_degrees"), *choices)
-
-
-def _check_small_unit(schema: Schema, column: int, unit: str, numbers: Floats) -> None:
-    """A unit above a table is often meant for its displacements, beside heights in metres."""
-    if decimal_step(np.nan_to_num(numbers)) < 0.01:
-        raise DeformonError(
-            "table_unit_doubtful",
-            place=schema.table.facts["unit"].place,
-            unit=unit,
-            column=schema.table.label(column),
-        )
+    if not chosen.keys() >= {"x", "y"}:
+        return
+    plan = np.abs(np.nan_to_num(np.column_stack([values["x"], values["y"]])))
+    plan = plan[plan.all(axis=1)]
+    close = len(plan) > 1 and np.ptp(plan, axis=0).max() < 1 < plan.max() <= 180
+    if close and decimal_step(plan) < 2e-6:
+        ways = [("longitude_deg", "latitude_deg"), ("latitude_deg", "longitude_deg")]
+        ways = [way for way in ways if plan[:, way.index("latitude_deg")].max() <= 90]
+        choices = ({chosen["x"]: x, chosen["y"]: y} for x, y in (*ways, ("x_m", "y_m")))
+        raise schema.unclear(Phrase.of("error.table_maybe_degrees"), *choices)
 
 
 def _degrees(schema: Schema, column: int, axis: str) -> tuple[str, Floats]:
@@ -206,12 +188,8 @@ def _degrees(schema: Schema, column: int, axis: str) -> tuple[str, Floats]:
     if (wrong := np.abs(degrees) > (90 if axis == "latitude" else 360)).any():
         angle = Phrase.of("error.table_latitude" if axis == "latitude" else "error.table_longitude")
         form = Phrase.of("error.table_sexagesimal") if unit == SEXAGESIMAL else unit
-        raise DeformonError(
-            "table_angle_out_of_range",
-            place=table.place(int(wrong.argmax()), column),
-            angle=angle,
-            unit=form,
-        )
+        place = table.place(int(wrong.argmax()), column)
+        raise DeformonError("table_angle_out_of_range", place=place, angle=angle, unit=form)
     return unit, degrees
 
 

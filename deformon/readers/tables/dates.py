@@ -3,7 +3,8 @@
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
@@ -90,7 +91,8 @@ def dates_within(text: str) -> Iterator[tuple[str, str]]:
             yield date, f"{text[: match.start()]} {text[match.end() :]}".strip()
 
 
-def readings_of(cell: str) -> dict[str, dt.datetime]:
+@lru_cache(maxsize=4096)
+def readings_of(cell: str) -> Mapping[str, dt.datetime]:
     """Each moment that a cell could mean, by its order; "plain" is the one that needs no asking."""
     text = unicodedata.normalize("NFKC", cell[:80]).strip()
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):

@@ -20,7 +20,7 @@ _OF_EACH_POINT = ("role", "type", "is_reference", "in_datum", "sigma")
 
 def dates_across(schema: Schema, order: str | None) -> Schema | None:
     """The schema of the long form. None if the table has another layout."""
-    key, blocks = ("", blocks) if (blocks := _repeated(schema)) else _titled(schema, order)
+    key, blocks = ("", blocks) if (blocks := _repeated(schema)) else titled_blocks(schema, order)
     if len(blocks) < 2:
         return None
     within = [column for block in blocks.values() for column in block]
@@ -36,7 +36,7 @@ def dates_across(schema: Schema, order: str | None) -> Schema | None:
     return replace(long, layout="dates across" if key else "long")
 
 
-def _titled(schema: Schema, order: str | None) -> tuple[str, Blocks]:
+def titled_blocks(schema: Schema, order: str | None) -> tuple[str, Blocks]:
     """The columns under each "date", or else under each "epoch" that is only numbered."""
     table, dated, numbered = schema.table, {}, {}
     for column, titles in enumerate(zip(table.header, table.groups, strict=True)):
@@ -63,17 +63,13 @@ def _titled(schema: Schema, order: str | None) -> tuple[str, Blocks]:
 def _title(*parts: str) -> str:
     """A column's title, and what stands beside its date unless that only names the survey."""
     own, beside = (re.sub(r"第?\d+[期次]", "", part).strip() for part in parts)
-    if not meaning_of(own).topics & {
-        "change",
-        "settlement",
-        "increment",
-    }:  # the date says it better
+    # Unless it is of a change, the date says better which survey it is.
+    if not meaning_of(own).topics & {"change", "settlement", "increment"}:
         own = without_topics(own, "initial", "previous")
     beside = without_topics(beside, "initial", "previous")
     meaning = meaning_of(beside)
-    return (
-        f"{own} {beside}" if not own or meaning.kind or meaning.topics or unit_of(beside) else own
-    )
+    telling = meaning.kind or meaning.topics or unit_of(beside)
+    return f"{own} {beside}" if telling or not own else own
 
 
 def _repeated(schema: Schema) -> Blocks:
@@ -84,7 +80,7 @@ def _repeated(schema: Schema) -> Blocks:
     counts, seen = Counter(titles), Counter[str]()
     blocks: Blocks = {}
     for column, title in enumerate(titles):
-        if title and counts[title] == counts[titles[schema.when[0]]] > 1:
+        if title and counts[title] == counts[titles[schema.day]] > 1:
             seen[title] += 1
             blocks.setdefault(str(seen[title]), {})[column] = title
     return blocks if len(seen) > 1 else {}

@@ -24,12 +24,12 @@ def stated_days(schema: Schema, options: ReadOptions) -> list[Fact]:
     table = schema.table
     if "date" in table.facts or not schema.when:
         return [table.facts["date"]] if "date" in table.facts else []
-    day, clock = schema.when
+    day = schema.day
     # Under an unknown title, a day without a time may be that on which the mark was set.
     if not schema.meanings[day].kind and ":" not in table.sample(day)[0].removesuffix("T00:00:00"):
         return []
     dated = table.take(np.asarray(table.text(day).str.contains(r"[^-–—/]")))
-    dates = np.sort(dated.dates(day, clock, options.date_order) if len(dated) else np.empty(0))
+    dates = np.sort(dated.dates(*schema.when, order=options.date_order) if len(dated) else [])
     return [Fact(str(date), table.name) for date in (*dates[:1], *dates[-1:])]
 
 

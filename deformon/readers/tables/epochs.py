@@ -16,7 +16,7 @@ from deformon.readers.tables.coordinates import Coordinates, read_coordinates
 from deformon.readers.tables.facts import epoch_keywords, kept_notes
 from deformon.readers.tables.matrix_file import read_matrix
 from deformon.readers.tables.overlooked import unused_notes
-from deformon.readers.tables.precision import Precision, read_precision, sigma0
+from deformon.readers.tables.precision import Precision, PrecisionReader, sigma0
 from deformon.readers.tables.schema import Schema
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import by_word, squeezed, unit_of
@@ -44,13 +44,13 @@ def apply_schema(schema: Schema, options: ReadOptions, matrix_file: Path | None 
     if unmeasured.any() and not unmeasured.all() and "version" not in table.facts:
         if len(named := names[unmeasured & (names != "")]):
             notes.append(Note.about("table_no_coordinates", named, file=table.name))
-        table, names = table.take(~unmeasured), names[~unmeasured]
-        schema = replace(schema, table=table)
+        schema, names = schema.take(~unmeasured), names[~unmeasured]
+        table = schema.table
         coordinates = replace(coordinates, values=coordinates.values[~unmeasured])
     if len(coordinates.columns.keys() - {"up", "along"}) == 1:
         notes.append(Note("table_one_plan_axis", {"file": table.name}))
 
-    precision = read_precision(schema, coordinates, options)
+    precision = PrecisionReader(schema, coordinates, options.sigma_unit).read()
     notes += precision.notes if precision else []
     notes += unused_notes(schema, {schema.point, *(precision.units if precision else ())})
     roles = _marks(schema, schema.all("role") or schema.all("type"), _ROLES, notes)
@@ -60,15 +60,10 @@ def apply_schema(schema: Schema, options: ReadOptions, matrix_file: Path | None 
     for keyword, kind in (("reference", "is_reference"), ("datum_points", "in_datum")):
         if marked := _marks(schema, schema.all(kind), _YES):
             keywords[keyword] = names[marked["yes"]]
-    encoding = table.origin.details.get("encoding", "utf")
-    if not (options.encoding or encoding.startswith(("utf", "ascii"))):
+    if not (options.encoding or table.origin.is_unicode):
         for name in names[~np.asarray(names.str.isascii())][:1]:
-            notes.append(
-                Note(
-                    "table_encoding",
-                    {"file": table.name, "encoding": encoding, "name": name.split(" (")[0]},
-                )
-            )
+            values = {"encoding": table.origin.details["encoding"], "name": name.split(" (")[0]}
+            notes.append(Note("table_encoding", {"file": table.name, **values}))
     if matrix_file:
         keywords["covariance"] = _scaled_matrix(table, matrix_file)
     elif precision:
@@ -176,10 +171,7 @@ def _source(
     marks = schema.all("role") or schema.all("type")
     marks += schema.all("is_reference") + schema.all("in_datum")
     uses |= {column: schema.meanings[column].kind for column in marks + schema.all("epoch")}
-    uses |= {
-        c: use for c, use in zip(schema.when or (), ("date", "time"), strict=False) if c is not None
-    }
-    uses[schema.point] = "point"
+    uses |= {**schema.when, schema.point: "point"}
     checks = [c for c in schema.all("") if schema.meanings[c].quantity in REDUNDANT]
     uses |= {c: schema.meanings[c].quantity for c in checks if schema.layout != "list"}
     titles = [title or str(column + 1) for column, title in enumerate(table.header)]
@@ -204,7 +196,7 @@ def _source(
     }
     files = (table.origin.path, matrix) if matrix else (table.origin.path,)
     described = {
-        title: table.text(column).where(table.text(column) != "").array
+        title: table.text(column, empty=None).array
         for column, title in enumerate(table.header)
         if title and column not in uses and schema.meanings[column].quantity in ("", "other")
     }

@@ -30,6 +30,11 @@ class Origin:
     def name(self) -> str:
         return str(self.path) if self.sheet is None else f"{self.path} [{self.sheet}]"
 
+    @property
+    def is_unicode(self) -> bool:
+        """Whether its encoding leaves no doubt about the letters."""
+        return self.details.get("encoding", "utf").startswith(("utf", "ascii"))
+
     def place(self, line: int) -> Phrase:
         """The start of a message about one line of a text file, or one row of a sheet."""
         if self.sheet is None:

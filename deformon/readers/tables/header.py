@@ -17,11 +17,6 @@ NUMBERED = r"(?i)(?:第|epoch|epoche|cycle|campaign|survey)?[\s_]*\d{1,4}\s*[期
 """The title of a survey that is numbered."""
 
 
-def no_table(name: str) -> DeformonError:
-    """A file or sheet without numbers. In a workbook, another sheet may hold the table."""
-    return DeformonError("table_no_numbers", file=name)
-
-
 @dataclass(frozen=True)
 class Header:
     """The top of a table.
@@ -48,7 +43,7 @@ def find_header(grid: Grid) -> Header:
     rows = grid.rows(np.arange(min(len(grid), SAMPLE_ROWS)))
     numbers = [{i for i, cell in enumerate(row) if is_number(cell)} for row in rows]
     if not any(numbers):
-        raise no_table(grid.origin.name)
+        raise DeformonError("table_no_numbers", file=grid.origin.name)
     own = _dated_rows(rows, numbers)
     best = own[0] if own else _best_row(grid, rows, numbers)
     numeric = _numeric_columns(numbers if best is None else numbers[max([best, *own]) + 1 :])
@@ -92,11 +87,8 @@ def _dated_rows(rows: list[list[str]], numbers: list[set[int]]) -> list[int]:
                 return [] if any(map(_is_dated, cells)) else own
             if label and meaning_of(label).kind not in ("point", "serial", "epoch"):
                 continue
-            if (
-                label
-                and len(set(cells)) == len(cells)
-                and not re.fullmatch(NUMBERED, "".join(cells[:1]))
-            ):
+            numbered = re.fullmatch(NUMBERED, "".join(cells[:1]))
+            if label and len(set(cells)) == len(cells) and not numbered:
                 break  # the header of an ordinary list, under a line with its period
             own += [] if numbers[below] or below == last else [below]
     return []

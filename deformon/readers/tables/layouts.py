@@ -28,7 +28,7 @@ def in_long_form(table: Table, options: ReadOptions) -> Schema:
         return points_across(schema)
     if stacked := dates_across(schema, options.date_order):
         return _items_as_columns(_with_merged_names(stacked))
-    dated = [c for c in (*(schema.when or ()), *schema.all("epoch")) if c is not None]
+    dated = [*schema.when, *schema.all("epoch")]
     if not (dated or table.skipped) or schema.likeliest_names() is None:
         return schema
     several = not dated or any((cells != cells[0]).any() for cells in map(table.filled, dated))
@@ -43,10 +43,9 @@ def with_loads(schema: Schema) -> Schema:
     table = schema.table
     if not schema.when or not (unknown := [*filter(table.decimals, schema.numbers_of(""))]):
         return schema
-    dates = table.filled(schema.when[0])
-    counts = (
-        pd.DataFrame({c: table.text(c) for c in (schema.point, *unknown)}).groupby(dates).nunique()
-    )
+    dates = table.filled(schema.day)
+    cells = pd.DataFrame({c: table.text(c) for c in (schema.point, *unknown)})
+    counts = cells.groupby(dates).nunique()
     shared = [c for c in unknown if counts[c].max() == 1 < counts[schema.point].max()]
     return schema.meaning({c: replace(schema.meanings[c], quantity="load") for c in shared})
 
@@ -55,9 +54,8 @@ def _with_merged_names(schema: Schema) -> Schema:
     """Where many rows have no name, each point's is merged over its rows."""
     if (schema.table.text(schema.point) == "").mean() < 0.3:
         return schema
-    return schema.plus(
-        "point", pa.array(schema.table.filled(schema.point).array, TEXT), Meaning("point")
-    )
+    names = schema.table.filled(schema.point)
+    return schema.plus("point", pa.array(names.array, TEXT), Meaning("point"))
 
 
 def _items_as_columns(schema: Schema) -> Schema:
@@ -71,17 +69,15 @@ def _items_as_columns(schema: Schema) -> Schema:
             break
     else:
         return schema
-    keys = [schema.point, *(c for c in schema.when or () if c is not None), *schema.all("epoch")]
+    keys = [schema.point, *schema.when, *schema.all("epoch")]
     codes = pd.MultiIndex.from_arrays([table.filled(c) for c in keys]).factorize()[0]
     if pd.MultiIndex.from_arrays([codes, items]).has_duplicates:
         return schema
     spent = dict.fromkeys([column, *values, *schema.all("unit")], Meaning("left out"))
-    long = replace(schema.meaning(spent), table=table.take(np.unique(codes, return_index=True)[1]))
+    long = schema.meaning(spent).take(np.unique(codes, return_index=True)[1])
     for item in items.unique():
         rows = pd.Series(np.flatnonzero(items == item), codes[items == item])
-        cells = table.cells[values[0]].take(
-            pa.array(rows.reindex(range(len(long.table))), pa.int64())
-        )
+        cells = table.cells[values[0]].take(pa.array(rows.reindex(np.unique(codes)), pa.int64()))
         units = [unit_of(table.cells[c][rows.iloc[0]].as_py()) for c in schema.all("unit")]
         unit = meaning_of(item).unit or next(iter(units), schema.unit(values[0]))
         long = long.plus(item, cells.fill_null(""), replace(meaning_of(item), unit=unit))

@@ -11,7 +11,14 @@ from deformon.language import Phrase
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.grid import TEXT
 from deformon.readers.tables.schema import Schema
-from deformon.readers.tables.stacking import NO_MOVEMENT, Blocks, is_mean, left_out, stacked
+from deformon.readers.tables.stacking import (
+    NO_MOVEMENT,
+    Blocks,
+    is_mean,
+    left_out,
+    may_be_a_point,
+    stacked,
+)
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, is_total, meaning_of
 from deformon.readers.tables.values import refuse_loads
@@ -19,7 +26,6 @@ from deformon.survey.errors import DeformonError
 
 _MEASURED = ("coordinate", *vocabulary.PRECISION, "sd_position", "major", "minor", "azimuth")
 _LARGEST_STEP = 0.05  # metres; what a height may move from each survey to the next, unasked
-_NUMBERING = vocabulary.NAME_OR_SERIAL.split()
 _POINT_AND_QUANTITY = (
     r"(?P<name>.+?)[\s_.:-]+(?P<what>\D.*)",
     r"(?P<what>.+)[\s_.:]+(?P<name>\S+)",
@@ -29,8 +35,8 @@ _POINT_AND_QUANTITY = (
 
 def has_names(schema: Schema) -> bool:
     """Whether a table with a column of dates has one of points. A point may be called BM."""
-    table, (day, _) = schema.table, schema.when or (0, None)
-    titled = [c for c in schema.all("point") if schema.meanings[c].word not in _NUMBERING]
+    table, day = schema.table, schema.day
+    titled = [c for c in schema.all("point") if not schema.meanings[c].vague]
     if any(column == 0 or not table.decimals(column) for column in titled):
         return True
     column = schema.likeliest_names()
@@ -50,37 +56,46 @@ def has_names(schema: Schema) -> bool:
 def sorted_columns(schema: Schema) -> tuple[list[int], list[int], list[int]]:
     """The numbers beside a column of dates: those of points, loads, and counts or means.
 
-    A title may say which. One with a digit is a point's name. One without has to fit in: points
-    share a unit, have decimals alike, and vary alike, and none is the mean of the others.
+    A title may say which, unless the numbers contradict it. One with a digit is a point's name.
+    One without has to fit in: points share a unit, and none is the mean of the others.
     """
     table, meanings = schema.table, schema.meanings
-    spared = {*(schema.when or ()), *schema.all("left out"), *schema.all("epoch")}
+    spared = {*schema.when, *schema.all("left out"), *schema.all("epoch")}
     numeric = [c for c in range(len(meanings)) if c not in spared and table.is_numeric(c)]
-    counts = [c for c in numeric if meanings[c].word in _NUMBERING and not table.decimals(c)]
-    rest = [
-        c for c in numeric if meanings[c].quantity in NO_MOVEMENT[1:] or is_total(table.header[c])
-    ]
-    rest += counts + schema.all("serial")
-    points = [c for c in numeric if c not in rest and meanings[c].quantity != "load"]
-    named = {c for c in points if meanings[c].given or re.search(r"\d", table.header[c])}
+    totals = [c for c in numeric if is_total(table.header[c])] + schema.all("serial")
+    totals += [c for c in numeric if meanings[c].vague and not table.decimals(c)]
+    titled = {c for c in numeric if meanings[c].quantity in NO_MOVEMENT}
+    plain = {*numeric} - {*totals, *titled}
+    units = {*map(schema.unit, plain)} if not all(_is_quantity(meanings[c]) for c in plain) else ()
+    fitting = {c for c in titled - {*totals} if schema.unit(c) in units and not meanings[c].given}
+    fitting = {c for c in fitting if may_be_a_point(table.header[c], table.sample(c))}
+    points = sorted(plain | fitting)
+    rest = totals + [c for c in titled - fitting if meanings[c].quantity != "load"]
+    named = {c for c in plain if meanings[c].given or re.search(r"\d", table.header[c])}
     if words := {c for c in points if c not in named and not _is_quantity(meanings[c])}:
-        unit = Counter(map(schema.unit, named)).most_common(1)
         values = {c: table.numbers(c, fractional=True) for c in points}
         steps = {c: np.abs(np.diff(v[~np.isnan(v)])).sum() / len(v) for c, v in values.items()}
+        usual = Counter(map(schema.unit, named or points)).most_common(1)[0][0]
+        alike = {c for c in words if usual and schema.unit(c) == usual}
         whole = {c for c in points if steps[c] and not np.nansum(values[c] % 1)}
-        odd = whole if 2 * len(whole) <= len(points) else set()
-        odd |= {c for c in words if unit and schema.unit(c) != unit[0][0]}
-        points = [column for column in points if column not in odd & words]
+        whole = whole & words if 2 * len(whole) <= len(points) else set()
+        odd = (whole - alike) | {c for c in words if named and schema.unit(c) != usual}
+        points = [column for column in points if column not in odd]
         if is_mean(table.header[points[-1]], np.array([values[c] for c in points])):
             rest.append(points.pop())
-        # Among changes, any number could be one. Among heights, a load varies far more.
+        # Among changes, any number could be a load. Among heights, one varies far more, and rises.
         changes = all(np.nanmin(np.abs(values[c])) <= steps[c] for c in named)
         largest = max((steps[column] for column in named), default=0)
         unknown = {c for c in words if len(meanings[c].word) > 3 and not meanings[c].kind}
-        wild = {c for c in unknown if changes or steps[c] > max(10 * largest, _LARGEST_STEP)}
-        if largest and (doubtful := sorted(wild & {*points})):
-            cause = Phrase.of("error.table_maybe_load", column=table.label(doubtful[0]))
-            raise schema.unclear(cause, *(dict.fromkeys(doubtful, w) for w in ("load", "reading")))
+        lively = {c for c in words if steps[c] > max(10 * largest, _LARGEST_STEP)}
+        sinking = {c for c in words if table.decimals(c) > 2 and not any(np.diff(values[c]) > 0)}
+        wild = unknown if changes else (unknown & lively) - sinking
+        doubtful = (wild if largest else set()) | whole | (fitting & lively)
+        # Rain and fill may have the points' unit, but never fall below zero.
+        doubtful -= {c for c in alike - fitting if np.nanmin(values[c]) < 0}
+        if asked := sorted(doubtful & {*points}):
+            cause = Phrase.of("error.table_maybe_load", column=table.label(asked[0]))
+            raise schema.unclear(cause, *(dict.fromkeys(asked, w) for w in ("load", "reading")))
     return points, sorted({*numeric} - {*points, *rest}), rest
 
 
@@ -108,8 +123,7 @@ def points_across(schema: Schema) -> Schema:
         blocks[name] = {column: f"{title} [{unit}]" if unit else title}
     unused = {*points, *loads, *rest} - {c for block in blocks.values() for c in block}
     schema = left_out(schema, [table.header[column] for column in sorted(unused)])
-    when = zip(schema.when or (), ("date", "time"), strict=True)
-    shared = {column: Meaning(kind) for column, kind in when if column is not None}
+    shared = {column: Meaning(kind) for column, kind in schema.when.items()}
     return replace(stacked(schema, "point", blocks, shared), layout="points across")
 
 
@@ -142,8 +156,8 @@ def _is_one_station(schema: Schema, points: list[int]) -> bool:
 
 def _shares_dates(schema: Schema) -> bool:
     """Whether many rows have the date of another, as those of several points do."""
-    day, clock = schema.when or (0, None)
-    return clock is None and schema.table.filled(day).nunique() < 0.7 * len(schema.table)
+    table = schema.table
+    return len(schema.when) == 1 and table.filled(schema.day).nunique() < 0.7 * len(table)
 
 
 def _is_quantity(meaning: Meaning) -> bool:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtri
 
 from deformon.arrays import Floats
 from deformon.language import Phrase
-from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
 from deformon.readers.tables.coordinates import Coordinates, metres_per
 from deformon.readers.tables.ellipses import read_azimuths, sigmas_and_correlation
@@ -54,13 +53,6 @@ class Precision:
         return blocks
 
 
-def read_precision(
-    schema: Schema, coordinates: Coordinates, options: ReadOptions
-) -> Precision | None:
-    """Gather each axis's precision from whichever columns give it. None if none does."""
-    return _Reader(schema, coordinates, options.sigma_unit).read()
-
-
 def sigma0(table: Table) -> float:
     """The standard deviation of unit weight that scales cofactors, in metres."""
     if not (fact := table.facts.get("sigma0")):
@@ -72,7 +64,9 @@ def sigma0(table: Table) -> float:
     return value
 
 
-class _Reader:
+class PrecisionReader:
+    """Gathers each axis's precision from whichever columns give it."""
+
     def __init__(self, schema: Schema, coordinates: Coordinates, sigma_unit: str | None) -> None:
         self.schema, self.table = schema, schema.table
         self.coordinates, self.sigma_unit = coordinates, sigma_unit
@@ -84,6 +78,7 @@ class _Reader:
         self.plan = [axis for axis in axes if axis in _PLAN]
 
     def read(self) -> Precision | None:
+        """None if no column gives any."""
         found, entries = self.found, self._entries()
         for axis in found.axes:
             for kind in ("sigma", "variance", "cofactor"):
@@ -133,8 +128,7 @@ class _Reader:
 
     def _take_sigma(self, axis: str, kind: str, column: int) -> None:
         if kind == "sigma":
-            values, scale = self._lengths(column, dimensions=1)
-            self.found.sigmas[axis] = values * scale
+            self.found.sigmas[axis] = self._lengths(column)
         else:
             squares = self._squares(kind, column)
             self.found.sigmas[axis] = np.copysign(np.sqrt(np.abs(squares)), squares)
@@ -157,7 +151,7 @@ class _Reader:
 
     def _check_position_error(self, column: int, expected: Floats, pair: str) -> None:
         """An "sxy" is √(sx² + sy²) in some lists, but a covariance or its root in others."""
-        values = np.multiply(*self._lengths(column, dimensions=1))
+        values = self._lengths(column)
         if (np.abs(values - expected) > 0.2 * expected).any():
             cause = Phrase.of("error.table_covariance_ambiguous", column=self.table.label(column))
             raise self.schema.unclear(cause, {column: f"cov_{pair}"}, {column: "-"})
@@ -168,7 +162,7 @@ class _Reader:
         pair = (min(self.plan), max(self.plan))
         if not all(parts) or pair in self.found.correlations:
             return
-        major, minor = (np.multiply(*self._lengths(c[0], dimensions=2)) for c in parts[:2])
+        major, minor = (self._lengths(c[0], dimensions=2) for c in parts[:2])
         if (wrong := (minor < 0) | (major < minor)).any():
             raise DeformonError(
                 "table_ellipse_impossible", place=self.table.place(int(wrong.argmax()))
@@ -187,8 +181,7 @@ class _Reader:
         """Mp = √(sx² + sy²), shared equally for want of anything better."""
         if not self.found.sigmas.keys() & set(self.plan):
             for column in self.schema.all("sd_position")[:1]:
-                values, scale = self._lengths(column, dimensions=1)
-                self.found.sigmas |= dict.fromkeys(self.plan, values * scale / np.sqrt(2))
+                self.found.sigmas |= dict.fromkeys(self.plan, self._lengths(column) / np.sqrt(2))
                 self._note("table_point_error", column)
 
     def _take_common_sigma(self, column: int | None) -> None:
@@ -202,15 +195,13 @@ class _Reader:
         title = self.table.header[column] or str(column + 1)
         self.found.notes.append(Note(code, {"file": self.table.name, "column": title}))
 
-    def _lengths(self, column: int, dimensions: int) -> tuple[Floats, float]:
-        """A column's numbers, and the factor that makes them one sigma in metres."""
+    def _lengths(self, column: int, dimensions: int = 1) -> Floats:
+        """A column's numbers as one sigma in metres."""
         values = self._numbers(column)
         scale = self._unit_size(column, values, power=1)
-        if (level := self.schema.meanings[column].confidence) is None:
-            return values, scale
-        if dimensions == 2:
-            return values, scale / np.sqrt(-2 * np.log(1 - level))
-        return values, scale / float(ndtri((1 + level) / 2))
+        if (level := self.schema.meanings[column].confidence) is not None:
+            scale /= float(np.sqrt(chdtri(dimensions, 1 - level)))
+        return values * scale
 
     def _squares(self, kind: str, column: int) -> Floats:
         values = self._numbers(column)

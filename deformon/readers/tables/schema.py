@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from deformon.arrays import Integers, Mask
 from deformon.language import Phrase
 from deformon.options import ReadOptions
 from deformon.readers.tables import vocabulary
@@ -17,7 +18,6 @@ from deformon.survey.errors import DeformonError, listed
 from deformon.survey.notes import Note
 
 _LEFT_OUT = ("", "-", "_", "skip", "ignore")
-_VAGUE_NAMES = vocabulary.NAME_OR_SERIAL.split()
 _NAME_WORDS = vocabulary.TITLES["point"].split()
 
 
@@ -41,11 +41,8 @@ class Schema:
 
     def all(self, kind: str, *axes: str) -> list[int]:
         """The columns of a kind; if axes are given, those about one of them."""
-        return [
-            column
-            for column, meaning in enumerate(self.meanings)
-            if meaning.kind == kind and (not axes or set(axes) & set(meaning.axes))
-        ]
+        found = [column for column, meaning in enumerate(self.meanings) if meaning.kind == kind]
+        return [c for c in found if {*axes} & {*self.meanings[c].axes}] if axes else found
 
     def numbers_of(self, *quantities: str) -> list[int]:
         """The columns of numbers that are of no kind, and of one of these quantities."""
@@ -62,14 +59,18 @@ class Schema:
         """The schema with other meanings for some columns."""
         return replace(self, meanings=tuple(changed.get(c, m) for c, m in enumerate(self.meanings)))
 
+    def take(self, rows: Integers | Mask) -> "Schema":
+        """The schema of some of the rows."""
+        return replace(self, table=self.table.take(rows))
+
+    def noting(self, *notes: Note) -> "Schema":
+        return replace(self, notes=(*self.notes, *notes))
+
     def plus(self, title: str, cells: Cells, meaning: Meaning) -> "Schema":
         """The schema with one more column. It alone holds the names or the dates, if it does."""
-        table = self.table
+        own = self.table
         table = replace(
-            table,
-            header=(*table.header, title),
-            groups=(*table.groups, ""),
-            cells=(*table.cells, cells),
+            own, header=(*own.header, title), groups=(*own.groups, ""), cells=(*own.cells, cells)
         )
         rivals = self.all(meaning.kind) if meaning.kind not in ("", "coordinate") else []
         others = self.meaning(dict.fromkeys(rivals, Meaning("left out")))
@@ -83,20 +84,12 @@ class Schema:
         for column in self.all("unit") + self.all("system"):
             cells = {*self.table.text(column).unique()} - {""}
             if column in self.all("system"):
-                cells = {
-                    part
-                    for cell in cells
-                    for part in re.findall(r"\(([^()]+)\)", cell)
-                    if unit_of(part)
-                }
+                cells = {*filter(unit_of, re.findall(r"\(([^()]+)\)", " ".join(cells)))}
             elif all("load" in topics_of(cell) for cell in cells or [""]):
                 raise DeformonError("table_of_loads", file=self.table.name, what=listed(cells))
             if len(units := {*map(unit_of, cells)}) > 1:
-                raise DeformonError(
-                    "table_units_mixed",
-                    place=self.table.place(None, column),
-                    units=listed(sorted(cells)),
-                )
+                place = self.table.place(None, column)
+                raise DeformonError("table_units_mixed", place=place, units=listed(sorted(cells)))
             if unit := next(iter(units), None):
                 return unit
         return None
@@ -114,9 +107,7 @@ class Schema:
         advice = self._option(choices[-1])
         for choice in choices[-2::-1]:
             advice = Phrase.of("error.table_either", one=self._option(choice), other=advice)
-        legible = "".join(self.table.header).isascii() or "utf" in self.table.origin.details.get(
-            "encoding", "utf"
-        )
+        legible = "".join(self.table.header).isascii() or self.table.origin.is_unicode
         hint = "" if legible else Phrase.of("error.table_titles_garbled")
         return DeformonError(
             "table_columns_unclear", file=self.table.name, cause=cause, advice=advice, hint=hint
@@ -138,15 +129,9 @@ class Schema:
     def _option(self, choice: Mapping[int, str]) -> Phrase:
         header = self.table.header
         if self.entries or any(header):
-            plain = {
-                c
-                for c in choice
-                if header.count(header[c]) == 1 and re.fullmatch(r'[^,"$`!]+', header[c])
-            }
-            words = [
-                *self.entries,
-                *(f"{header[c] if c in plain else c + 1}={w}" for c, w in choice.items()),
-            ]
+            plain = {t for t in header if header.count(t) == 1 and re.fullmatch(r'[^,"$`!]+', t)}
+            keys = [title if title in plain else c for c, title in enumerate(header, 1)]
+            words = [*self.entries, *(f"{keys[c]}={word}" for c, word in choice.items())]
         else:
             words = [choice.get(column, "-") for column in range(max(choice) + 1)]
         if re.fullmatch(r"\w[\w,=-]*", text := ",".join(words)):
@@ -159,15 +144,15 @@ class Schema:
         if (column := self.likeliest_names()) is None:
             raise DeformonError("table_no_names", file=self.table.name)
         meaning = self.meanings[column]
-        if not meaning.given and (meaning.kind != "point" or meaning.word in _VAGUE_NAMES):
+        if not meaning.given and (meaning.kind != "point" or meaning.vague):
             unknown = [c for c in self.all("") if c != column and self.table.header[c]]
             if self._only_counts(column) and (rivals := [*filter(self._could_name, unknown)]):
                 raise self.rivals(column, rivals[0], "point")
         return column
 
     @cached_property
-    def when(self) -> tuple[int, int | None] | None:
-        """The column of dates and that of times of day. Dates are known by their cells too."""
+    def when(self) -> dict[int, str]:
+        """The "date" column, and then the "time" of day if any. Dates are known by their cells."""
         table, times = self.table, self.all("time")
         dated = [c for c in times + self.all("epoch") if any(map(is_date, table.sample(c, 1)))]
         # "Datum" may be the geodetic one, and "Time" a time of day alone.
@@ -176,12 +161,19 @@ class Schema:
         ]
         unknown = [c for c in self.all("") if not self.meanings[c].aside]
         dates = dates or dated or [*filter(self.holds_dates, unknown)]
-        clocks = [c for c in times if c not in dated]
-        for column in {dates[0] + 1} & {*unknown} if dates else ():
-            clocks += [column] * bool(
-                re.fullmatch(r"\d\d?(:\d\d)+", "".join(table.sample(column, 1)))
-            )
-        return (dates[0], next(iter(clocks), None)) if dates else None
+        if not dates:
+            return {}
+        clocks = [c for c in times if c not in dated] + [
+            c
+            for c in {dates[0] + 1} & {*unknown}
+            if re.fullmatch(r"\d\d?(:\d\d)+", "".join(table.sample(c, 1)))
+        ]
+        return {dates[0]: "date"} | dict.fromkeys(clocks[:1], "time")
+
+    @property
+    def day(self) -> int:
+        """The column of dates, of a table that has one."""
+        return next(iter(self.when))
 
     def holds_dates(self, column: int) -> bool:
         cells = self.table.sample(column, 3)
@@ -193,7 +185,7 @@ class Schema:
             words = [self.meanings[column].word for column in named]
             ranks = [_NAME_WORDS.index(word) if word in _NAME_WORDS else 0 for word in words]
             return named[ranks.index(min(ranks))]
-        before = [*self.all("serial"), *self.all("epoch"), *(self.when or ())]
+        before = [*self.all("serial"), *self.all("epoch"), *self.when]
         first = next((c for c in range(len(self.meanings)) if c not in before), 0)
         if not (self.meanings[first].kind or all(map(has_decimals, self.table.sample(first)))):
             return first
@@ -234,11 +226,7 @@ def infer_schema(table: Table, options: ReadOptions) -> Schema:
 
 
 def _no_header(own: Schema) -> DeformonError:
-    table, known = own.table, {}
-    if own.when:
-        known = {
-            c: word for c, word in zip(own.when, ("date", "time"), strict=True) if c is not None
-        }
+    table, known = own.table, dict(own.when)
     rest = [column for column in range(len(table.header)) if column not in known]
     measured = [c for c in rest if table.decimals(c)] or rest[1:]
     known |= dict.fromkeys([column for column in rest if column not in measured][:1], "point")

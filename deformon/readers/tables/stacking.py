@@ -11,7 +11,7 @@ import pyarrow as pa
 from deformon.arrays import Floats
 from deformon.options import ReadOptions
 from deformon.readers.tables.grid import TEXT
-from deformon.readers.tables.numbers import is_blank, is_number
+from deformon.readers.tables.numbers import has_decimals, is_blank, is_number
 from deformon.readers.tables.schema import Schema, infer_schema
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, is_total, meaning_of, topics_of, unit_of
@@ -73,20 +73,37 @@ def without_totals(schema: Schema, across: Sequence[int] = ()) -> Schema:
     for row in np.flatnonzero(np.isin(codes, words)) if across else ():
         name, cells = names[codes[row]], [table.cells[c][row].as_py() for c in across]
         numbers = [is_number(cell) for cell in cells if not is_blank(cell)]
-        odd[row] |= 2 * sum(numbers) < len(numbers) or bool(topics_of(name) & {*NO_MOVEMENT})
+        titled = bool(topics_of(name) & {*NO_MOVEMENT}) and not may_be_a_point(name, cells)
+        odd[row] |= 2 * sum(numbers) < len(numbers) or titled
     if across and not odd[-1] and codes[-1] in words:
         kept = table.take(~odd)
         values = np.array([kept.numbers(c, fractional=True) for c in across if kept.is_numeric(c)])
         odd[-1] = is_mean(names[codes[-1]], values.T)
     if not odd.any() or odd.all():
         return schema
-    return left_out(replace(schema, table=table.take(~odd)), names[np.unique(codes[odd])].tolist())
+    return left_out(schema.take(~odd), names[np.unique(codes[odd])].tolist())
+
+
+def may_be_a_point(name: str, cells: Sequence[str]) -> bool:
+    """Whether the numbers under a name with a load's word, as "Reservoir wall", are a point's.
+
+    They are written to the millimetre, or only sink. If the name is that word alone, they must
+    also stay within a decimetre.
+    """
+    meaning, written = meaning_of(name), [cell for cell in cells if has_decimals(cell)]
+    values = [float(cell.replace(",", ".").replace("−", "-")) for cell in written]
+    if meaning.quantity == "rate" or len(set(values)) < 2:
+        return False
+    fine = any(re.search(r"[.,]\d{3}", cell) for cell in written)
+    if meaning.rest:
+        return fine or max(values) <= 0
+    return fine and not meaning.unit and max(values) - min(values) < 0.1
 
 
 def left_out(schema: Schema, titles: list[str]) -> Schema:
     """The schema with a note on the rows or columns that are no points, if there are any."""
     note = Note("table_no_points", {"file": schema.table.name, "titles": titles})
-    return replace(schema, notes=(*schema.notes, note)) if titles else schema
+    return schema.noting(note) if titles else schema
 
 
 def is_mean(name: str, values: Floats) -> bool:

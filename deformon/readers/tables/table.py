@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -108,19 +109,21 @@ class Table:
         """What messages call the table: its file, and its sheet."""
         return self.origin.name
 
-    @property
+    @cached_property
     def meanings(self) -> tuple[Meaning, ...]:
         """What the vocabulary makes of each title."""
         return tuple(map(meaning_of, self.header, self.groups))
+
+    @property
+    def has_coordinates(self) -> bool:
+        return any(meaning.kind == "coordinate" for meaning in self.meanings)
 
     def index(self, column: int | str) -> int:
         """A column's index. A title matches exactly, or else up to case, spacing and unit."""
         if not isinstance(column, str):
             return column
         for spelling in (str, squeezed, lambda title: meaning_of(title).word):
-            found = [
-                i for i, title in enumerate(self.header) if spelling(title) == spelling(column)
-            ]
+            found = [i for i, own in enumerate(self.header) if spelling(own) == spelling(column)]
             if len(found) == 1:
                 return found[0]
             if found:
@@ -145,13 +148,12 @@ class Table:
 
     def take(self, rows: Sequence[int] | Integers | Mask) -> "Table":
         """Some of the rows, by their indices or a mask."""
-        chosen = np.asarray(rows)
-        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp)
+        indices = np.arange(len(self))[rows]
         cells = tuple(column.take(indices) for column in self.cells)
         return replace(self, cells=cells, lines=self.lines[indices])
 
-    def text(self, column: int | str) -> pd.Index:
-        """A column as names or labels: trimmed, and with accents in their composed form."""
+    def text(self, column: int | str, empty: str | None = "") -> pd.Index:
+        """A column as names or labels, with accents composed, and `empty` for an empty cell."""
         cells = self.cells[self.index(column)]
         if not pc.all(pc.string_is_ascii(cells)).as_py():
             # Arrow before version 26 takes accents apart when asked to compose them.
@@ -160,6 +162,8 @@ class Table:
             cells = pc.replace_substring_regex(cells, r"^'(\s*[=+\-@])", r"\1")
         if "names" in self.facts:
             cells = pa.array([unquote(cell) for cell in cells.to_pylist()], TEXT)
+        if empty != "":
+            cells = pc.if_else(pc.equal(cells, ""), pa.scalar(empty, TEXT), cells)
         return pd.Index(pd.array(cells, dtype=_TEXT_TYPE), copy=False)
 
     def first_cells(self, column: int) -> list[str]:
@@ -219,10 +223,10 @@ class Table:
             return texts
         return texts.take(np.maximum.accumulate(np.where(blank, 0, np.arange(len(texts)))))
 
-    def dates(self, day: int, clock: int | None = None, order: str | None = None) -> np.ndarray:
-        """Each row's moment as datetime64, with the time of day from another column if any."""
+    def dates(self, day: int, *clocks: int, order: str | None = None) -> np.ndarray:
+        """Each row's moment as datetime64, from a column of days and perhaps one of times."""
         texts = self.filled(day)
-        if clock is not None:
+        for clock in clocks:
             texts = texts.str.removesuffix("T00:00:00") + " " + self.filled(clock)
         codes, distinct = texts.factorize()[0], texts.unique()
         with suppress(pa.ArrowInvalid):  # ISO 8601, which is a hundred times faster

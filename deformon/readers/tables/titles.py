@@ -36,9 +36,11 @@ def _pattern(word: str) -> str:
     return f"(?<![a-zà-ž]){word.replace('_', '[ _/-]?')}(?![a-zà-ž]{numbered})"
 
 
-_TOPICS = by_word(vocabulary.TOPICS)
-_TOPIC_WORDS = sorted(_TOPICS, key=len, reverse=True)
-_TOPIC = re.compile("|".join(f"({_pattern(word)})" for word in _TOPIC_WORDS))
+_TOPICS = {word.replace("_", ""): topic for word, topic in by_word(vocabulary.TOPICS).items()}
+# A length by anything is a rate, as mm/d and mm/mois are, unless it spells out a date.
+_BY_TIME = r"(?<![a-z/])[cm]m ?/(?!dd|yy|jj|aa|tt)[^\W\d]+"
+_WORDS = sorted(by_word(vocabulary.TOPICS), key=len, reverse=True)
+_TOPIC = re.compile("|".join([_BY_TIME, *map(_pattern, _WORDS)]))
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ class Meaning:
     topics: frozenset[str] = frozenset()
     rest: str = ""
     given: bool = False
+
+    @property
+    def vague(self) -> bool:
+        """Whether it is a title such as "No.", which may stand over names or over row numbers."""
+        return self.word in vocabulary.NAME_OR_SERIAL.split()
 
     @property
     def aside(self) -> bool:
@@ -142,10 +149,10 @@ def topics_of(text: str) -> frozenset[str]:
     >>> sorted(topics_of("累计沉降量(mm)")), sorted(topics_of("Water level"))
     (['cumulative', 'settlement'], ['load'])
     """
-    words = [_TOPIC_WORDS[(match.lastindex or 1) - 1] for match in _TOPIC.finditer(_folded(text))]
+    words = [re.sub("[ _/-]", "", word) for word in _TOPIC.findall(_folded(text))]
     # A phrase such as 本次沉降 holds another word.
-    words += [w[2:4] for w in words if _TOPICS[w] == "increment" and w[2:4] in _TOPICS]
-    return frozenset(_TOPICS[word] for word in words)
+    words += [w[2:4] for w in words if _TOPICS.get(w) == "increment" and w[2:4] in _TOPICS]
+    return frozenset(_TOPICS.get(word, "rate") for word in words)
 
 
 def without_topics(text: str, *keys: str) -> str:
@@ -161,7 +168,7 @@ def _with_quantity(found: Meaning, text: str) -> Meaning:
     topics, rest = topics_of(text), squeezed(_TOPIC.sub("", text))
     for filler in (*_FILLERS, "量", "观测", "survey"):
         rest = rest.replace(filler, "")
-    if not topics:
+    if topics <= {"period"}:
         return replace(found, rest=found.word)
     axis = (_axis(rest) or [""])[0]
     if axis in ("up", "z") and rest not in ("vertical", "垂直", "竖向"):
@@ -246,7 +253,8 @@ def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
         return _PRECISION[word], ()
     for first, second in _halves(word):
         # One letter counts only in front: "sx" is a sigma, but "xs" may be anything.
-        for marker, rest in ((first, second), (second, first))[: 1 + _is_word(second)]:
+        is_word = len(second) > 1 or not second.isascii()
+        for marker, rest in ((first, second), (second, first))[: 1 + is_word]:
             if not (kind := _PRECISION.get(marker)):
                 continue
             pairs = [(_AXES[a], _AXES[b]) for a, b in _halves(rest) if a in _AXES and b in _AXES]
@@ -262,10 +270,6 @@ def _precision(word: str) -> tuple[str, tuple[str, ...]] | None:
     # "高程中误差Mh" says the same thing twice.
     twice = re.fullmatch(r"(.*[^\x00-\x7f])([a-z]+)", word)
     return _precision(twice[2]) if twice and _precision(twice[1]) else None
-
-
-def _is_word(marker: str) -> bool:
-    return len(marker) > 1 or not marker.isascii()
 
 
 def _halves(word: str) -> list[tuple[str, str]]:

@@ -101,10 +101,8 @@ def _with_proven_heights(schema: Schema, order: Integers) -> Schema:
 
 def _value_columns(schema: Schema, *, in_series: bool) -> dict[str, int]:
     """For each axis without a coordinate, the column that says most. "" is an unknown axis."""
-    meanings, taken = (
-        schema.meanings,
-        {schema.meanings[c].axes[0] for c in schema.all("coordinate")},
-    )
+    meanings = schema.meanings
+    taken = {meanings[c].axes[0] for c in schema.all("coordinate")}
     if taken and not in_series:
         return {}
     found = schema.numbers_of(*_BEST_FIRST)
@@ -135,7 +133,8 @@ def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers 
     table, own, given = schema.table, schema.meanings[column], _given(options)
     unit = schema.unit(column) or schema.unit_by_column() or given.unit
     stated = unit or unit_of(getattr(table.facts.get("unit"), "text", ""))
-    if (coarse := table.decimals(column) < 3) and not stated:  # no levelled heights in metres
+    coarse = table.decimals(column) < 3  # no levelled heights in metres
+    if headed := coarse and not stated:
         unit = stated = _unit_mentioned(table)
     rows = slice(None) if order is None else order
     numbers = table.numbers(column, fractional=stated not in ("mm", "µm"))
@@ -147,25 +146,30 @@ def _settled(schema: Schema, column: int, options: ReadOptions, order: Integers 
 
     subject, sort = _subject(table), said_of(table, {"cumulative"}, {"increment"}) & {*CHANGES}
     quantity = next((q for q in (own.quantity, given.quantity) if q in CHANGES), "")
-    spoken_of = bool(subject or sort or getattr(options, "positive", None) == "down")
     axes = own.axes or given.axes or (("along",) if subject == {"along"} else ("up",))
+    directed, positive = bool(own.axes or given.axes), getattr(options, "positive", None)
+    # A few millimetres under a heading, in any language, are changes. A width is a reading.
+    as_changes = bool(sort or subject or positive == "down" or (headed and not directed))
+    about = (own.topics | said_of(table, {"width"}, {"change"})) & {"width", "change"}
+    readings = given.kind or (axes == ("along",) and about == {"width"} and not sort)
     may_be_readings = own.quantity == "reading" and not quantity
-    if may_be_readings and (given.kind or not _are_changes(values, stated, spoken_of=spoken_of)):
+    if may_be_readings and (readings or not _are_changes(values, stated, if_small=as_changes)):
         _refuse_zeros_among_heights(table, values * METRES_PER_UNIT.get(stated or "m", 1))
         if not stated and (axes == ("along",) or (coarse and step > 0.15 and not given.kind)):
             raise _asked(schema, options, unit="mm")
+        if stated in ("mm", "cm") and not (directed or subject):
+            schema = schema.noting(Note("table_heights_assumed", {"file": table.name}))
         return schema.meaning({column: replace(own, kind="coordinate", axes=axes, unit=unit)})
     if order is None:
         raise DeformonError("table_of_changes", file=table.name)
-    if not quantity and said_of(table, {"rate"}, {*CHANGES}) & {"rate", "other", *CHANGES} == {
-        "rate"
-    }:
+    told = said_of(table, {"rate"}, {*CHANGES}) & {"rate", "other", *CHANGES}
+    if not quantity and told == {"rate"}:
         raise DeformonError("table_of_rates", file=table.name)
-    if not quantity and len(sort) < 2 and "current" not in own.topics:
+    if not quantity and len(sort) < 2 and not own.topics & {"current", "period"}:
         quantity = min(sort, default="" if _may_be_increments(values) else "cumulative")
+        quantity = "" if quantity == "cumulative" and _hints_at_increments(table) else quantity
     unit = stated or _unit_mentioned(table)
     changes = replace(own, kind="coordinate", axes=axes, unit=unit, quantity=quantity)
-    directed = bool(own.axes or given.axes)
     return _signed(schema.meaning({column: changes}), changes, values, options, directed=directed)
 
 
@@ -184,12 +188,11 @@ def _signed(
     upwards = {"up", "heave"} & (changes.topics | _given(options).topics)
     if not signs and (upwards or values.max() <= -values.min()):
         signs = {"up"}
-        note = Note("table_direction_assumed", {"file": table.name})
-        schema = schema if directed or subject else replace(schema, notes=(*schema.notes, note))
+        if not (directed or subject):
+            schema = schema.noting(Note("table_direction_assumed", {"file": table.name}))
     either = vertical and "along" in subject and not (directed or positive)
-    if (unsigned := either or (vertical and len(signs) != 1)) or not (
-        changes.quantity and changes.unit
-    ):
+    unsigned = either or (vertical and len(signs) != 1)
+    if unsigned or not (changes.quantity and changes.unit):
         quantity, unit = "cumulative" * (not changes.quantity), "mm" * (not changes.unit)
         direction = either or not (directed or subject)
         raise _asked(
@@ -236,26 +239,21 @@ def _asked(
     if sign:
         questions += [Phrase.of("error.table_ask_sign")]
     if sign and direction:
-        questions += [
-            Phrase.of(
-                "error.table_ask_direction",
-                changes=words("cumulative_along"),
-                readings=words("along"),
-            )
-        ]
+        changes, readings = words("cumulative_along"), words("along")
+        questions += [Phrase.of("error.table_ask_direction", changes=changes, readings=readings)]
     joined = reduce(
         lambda one, other: Phrase.of("error.table_and", one=one, other=other), questions
     )
     return DeformonError("table_values_open", file=schema.table.name, questions=joined)
 
 
-def _are_changes(values: "pd.Series[float]", unit: str | None, *, spoken_of: bool) -> bool:
+def _are_changes(values: "pd.Series[float]", unit: str | None, *, if_small: bool) -> bool:
     """Changes begin near zero, by the measure of how far they go. Heights do not."""
     first = values.groupby(level=0, sort=False).first()
     observed = values.where(values != 0).groupby(level=0, sort=False)
     size, spread = first.abs().median(), (observed.max() - observed.min()).fillna(0).median()
     small = unit in ("mm", "cm") and size * METRES_PER_UNIT[unit or "m"] < _LARGEST_FIRST_CHANGE
-    return bool(size <= spread or (small and (spoken_of or first.median() < 0)))
+    return bool(size <= spread or (small and (if_small or first.median() < 0)))
 
 
 def _may_be_increments(values: "pd.Series[float]") -> bool:
@@ -265,6 +263,18 @@ def _may_be_increments(values: "pd.Series[float]") -> bool:
     growth = 1.25 if count > 2 else 0.95
     return bool(
         count > 1 and one_way and moved.last().abs().sum() < growth * moved.first().abs().sum()
+    )
+
+
+def _hints_at_increments(table: Table) -> bool:
+    """Whether a heading ties changes to the previous survey, or is just "Monthly settlement"."""
+    above = [text for line, text in table.prose.items() if line < table.top]
+    texts = [text for text in (*above, table.origin.sheet or "") if not re.search(r"\d", text)]
+    return any(
+        meaning.topics & {"change", "settlement", "heave"}
+        and meaning.topics & ({"previous"} if meaning.rest else {"previous", "current", "period"})
+        for meaning in map(meaning_of, texts)
+        if "cumulative" not in meaning.topics
     )
 
 

@@ -99,30 +99,36 @@ TOPICS = {
     "other": "approx approximate provisional design naeherung residual correction verbesserung "
     "chainage distance bs is fs rise fall pdop hdop vdop gdop strecke angle winkel geoid xi eta "
     "days tage jours dias giorni "
-    "elapsed battery voltage limit threshold alarm warning next printed report_date "
+    "elapsed battery voltage limit threshold trigger allowable tolerance grenzwert action_level "
+    "alarm warning next printed report_date "
     "installed calibration weather observer status 近似 设计 改正 高差 里程 距离 边长 后视 前视 "
     "角度 观测角 水平角 左角 右角 天数 间隔 环号 预警 报警 控制值 下次 工况 状态 进度 仪器 天气",
-    "rate": "rate rates velocity speed geschwindigkeit per_day per_year mm/d mm/day mm/a "
-    "mm/y mm/yr mm/year 速率 速度",
+    "rate": "rate rates velocity speed geschwindigkeit per_day per_week per_month per_year "
+    "vitesse velocidad 速率 速度",
     "increment": "incremental increments increment since_previous since_the_previous since_last "
-    "since_the_last from_previous between_surveys per_period partial parcial parziale zuwachs "
+    "since_the_last from_previous between_surveys per_period this_period this_week this_month "
+    "zur_vormessung partial parcial parziale zuwachs "
     "较上次 与上次 增量 单次 各期沉降 各次沉降 本次沉降 本期沉降 本次下沉 本次变化 本期变化 "
     "本次位移 本期位移 本次变形 本次收敛 本次水平位移 本次竖向位移",
     "initial": "initial baseline original first zero nullmessung inicial iniziale "
     "nulmeting 初始 初值 首次 初测 初期 原始",
-    "previous": "previous prev last alt vormessung anterior 上次 上期 前次 前回",
+    "previous": "previous prev last alt vormessung vorige anterior precedent précédent предыдущ "
+    "上次 上期 前次 前回",
     "current": "current this 本次 本期 今回",
+    "period": "daily weekly monthly yearly annual monatliche mensuels mensual 每日 每周 每月",
     "cumulative": "cumulative accumulated cumul cum total to_date gesamt kumuliert acumulado "
     "cumulato 累计 累計 累积 累積 总",
     "settlement": "settlements settlement subsidence setzungen setzung senkung zetting zakking "
     "tassement cedimenti cedimento asentamiento asiento recalque осадк 沉降 下沉 沉陷 沉下 沈下",
     "heave": "heave uplift hebung 隆起 上升 上抬 上浮 抬升 回弹",
     "change": "displacements displacement movements movement deformation difference diff changes "
-    "change delta δ verschiebung verformung differenz deplacement déplacement desplazamiento "
-    "spostamento 位移 变化 变形 変位",
-    "along": "horizontal lateral radial tangential convergence konvergenz crack_width crack "
+    "change delta δ verschiebung verformung differenz aenderung deplacement déplacement "
+    "desplazamiento spostamento 位移 变化 变形 変位",
+    "along": "horizontal lateral radial tangential convergence konvergenz crack cracks "
+    "crackwidth rissbreite rissweite fissur fessur grieta 净空 周边位移 "
     "pendulum extensometer inclinometer orizzontale горизонт 水平 收敛 裂缝 径向 切向 "
     "测斜 坑内 侧向 inward towards deflection",
+    "width": "width widths opening ouverture 宽度",
     "reading": "measured readings reading values value messwert 测值 读数 观测值 监测值",
 }
 MISSED = (

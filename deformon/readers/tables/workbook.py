@@ -4,8 +4,6 @@ import datetime as dt
 import io
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +30,7 @@ def workbook_grids(path: Path, data: bytes, sheet: str | None) -> list[Grid]:
     """The sheet of that name or number, or else every visible sheet."""
     import python_calamine as calamine
 
-    with _damage_reported(path):
+    try:
         kind, data = _checked_archive(path, data) if data.startswith(_ZIP_MARK) else ("XLS", data)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [
@@ -49,12 +47,6 @@ def workbook_grids(path: Path, data: bytes, sheet: str | None) -> list[Grid]:
             values = cells.to_python(skip_empty_area=False, preserve_errors=True)
             grids.append(_grid(Origin(path, f"{kind} workbook", name, {"sheet": name}), values))
         return grids
-
-
-@contextmanager
-def _damage_reported(path: Path) -> Iterator[None]:
-    try:
-        yield
     except (DeformonError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a panic in the Rust reader is not an Exception
