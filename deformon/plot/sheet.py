@@ -180,7 +180,8 @@ def _adopt(axes: Axes, panel: Panel, legend: dict[str, Artist], notes: Sequence[
 def verdict_legend(field: DisplacementField, lang: str) -> dict[str, Artist]:
     """An entry for each kind of mark that is used. Only a reference point is called stable."""
     legend: dict[str, Artist] = {}
-    for finding, reference, _ in sorted([*_kinds(field)][::-1], key=lambda kind: kind[1]):
+    kinds = sorted(_kinds(field), key=lambda kind: not kind[1])
+    for finding, reference, _ in kinds[::-1]:
         table = "state" if reference else "course" if finding == "stabilised" else "finding"
         words = text(f"{table}.{finding}", lang)
         words = text("figure.reference", lang, state=words) if reference else words
