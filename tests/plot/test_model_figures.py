@@ -36,9 +36,9 @@ def marked(axes, marker):
 def test_a_still_site_gets_no_figure_and_a_restless_one_a_bounded_number():
     assert not figures(sensors({"A": 0, "B": 0}), "course")
     result = sensors({f"P{i}": DAYS * (i + 1) / 20 for i in range(9)})
-    first, second = model_pictures(result, Wording("en", result.points.index))
-    assert {*first.drawing.spots, *second.drawing.spots} == {f"P{i}" for i in range(3, 9)}
-    assert second.caption.endswith("Not drawn: P2, P1, P0.")
+    pictures = model_pictures(result, Wording("en", result.points.index))
+    assert {name for x in pictures for name in x.drawing.spots} == {f"P{i}" for i in range(3, 9)}
+    assert pictures[-1].caption.endswith("Not drawn: P2, P1, P0.")
 
 
 def test_an_outlier_is_marked_with_its_value_and_leaves_the_scale_to_the_curve():

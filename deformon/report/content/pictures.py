@@ -22,7 +22,7 @@ from deformon.report.wording import Wording
 from deformon.results.series import Series
 
 _MOST_FIGURES = 4  # of one quantity's time curves
-_PANELS = 3  # of one figure
+_PANELS = 2  # of one figure, so that two figures fit on a page
 _MOST_PANELS = {"course": 6, "loads": 4, "failure": 3}
 
 
