@@ -142,9 +142,11 @@ class DatumDefinition:
         covariance is rotated with it.
         """
         campaign, model = self.campaign, self.model
-        present = campaign.sound[earlier] & campaign.sound[later]
+        present = (campaign.sound if earlier else campaign.present)[earlier] & campaign.sound[later]
         marks, columns = np.flatnonzero(any_axis(present)), np.flatnonzero(present.T.any(axis=1))
         first, second = campaign.coordinates[earlier], campaign.coordinates[later]
+        if not earlier and campaign.outliers.any:
+            first = first - campaign.outliers.base_errors
         if not present.all():
             present = present[np.ix_(marks, columns)]
             first, second = (

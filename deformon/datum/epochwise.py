@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask, any_axis, which
+from deformon.arrays import Floats, Integers, Mask, any_axis, ever, which
 from deformon.congruence.verdict import CONTESTED, OPEN, SETTLED, UNCONFIRMED, Codes
 from deformon.datum.choice import ChosenDatum
 from deformon.datum.solution import may_drift
@@ -42,8 +42,8 @@ def compare_in_full(
     definition, placement, marks = datum.definition, datum.placement, datum.campaign.marks
     common = placement.sound[earlier] & placement.sound[later]
     checked = (earlier < later) & ~placement.borrowed[earlier] & ~placement.borrowed[later]
-    aside = datum.campaign.outliers.set_aside
-    checked &= ~(aside[earlier] | aside[later])[:, placement.in_datum].any(axis=1) | (later > 1)
+    aside = ever(datum.campaign.outliers.set_aside[:, placement.in_datum].T)
+    checked &= ~aside[later] & ~(aside[earlier] & (earlier > 0))
     common &= checked[:, None, None]
     whole = (later == 1) & common.any(axis=(1, 2))
     few = (earlier == 0) & _affordable(later, any_axis(common).sum(axis=1)) & ~whole

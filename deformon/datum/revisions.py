@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, any_axis, ever, squared_lengths
+from deformon.arrays import Floats, Integers, any_axis, squared_lengths
 from deformon.datum.choice import ChosenDatum, choose_datum
 from deformon.datum.placement import Placement
-from deformon.kinematics.time_series import LOG_READINGS
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS
 from deformon.network.campaign import Campaign
 from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
@@ -75,16 +75,20 @@ def _cumulative(placement: Placement) -> Floats:
 def _may_have_changed(now: Placement) -> bool:
     """Whether the datum or a zero can have been another before the last epoch.
 
-    In a long log that takes a young mark with a bad first reading; or a candidate for the datum
-    with a recent outlier, or one that is neither plainly still nor plainly moving since long.
+    In a long log that takes a young mark, or a close call on a first reading; or a candidate for
+    the datum with a recent outlier, or one that is neither plainly still nor long moving.
     """
     definition, campaign = now.definition, now.definition.campaign
     aside, seen = campaign.outliers.set_aside, any_axis(now.present)
     if len(campaign) <= LOG_READINGS:
-        return bool(definition.parameters or definition.unstated or aside.any())
-    young = (seen.sum(axis=0) <= LOG_READINGS) & ever(aside)
-    if young.any() or not definition.parameters:
-        return bool(young.any())
+        return bool(
+            definition.parameters or definition.unstated or len(campaign) >= ENOUGH_TO_LEARN
+        )
+    young = (seen.sum(axis=0) <= LOG_READINGS) & seen[-1]
+    if young.any() or campaign.outliers.close_call:
+        return True
+    if not definition.parameters:
+        return False
     if aside[-_RECENT:, definition.candidates].any() or not campaign.model.tested:
         return campaign.model.tested
     motion, candidates = now.motion, campaign.marks.of_points(definition.candidates)

@@ -24,6 +24,7 @@ _FINEST = 1e-5  # metres; no survey is better, even if its figures never change
 _ROUNDS = 4  # of taking the worst readings out of the provisional datum
 _SMALL_DATUM = 12  # marks, in which one outlier shows in all the others
 _LIKE_EARLIER_ONES = 0.01  # the least chance of so many outliers in the last epoch
+_LIKE_IN_SIZE = 2.0  # times the largest earlier outlier
 
 
 def screened(campaign: Campaign, *, find_outliers: bool) -> Campaign:
@@ -88,10 +89,14 @@ def _outliers(campaign: Campaign, series: TimeSeries, spikes: Spikes) -> Outlier
     # By Poisson's law, with the log's own rate of outliers.
     rate = inner[~rounds].sum() / len(campaign)
     usual = special.pdtrc((last.sum(axis=1) - 1).clip(0), rate) > _LIKE_EARLIER_ONES
-    last &= usual[:, None]
+    last &= usual[:, None] & (_LIKE_IN_SIZE * spikes.sizes.T[inner].max(initial=0) > spikes.sizes.T)
+    deviations = spikes.deviations.transpose(2, 0, 1)
+    # Two running that agree may have been a movement there and back.
+    twice = inner[1:] & inner[:-1]
+    agree = (deviations[1:][twice] * deviations[:-1][twice]).sum(axis=1) > 0
+    in_doubt[np.nonzero(twice)[1][agree]] = True
     confirmed = inner | first | (rounds[:, None] & watched & ~spikes.first.T & ~spikes.last.T)
 
-    deviations = spikes.deviations.transpose(2, 0, 1)
     single = ~rounds[:, None]
     listings = {
         "series_outliers": inner & single,
@@ -102,7 +107,14 @@ def _outliers(campaign: Campaign, series: TimeSeries, spikes: Spikes) -> Outlier
     if rounds.any():
         labels = [campaign.labels[epoch] for epoch in np.flatnonzero(rounds)]
         notes.append(Note("series_rounds_off", {"epochs": labels, "count": len(labels)}))
-    return Outliers(confirmed, last, in_doubt, deviations[0] * first[0, :, None], tuple(notes))
+    return Outliers(
+        confirmed,
+        last,
+        in_doubt,
+        deviations[0] * first[0, :, None],
+        tuple(notes),
+        bool((spikes.first & (np.abs(spikes.sizes - OUTLYING) < 1)).any()),
+    )
 
 
 def _notes(campaign: Campaign, listings: dict[str, Mask], deviations: Floats) -> Iterator[Note]:

@@ -55,6 +55,13 @@ class Behaviour:
     def follows_loads(self) -> Mask:
         return _following(self.load_fits, len(self.course.motion.series))
 
+    def unexplained(self, series: TimeSeries) -> Mask:
+        """The readings, (n, T), at which a load that the point follows is not known."""
+        unknown = np.zeros(series.seen.shape, dtype=bool)
+        for (point, _), fit in self.load_fits.items():
+            unknown[point] |= np.isnan(fit.reversible)
+        return unknown & series.seen
+
     @property
     def courses(self) -> Integers:
         """Codes of `COURSES`, (n,). A point that only follows its loads is cyclic."""
@@ -67,6 +74,9 @@ class Behaviour:
         covariance = rates.covariance.copy()
         for (point, axis), fit in self.load_fits.items():
             used = ~np.isnan(series.values[point, axis])
+            used &= ~np.isnan(fit.reversible)
+            if used.sum() < 3:
+                continue
             slopes = np.polyfit(series.days[used], fit.reversible_root[used], 1)[0]
             diagonals(covariance)[point, axis] += slopes @ slopes
         return replace(rates, covariance=covariance)

@@ -18,10 +18,12 @@ from deformon.kinematics.terms import (
     DECAY,
     EXCURSION,
     GROWTH,
+    HYPERBOLA,
     LINE,
     NONE,
     RESET,
     SLIP,
+    SQUARE,
     STEP,
     Terms,
     line,
@@ -33,7 +35,7 @@ from deformon.statistics.linear_model import ModelFit
 
 COURSES = pd.CategoricalDtype(["none", "cyclic", "step", "steady", "slowing", "accelerating"])
 STILL, CYCLIC, STEPPED, STEADY, SLOWING, ACCELERATING = range(6)
-SMOOTH = (LINE, CREEP, DECAY, SLIP, GROWTH)
+SMOOTH = (LINE, CREEP, DECAY, HYPERBOLA, SLIP, GROWTH, SQUARE)
 LASTING = (*SMOOTH, STEP, EXCURSION)
 
 _RECENT_SHARE, _RECENT_READINGS = 0.25, 5  # a point accelerates if it sped up within either
@@ -185,7 +187,7 @@ class Course:
         faster = (speed > 1.15 * speeds[each, slowest]) & (
             speed > 0.9 * (speeds * recent).max(axis=1)
         )
-        faster &= fit.terms.has(CREEP, GROWTH)
+        faster &= fit.terms.has(CREEP, GROWTH, SQUARE)
         kept = plain[0] & (np.abs(speed - middle) < 0.2 * speed)
         slower = ~kept & (speed < 0.8 * speeds.max(axis=1))
         codes[rows] = np.where(
@@ -206,7 +208,9 @@ class Course:
         """The day on which each point's latest creep or growth began, (n,); -inf without one."""
         terms = self.fit.terms
         starts = terms.beginnings.clip(self.motion.points.first[:, :1])
-        return np.asarray(starts.max(axis=1, where=terms.are(CREEP, GROWTH), initial=-np.inf))
+        return np.asarray(
+            starts.max(axis=1, where=terms.are(CREEP, GROWTH, SQUARE), initial=-np.inf)
+        )
 
     def daily_at(self, days: Floats) -> Floats:
         """The daily cycle on the uncorrelated axes, (n, k, T)."""

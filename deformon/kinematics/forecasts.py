@@ -7,8 +7,8 @@ import numpy as np
 from deformon.arrays import Floats, diagonals
 from deformon.kinematics.course import ACCELERATING, LASTING, SLOWING, Course
 from deformon.kinematics.failure import FailureForecast, forecast_failure
-from deformon.kinematics.final_settlement import final_settlement, last_load_change
-from deformon.kinematics.terms import CYCLE, RESET
+from deformon.kinematics.final_settlement import FEWEST_READINGS, final_settlement, last_load_change
+from deformon.kinematics.terms import CYCLE, EXCURSION, RESET, STEP
 
 METHODS = ("hyperbola", "asaoka", "three_point")
 
@@ -43,12 +43,17 @@ class FinalValues:
         moved, now = ends[..., 1] - ends[..., 0], ends[..., 1]
         best = each, np.abs(moved / sigmas).argmax(axis=1)
 
-        # A new mark's offset and the seasons are no part of the settlement.
-        others = fit.terms.are(CYCLE) | (fit.terms.are(RESET) & np.isfinite(fit.terms.starts))
+        # A new mark's offset, the seasons and a step too late to start a curve are no part of it.
+        late = (points.last[:, None] >= fit.terms.starts[..., None]) & (points.readings > 0)[
+            :, None
+        ]
+        shifts = fit.terms.are(RESET) | (fit.terms.are(STEP) & (late.sum(axis=2) < FEWEST_READINGS))
+        shifts &= np.isfinite(fit.terms.starts)
+        others = fit.terms.are(CYCLE, EXCURSION) | shifts
         columns = fit.terms.at(points.days, points.spread)[best]
         readings = points.values[best] * sigmas[best][:, None]
         readings -= np.einsum("nq,nqb->nb", fit.sizes[best] * others, columns)
-        level = now[best] - (fit.sizes[best] * others * fit.terms.are(RESET)).sum(axis=1)
+        level = now[best] - (fit.sizes[best] * shifts).sum(axis=1)
         whitening = motion.noise[rows].whitening(points)[best] / sigmas[best][:, None, None]
         days, weight = points.days[best], whitening.mT @ whitening
         start = np.maximum(last_load_change(days, readings, weight), loaded_until)

@@ -197,7 +197,8 @@ def _at_epochs(load_days: Floats, load: Floats, one_way: bool, days: Floats, spa
     after = np.clip(np.searchsorted(load_days, days), 1, len(gaps))
     beside = np.minimum(np.abs(load_days[after] - days), np.abs(days - load_days[after - 1]))
     within = (load_days[0] <= days) & (days <= load_days[-1])
-    known = (beside <= usual) | within & (one_way | (gaps[after - 1] <= LONGEST_GAP * usual))
+    held = usual if one_way else min(usual, max(usual / 4, 1))
+    known = (beside <= held) | within & (one_way | (gaps[after - 1] <= LONGEST_GAP * usual))
 
     if one_way:
         constants = span / 3.0 ** np.arange(5)

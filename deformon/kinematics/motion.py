@@ -18,7 +18,7 @@ from deformon.kinematics.time_series import ENOUGH_TO_LEARN, TimeSeries, medians
 # No errors make a point wander further, root mean square, than so many stated standard deviations
 # and so many times its scatter from one reading to the next.
 _MOST_STATED, _MOST_SCATTER = 5.0, 8.0
-_RESTLESS = 2.5
+_RESTLESS, _FAR_BEYOND_STATED = 2.5, 20.0
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,7 @@ class Motion:
         usual = medians(np.where(self.series.counts > 2, self.wander, np.nan).T)
         bound = _RESTLESS * np.maximum(np.fmax(usual, 1), self.series.scatter)
         bound = np.minimum(bound, 0.65 * self._most_wander)
+        bound = bound.clip(max=_FAR_BEYOND_STATED if self.settings.stated else np.inf)
         return np.asarray((self.wander > bound).any(axis=1) & self.settings.tested)
 
     def on_own_axes(self, variances: Floats) -> Floats:

@@ -219,7 +219,10 @@ class _Evidence:
         common = self.common[np.zeros(len(points), dtype=np.intp)]
         fixed = Terms.joined([offsets(points), line(points), common])
         guess = self._first_guess(
-            points, fixed, models.times, np.where(counts >= ENOUGH_TO_LEARN, scatter, 1)
+            points,
+            fixed,
+            models.times,
+            np.where(counts >= ENOUGH_TO_LEARN, scatter.clip(max=PRIORS.short_factors[1]), 1),
         )
         design = Terms.joined([fixed, guess]).at(points.days, points.spread)
         logs, spreads, rank, gains, left = _restricted(

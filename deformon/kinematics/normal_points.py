@@ -14,6 +14,7 @@ from deformon.arrays import Floats, Integers, Mask
 from deformon.kinematics.time_series import TimeSeries, gapless, medians, robust_rms
 
 _FEWEST_RUNS, _MOST_RUNS = 40, 100  # of equal length
+_LONGEST_RUN, _MOST_RUNS_FOR_SEASONS = 60.0, 360  # days, which keep a yearly cycle in view
 _AT_END = np.array([1, 2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 60, 90, 140, 220, 350, 550])  # readings
 _AT_START = np.array([1, 2, 4, 8, 16, 32, 64, 128, 256])
 _AT_ONCE = 1_500_000  # entries of matrices
@@ -155,6 +156,7 @@ def _cuts(series: TimeSeries, ranks: Integers, jumps: bool) -> Mask:
     """The readings, (n, T), with which a run begins. `ranks` count each point's readings."""
     counts = ranks[:, -1:]
     runs = int(np.clip(1.3 * np.sqrt(counts.max()), _FEWEST_RUNS, _MOST_RUNS))
+    runs = max(runs, min(int(np.ptp(series.days) / _LONGEST_RUN), _MOST_RUNS_FOR_SEASONS))
     if not (long := counts > runs + 20).any():
         return series.seen
     # Runs are equal by half in their readings and by half in their time, for surveys get rarer.

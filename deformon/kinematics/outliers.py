@@ -24,6 +24,8 @@ OUTLYING = 5.0
 """Standard deviations. Normal errors go beyond that in under one of 100,000 readings."""
 
 _ABRUPT = 5.0  # times the changes beside it, for the first or the last reading
+_LONG_GAP = 3.0  # times the next intervals, in which anything may have happened
+_ONWARD = 3.0  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,13 @@ class Spikes:
         )
         days = series.days[order]
         rate = np.nan_to_num(medians(np.diff(values) / np.diff(days)))
-        values = values - rate[..., None] * days
+        read, values = values, values - rate[..., None] * days
         changes = np.diff(values) / np.sqrt(variances[..., 1:] + variances[..., :-1])
         own = robust_rms(changes, series.rounding / series.sigmas)
         factor = np.fmax(np.fmax(own, medians(own.T)), 1)
 
-        def at(index: np.ndarray) -> Floats:
-            return np.take_along_axis(values, index.clip(0, len(place) - 1), axis=2)
+        def at(index: np.ndarray, array: Floats = values) -> Floats:
+            return np.take_along_axis(array, index.clip(0, len(place) - 1), axis=2)
 
         # Beyond either end the series goes on with its first or its last reading.
         wide = np.where(place < start, at(start), values)
@@ -72,8 +74,24 @@ class Spikes:
             beside = at(end + inward * np.arange(1, 6))
             jump = at(end) - np.median(beside[..., :3], axis=2, keepdims=True)
             # A settlement is fastest at its start, and a slide at its end.
-            pace = np.abs(np.diff(beside[..., :3])).min(axis=2, keepdims=True)
+            pace = np.abs(np.diff(beside[..., :3])).mean(axis=2, keepdims=True)
             abrupt = (np.abs(jump) > _ABRUPT * pace) & (count >= fewest)
+            gaps = np.abs(np.diff(at(end + inward * np.arange(6), days)))
+            abrupt &= gaps[..., :1] < _LONG_GAP * np.median(gaps[..., 1:], axis=2, keepdims=True)
+            if inward == 1:
+                # A point that goes on the same way was settling, whatever its first change was.
+                later = np.stack(
+                    [
+                        np.median(at(start + np.minimum(i + np.arange(3), count - 1), read), axis=2)
+                        for i in (3, 7, LOG_READINGS - 3)
+                    ],
+                    axis=2,
+                )
+                onward = (at(start + 1, read) - later) * np.sign(jump)
+                sigma = (factor * series.sigmas)[..., None]
+                abrupt &= onward.max(axis=2, keepdims=True) < _ONWARD * np.minimum(
+                    sigma, series.sigmas[..., None] * np.fmax(series.scatter, 1)[..., None]
+                )
             abrupt &= np.abs(at(end) - beside[..., :1]) > np.abs(jump) / 2
             np.put_along_axis(off, end.clip(max=place[-1]), jump * abrupt, axis=2)
 

@@ -10,7 +10,7 @@ from deformon.arrays import Floats, Integers, Mask
 from deformon.kinematics.normal_points import NormalPoints
 
 YEAR = 365.25
-NONE, LINE, STEP, EXCURSION, CREEP, DECAY, SLIP, GROWTH, CYCLE, RESET = range(10)
+NONE, LINE, STEP, EXCURSION, CREEP, DECAY, HYPERBOLA, SLIP, GROWTH, SQUARE, CYCLE, RESET = range(12)
 
 # Of the days u since the term's start, and its time scale τ.
 _FORMULAS: dict[int, Callable[[Floats, Floats], Any]] = {
@@ -20,12 +20,14 @@ _FORMULAS: dict[int, Callable[[Floats, Floats], Any]] = {
     EXCURSION: lambda u, tau: (u >= 0) & (u <= tau),
     CREEP: lambda u, tau: u.clip(0) / tau,
     DECAY: lambda u, tau: -np.expm1(-u.clip(0) / tau),
+    HYPERBOLA: lambda u, tau: u.clip(0) / (u.clip(0) + tau),
     SLIP: lambda u, tau: np.log1p(u.clip(0) / tau),
     # It starts at the last reading, and goes on from there at its last rate.
     GROWTH: lambda u, tau: np.exp((u / tau).clip(-50, 0)) + u.clip(0) / tau,
+    SQUARE: lambda u, tau: (u.clip(0) / tau) ** 2,
     CYCLE: lambda u, tau: np.cos(2 * np.pi * u / tau),
 }
-_CURVED = (DECAY, SLIP, GROWTH, CYCLE)
+_CURVED = (DECAY, HYPERBOLA, SLIP, GROWTH, SQUARE, CYCLE)
 _FEWEST_FOR_A_CYCLE, _FEWEST_FOR_TWO_HARMONICS = 7, 16  # readings
 
 
@@ -165,6 +167,8 @@ def candidates(points: NormalPoints, *, dated: bool, detailed: bool) -> Terms:
     if detailed:
         twice = seasons & (count >= _FEWEST_FOR_TWO_HARMONICS)
         parts.append(Terms.of(CYCLE, np.arange(4) * YEAR / 16, YEAR / 2, 0.02, twice))
+        parts.append(Terms.of(SQUARE, start + span * np.arange(8) / 10, span, 0.08 / 2, curved))
+        parts.append(Terms.of(HYPERBOLA, start, scales[:, ::2], 0.12 / 2, curved))
         parts.append(Terms.of(SLIP, start, scales[:, ::6], 0.12 / 2, curved))
         for kind, scale in ((SLIP, span / onsets), (DECAY, span / 30), (DECAY, span / 8)):
             later = used & (np.cumsum(points.readings, axis=1)[:, :-1] < count - 4)

@@ -16,10 +16,12 @@ class Outliers:
     unconfirmed: Mask
     """Last readings that look just like the log's earlier outliers, (T, m)."""
     in_doubt: Mask
-    """The marks, (m,), whose first reading was set aside, but may have been right."""
+    """The marks, (m,), of which a reading was set aside that may have been right."""
     base_errors: Floats | float = 0.0
     """How far the base epoch's outliers are off, (m, k), in metres."""
     notes: tuple[Note, ...] = ()
+    close_call: bool = False
+    """Whether a first reading only just is an outlier, or only just is none."""
 
     @classmethod
     def none(cls, epochs: int, marks: int) -> "Outliers":

@@ -70,6 +70,8 @@ def text_or_names(value: Any, what: object) -> str | tuple[str, ...]:
 def epoch(value: Any, what: object) -> str:
     """An epoch's number, file name or date, as text. A time with a zone becomes UTC."""
     if isinstance(value, dt.datetime) and value.tzinfo:
+        if not dt.MINYEAR < value.year < dt.MAXYEAR:
+            raise wrong(what, value, Phrase("error.give_text"))
         value = value.astimezone(dt.UTC).replace(tzinfo=None)
     return value.isoformat() if isinstance(value, dt.date) else text(value, what).strip()
 

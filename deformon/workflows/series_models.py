@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import Floats, Mask, any_axis, at_epochs, diagonals, last_true
+from deformon.arrays import Floats, Mask, any_axis, at_epochs, diagonals, ever, last_true
 from deformon.congruence.verdict import SERIES_STATES, UNTESTED, rule_codes
 from deformon.datum.placement import Placement
 from deformon.kinematics.behaviour import Behaviour
@@ -54,6 +54,9 @@ class Models:
             fitted = behaviour(
                 Course(Motion.of(series.only(learning), placement.motion.settings)), learning
             )
+        # A course must not end where the loads do.
+        if whole.unexplained(series)[np.arange(len(series)), last_true(series.seen.T)].any():
+            whole = Behaviour(placement.course, {})
         final = FinalValues.of(fitted.course, _loaded_until(campaign, fitted, loads))
         failures = failure_forecasts(whole.course) if campaign.dated else {}
         return cls(placement, options, whole, fitted, final, failures)
@@ -158,6 +161,7 @@ class Models:
         limit, speeds = self.options.stabilised_rate, np.linalg.norm(recent.values, axis=1)
         known = recent.covariance.any(axis=(1, 2)) & self.campaign.dated & (limit is not None)
         at_rest = (speeds < (limit or 0)) & (self.whole.courses != ACCELERATING)
+        at_rest &= ~self.campaign.marks.of_points(ever(self.campaign.outliers.unconfirmed))
         return pd.arrays.BooleanArray(at_rest, ~np.asarray(known))
 
     def _amplitudes(self, rows: Rows) -> dict[str, Floats]:

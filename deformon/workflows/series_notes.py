@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import any_axis
+from deformon.arrays import any_axis, ever
 from deformon.congruence.verdict import CONTESTED
 from deformon.datum.choice import ChosenDatum
 from deformon.kinematics.time_series import medians
@@ -31,6 +31,8 @@ def series_notes(
     yield from _on_datum(datum, since_base, points)
     if campaign.model.tested:
         yield from _on_noise(models)
+    unexplained = models.fitted.unexplained(datum.placement.time_series)
+    yield from on_epochs("series_loads_unknown", campaign, ever(unexplained))
     first = any_axis(since_base.changes.present).argmax(axis=0)
     span = points["last_epoch"] - first[campaign.marks.points.get_indexer(points.index)]
     if (gaps := points["observations"] < span).any():
