@@ -15,7 +15,6 @@ from deformon.survey.notes import Note
 from deformon.survey.units import MM_PER_METRE
 
 _PRINTED = 5e-6  # metres, which is half the last digit of a report
-_RECENT, _PLAINLY = 3, 1e-6  # epochs, and a p-value
 
 
 @dataclass(frozen=True)
@@ -75,23 +74,11 @@ def _cumulative(placement: Placement) -> Floats:
 def _may_have_changed(now: Placement) -> bool:
     """Whether the datum or a zero can have been another before the last epoch.
 
-    In a long log that takes a young mark, or a close call on a first reading; or a candidate for
-    the datum with a recent outlier, or one that is neither plainly still nor long moving.
+    In a long log with a given datum, that takes a young mark or a close call on a first reading.
     """
-    definition, campaign = now.definition, now.definition.campaign
-    aside, seen = campaign.outliers.set_aside, any_axis(now.present)
-    if len(campaign) <= LOG_READINGS:
-        return bool(
-            definition.parameters or definition.unstated or len(campaign) >= ENOUGH_TO_LEARN
-        )
-    young = (seen.sum(axis=0) <= LOG_READINGS) & seen[-1]
-    if young.any() or campaign.outliers.close_call:
+    definition, campaign, seen = now.definition, now.definition.campaign, any_axis(now.present)
+    if definition.parameters or (definition.unstated and len(campaign) <= LOG_READINGS):
         return True
-    if not definition.parameters:
-        return False
-    if aside[-_RECENT:, definition.candidates].any() or not campaign.model.tested:
-        return campaign.model.tested
-    motion, candidates = now.motion, campaign.marks.of_points(definition.candidates)
-    carrying = campaign.marks.of_points(now.in_datum)
-    since_long = (motion.p_value < _PLAINLY) & (now.course.onsets < len(campaign) - _RECENT * 2)
-    return bool((candidates & np.where(carrying, motion.p_value < 0.5, ~since_long)).any())
+    counts = seen.sum(axis=0)[seen[-1]]
+    young = (counts >= ENOUGH_TO_LEARN) & (counts <= LOG_READINGS)
+    return bool(young.any() or campaign.outliers.close_call)

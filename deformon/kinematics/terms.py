@@ -147,12 +147,13 @@ def candidates(points: NormalPoints, *, dated: bool, detailed: bool) -> Terms:
     octaves = np.log2(onsets.max()).clip(2, 9) + 1
     scales = span * 2.0 ** -np.arange(0, octaves, 0.25 if detailed else 1.5)
     seasons = dated & (span > 0.95 * YEAR) & (count >= _FEWEST_FOR_A_CYCLE)
+    to_come = count - np.cumsum(points.readings, axis=1)[:, :-1]
     lasting = points.readings[:, 1:-1] >= 3
     parts = [
         Terms.of(NONE, start, 1),
         line(points),
         Terms.of(STEP, begins, 1, 0.2 / onsets, used),
-        Terms.of(CREEP, before[:, 1:], span, 0.12 / onsets.clip(max=10), used[:, 1:]),
+        Terms.of(CREEP, before[:, 1:], span, 0.12 / onsets.clip(max=10), to_come[:, 1:] > 1),
         Terms.of(DECAY, start, scales, 0.12 / 2, curved),
         Terms.of(GROWTH, end, scales[:, :: 1 + detailed], 0.08 / 2, curved),
         Terms.of(CYCLE, np.arange(8) * YEAR / 16, YEAR, 0.1 / 4, seasons),
@@ -171,7 +172,6 @@ def candidates(points: NormalPoints, *, dated: bool, detailed: bool) -> Terms:
         parts.append(Terms.of(HYPERBOLA, start, scales[:, ::2], 0.12 / 2, curved))
         parts.append(Terms.of(SLIP, start, scales[:, ::6], 0.12 / 2, curved))
         for kind, scale in ((SLIP, span / onsets), (DECAY, span / 30), (DECAY, span / 8)):
-            later = used & (np.cumsum(points.readings, axis=1)[:, :-1] < count - 4)
-            parts.append(Terms.of(kind, before, scale, 0.04 / onsets.clip(max=20), later))
+            parts.append(Terms.of(kind, before, scale, 0.04 / onsets.clip(max=20), to_come > 4))
     terms = Terms.joined(parts)
     return terms[:, terms.kinds.any(axis=0) | (np.arange(terms.kinds.shape[1]) == 0)]

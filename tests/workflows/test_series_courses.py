@@ -101,6 +101,14 @@ def test_loads_part_the_reversible_movement_from_the_drift(dam):
     assert result.steps["date"].tolist() == [START + pd.Timedelta(days=900)]
 
 
+def test_a_course_does_not_end_where_the_loads_do(dam):
+    epochs, loads, _ = dam
+    result = analyse_series(epochs, loads=loads.iloc[:150])
+    (note,) = (note for note in result.notes if note.code == "series_loads_unknown")
+    assert note.values["count"] == 50
+    assert result.points["course"].tolist() == analyse_series(epochs).points["course"].tolist()
+
+
 def test_later_readings_do_not_reach_the_fit(dam):
     epochs, loads, _ = dam
     cut = analyse_series(epochs[:150], loads=loads).changes

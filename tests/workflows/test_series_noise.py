@@ -153,3 +153,35 @@ def test_a_new_epoch_that_changes_the_datum_says_what_it_revises(count):
     assert notes(now)["series_revised"]["causes"] == ["P2"]
     revision = np.abs(curve(now, "P5")[:-1] - curve(before, "P5")).max()
     assert now.summary["revised_mm"]["P5"] == pytest.approx(revision)
+
+
+@pytest.mark.parametrize("gap", [0, 365])
+@pytest.mark.parametrize("seed", range(4))
+def test_an_ordinary_settlement_keeps_its_zero(seed, gap):
+    days = 7 * np.arange(40) + gap * (np.arange(40) > 0)
+    heights = errors(seed, 40, 4) - 3 * np.sqrt(days / 7)[:, None] * [0, 0, 1, 2]
+    assert not analyse_series(levelled(heights, days=days)).changes["outlier"].any()
+
+
+@pytest.mark.parametrize("points", [1, 8])
+def test_a_first_round_that_is_off(points):
+    heights = errors(12, 40, points)
+    heights[0] += 15
+    result = analyse_series(levelled(heights))
+    assert result.points["cumulative_up_mm"].tolist() == pytest.approx(heights[-1] - heights[1])
+
+
+def test_a_last_drop_far_beyond_the_earlier_outliers_is_a_step():
+    heights = errors(13, 24)
+    heights[5, 3] += 5
+    heights[-1, 0] -= 50
+    point = analyse_series(levelled(heights), stabilised_rate="0.04mm/d").points.loc["P0"]
+    assert point[["verdict", "course", "stabilised"]].tolist() == ["unstable", "step", False]
+
+
+@pytest.mark.parametrize(("count", "interval"), [(12, 182.6), (100, 182.6), (480, 30.44)])
+def test_the_seasons_are_no_noise_however_rare_the_surveys(count, interval):
+    days, heights = interval * np.arange(count), errors(14, count, 4)
+    heights[:, 0] += 20 * np.cos(2 * np.pi * days / 365.25)
+    point = analyse_series(levelled(heights, days=days)).points.loc["P0"]
+    assert point[["verdict", "course"]].tolist() == ["unstable", "cyclic"]

@@ -38,8 +38,7 @@ def places(difference: Difference) -> Floats:
 def regions(places: Floats, misfit: Floats) -> Mask:
     """Discs and their outsides, the parts of the site beyond straight lines, and all; (R, n)."""
     n = len(places)
-    places = places - places.mean(axis=0)
-    if n < 4 or not places.any():
+    if n < 4 or not (places := places - places.mean(axis=0)).any():
         return np.ones((1, n), dtype=bool)
     centres, ties = spread_out(places, misfit)
     along = places[centres] @ places.T
