@@ -96,7 +96,7 @@ class Grading:
             return []
         measure, window = subjects.measures[quantity.removesuffix("_rate")], thresholds.window
         if window and (measure, window) not in self._rates:  # settlement and heave share theirs
-            usable = ~measure.missing
+            usable = ~measure.missing & self.result.placement.definition.campaign.timed[:, None]
             if subjects.outliers is not None:
                 usable &= ~subjects.outliers
             self._rates[measure, window] = [

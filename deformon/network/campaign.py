@@ -152,6 +152,12 @@ class Campaign:
         return np.asarray((self.dates - self.dates[0]) / pd.Timedelta(days=1))
 
     @cached_property
+    def timed(self) -> Mask:
+        """The epochs that a rate may count from, (T,): not a base whose date is an estimate."""
+        estimated = any(note.code == "table_zero_date_assumed" for note in self.epochs[0].notes)
+        return np.arange(len(self)) >= estimated
+
+    @cached_property
     def labels(self) -> list[str]:
         """What a note calls each epoch: its date, or else its name."""
         dates = iso_dates(self.epochs)

@@ -109,7 +109,8 @@ class Models:
         tests = PointTests.of(velocity.values, velocity.covariance, velocity.dof)
         codes = rule_codes(tests.f_p_value < alpha, tests.rank > 0)
         start = recent_start(
-            self.placement.time_series.seen.T | (seen & fixed.all(axis=1)),
+            (self.placement.time_series.seen.T | (seen & fixed.all(axis=1)))
+            & campaign.timed[:, None],
             days,
             self.options.rate_days,
         )

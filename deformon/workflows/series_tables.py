@@ -57,6 +57,7 @@ def change_table(
     present, seen = cumulative.present, any_axis(cumulative.present)
     rows, (epochs, points) = Rows.of(seen, campaign.axes), np.nonzero(seen)
     days = campaign.days if campaign.dated else campaign.days * np.nan
+    timed = np.where(campaign.timed, days, np.nan)
 
     def test_columns(judgement: Judgement, names: tuple[str, ...] | None = None) -> dict[str, Any]:
         """Nothing is judged at a first observation, nor without precision."""
@@ -83,13 +84,15 @@ def change_table(
             "epoch": epochs + 1,
             "date": campaign.dates.take(epochs),
             "days": days[epochs],
-            "interval_days": rows(np.where(previous >= 0, days[:, None] - days[previous], np.nan)),
+            "interval_days": rows(np.where(previous >= 0, days[:, None] - timed[previous], np.nan)),
             **rows.lengths("initial_{}_m", value - cumulative.values, present, 1),
             **rows.lengths("previous_{}_m", value - current.values, followed, 1),
             **rows.lengths("value_{}_m", value, present, 1),
             **rows.lengths("current_{}_mm", current.values, present),
             **rows.lengths("cumulative_{}_mm", cumulative.values, present),
-            **rows.lengths("rate_{}_mm_per_day", current.values / current.intervals(days), present),
+            **rows.lengths(
+                "rate_{}_mm_per_day", current.values / current.intervals(timed), present
+            ),
             **rows.lengths("sd_{}_mm", since_base.tests.sigmas, cumulative.compared & tested),
             **rows.vector(cumulative.values),
             **rows.lengths("raw_{}_mm", raw, present),
