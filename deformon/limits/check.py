@@ -19,7 +19,7 @@ from deformon.limits.names import members_of
 from deformon.limits.pairs import graded_pairs
 from deformon.limits.rows import graded_rows
 from deformon.limits.subjects import Subjects
-from deformon.limits.vectors import NO_AXIS, NO_DIRECTION, Measure, Movements
+from deformon.limits.vectors import NO_AXIS, NO_DIRECTION, Measure, Movements, Zero
 from deformon.network.exclusions import excluded_readings
 from deformon.project.limits import PAIR_QUANTITIES, ROW_QUANTITIES, Scope
 from deformon.results.attributes import AnyResult, with_columns
@@ -32,7 +32,7 @@ from deformon.survey.notes import Note
 _AXES = {"horizontal": "plan", "settlement": "up", "heave": "up"}
 
 
-def with_limits(result: AnyResult) -> AnyResult:
+def with_limits(result: AnyResult, zero: Zero | None = None) -> AnyResult:
     """The result with the columns, checks and notes of `LimitCheck`, if its project has limits."""
     project, limits, excused = result.project, result.project.limits, None
     if project.exclusions:
@@ -42,7 +42,7 @@ def with_limits(result: AnyResult) -> AnyResult:
     if not limits:
         return result
     _refuse_undated(result)
-    movements, grading = Movements(result), Grading(result)
+    movements, grading = Movements(result, zero or Zero()), Grading(result)
     groups = [
         (members_of(movements, group.points, f"{project.path}: groups.{group.name}"), group)
         for group in limits.groups

@@ -187,6 +187,7 @@ class Directions:
             variances[:, None, None],
             twice,
             np.where(directed | (axes[0].last < 0), NO_AXIS, NO_DIRECTION),
+            axes[0].approved & axes[-1].approved,
         )
 
     def _in_time(self, result: Series, name: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from deformon.arrays import Floats, Mask
 from deformon.congruence.verdict import Codes
 from deformon.limits import records
 from deformon.limits.exceedances import ROUNDING, Runs, find_runs
-from deformon.limits.rates import Rates, rates_over
+from deformon.limits.rates import Rates, overshoots, rates_over
 from deformon.limits.records import LOWEST, NO_LIMIT, NOT_CHECKED, Records
 from deformon.limits.subjects import Subjects
 from deformon.limits.vectors import CHECKED, GAP, MISSING, ONCE, STALE, ZERO, Measure
@@ -46,6 +46,14 @@ class _Check:
     def sizes(self) -> Floats:
         """The limits that hold now, (levels, 2, n)."""
         return np.asarray(self.thresholds.sizes[self.thresholds.stages[-1]])
+
+    @property
+    def outliers(self) -> Mask | None:
+        """The readings whose values do not count, (T, n)."""
+        outliers = self.subjects.outliers
+        if outliers is None or not self.rates:
+            return outliers
+        return outliers & ~overshoots(self.measure.values, outliers)
 
     @cached_property
     def unsigned(self) -> Mask:
@@ -122,7 +130,7 @@ class Grading:
         """Record the check and its runs, raise the `history`, and return the levels now."""
         n, of_limit, causes = len(check.subjects), check.rule == "limit", self._causes(check)
         level, since, confirmed = np.zeros(n, np.int8), np.full(n, -1), np.zeros(n, dtype=bool)
-        found = find_runs(check.values, check.thresholds, check.needed, check.subjects.outliers)
+        found = find_runs(check.values, check.thresholds, check.needed, check.outliers)
         for runs in sorted(found, key=lambda runs: runs.level):
             code, enough = LOWEST + runs.level, runs.readings >= check.needed[runs.subject]
             history[runs.counted] = np.maximum(history[runs.counted], code)
@@ -137,8 +145,7 @@ class Grading:
             np.maximum(history, _without_levels(check), out=history)
             if check.rates:
                 causes[(causes == CHECKED) & self._hidden(check, level)] = GAP
-            else:
-                causes[(causes == CHECKED) & _zero_in_doubt(check, level)] = ZERO
+            causes[(causes == CHECKED) & self._zero_in_doubt(check, level)] = ZERO
             level[(causes != CHECKED) & (level < LOWEST)] = NOT_CHECKED
 
         last, lowest = check.measure.last, check.sizes.min(axis=(0, 1))
@@ -185,7 +192,8 @@ class Grading:
         subjects, measure, end = check.subjects, check.measure, len(self.days) - 1
         causes = np.full(len(subjects), STALE if self._stale else CHECKED, dtype=np.int8)
         if (measure.last < end).any() or not measure.twice.all():
-            causes[~measure.twice & ~subjects.has_allowance] = ONCE
+            compared = measure.twice | (False if check.rates else measure.approved)
+            causes[~compared & ~subjects.has_allowance] = ONCE
             causes[~subjects.allows(measure.last, end, self.days)] = MISSING
             np.copyto(causes, measure.lacking, "unsafe", measure.last < 0)
         return causes
@@ -198,7 +206,38 @@ class Grading:
         hidden &= ~subjects.allows(start, due, self.days)
         if subjects.outliers is not None:
             hidden &= ~subjects.outliers[due]
-        return hidden & _reaches_higher(check, [each.at_most for each in check.rates], level)
+        at_most = _worst(check.quantity, [each.at_most for each in check.rates])
+        return hidden & (_levels_of(at_most, check.sizes) > level)
+
+    def _zero_in_doubt(self, check: _Check, level: Codes) -> Mask:
+        """Those that would be at a higher level, now or in the period, from their first reading.
+
+        That reading is an outlier, but a real movement right after it looks just the same.
+        """
+        measure, outliers, window = check.measure, check.subjects.outliers, check.thresholds.window
+        if outliers is None:
+            return np.zeros(len(level), dtype=bool)
+        doubt = outliers[measure.first, np.arange(len(level))]
+        doubt &= np.logical_not(False if window else measure.approved)
+        if not len(some := np.flatnonzero(doubt)):
+            return np.asarray(doubt)
+        epochs, first = np.arange(len(self.days))[:, None], measure.first[some]
+        if window:
+            usable = ~measure.missing[:, some] & (~outliers[:, some] | (epochs == first))
+            others = [
+                rates_over(x[:, some], usable, self.days, window).values for x in measure.readings
+            ]
+        else:
+            others = [x[:, some] - x[first, some] for x in measure.readings]
+        period, sizes = self.result.period, check.thresholds.sizes[..., some]
+        counted = epochs >= np.minimum(measure.last[some], period.first if period else len(epochs))
+        other, own = (
+            _levels_of(values, sizes[check.thresholds.stages])
+            for values in (_worst(check.quantity, others), check.values[:, some])
+        )
+        higher = other > np.maximum(own, level[some])
+        doubt[some] = (higher & counted & ~outliers[:, some]).any(axis=0)
+        return np.asarray(doubt)
 
     @cached_property
     def _stale(self) -> bool:
@@ -217,24 +256,11 @@ class Grading:
         return self._detectable[measure] / (check.rates[0].spans if check.rates else 1)
 
 
-def _zero_in_doubt(check: _Check, level: Codes) -> Mask:
-    """Those that would be at a higher level from their first reading, which is an outlier.
-
-    A bad first reading and a real movement right after it look just the same.
-    """
-    measure, outliers, each = check.measure, check.subjects.outliers, np.arange(len(level))
-    if outliers is None:
-        return np.zeros(len(level), dtype=bool)
-    changes = [x[measure.last, each] - x[measure.first, each] for x in measure.readings]
-    return np.asarray(outliers[measure.first, each] & _reaches_higher(check, changes, level))
-
-
-def _reaches_higher(check: _Check, readings: list[Any], level: Codes) -> Mask:
-    """Whether other (n,) values would reach a level above this one."""
-    values = _worst(check.quantity, readings)
-    reached = (np.stack([values, -values]) >= check.sizes * ROUNDING).any(axis=1)
-    higher = LOWEST + np.arange(len(check.sizes))[:, None] > level
-    return np.asarray((reached & higher).any(axis=0))
+def _levels_of(values: Floats, sizes: Floats) -> Codes:
+    """The highest levels that (..., n) values reach, for limits of (..., levels, 2, n)."""
+    both = np.stack([values, -values], axis=-2)[..., None, :, :]
+    reached = (both >= sizes * ROUNDING).any(axis=-2)
+    return np.asarray((reached * (LOWEST + np.arange(sizes.shape[-3]))[:, None]).max(axis=-2))
 
 
 def _without_levels(check: _Check) -> Codes:

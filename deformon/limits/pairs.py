@@ -7,7 +7,7 @@ import pandas as pd
 
 from deformon.arrays import Floats, Mask, diagonals
 from deformon.limits.grading import Grading
-from deformon.limits.names import LEFT_OUT, matching_pairs, point_called
+from deformon.limits.names import matching_pairs, point_called
 from deformon.limits.relative import Combinations
 from deformon.limits.subjects import Subjects
 from deformon.limits.vectors import ONCE, Measure, Movements
@@ -52,7 +52,9 @@ def graded_pairs(
     for scope in project.limits.pairs:
         start = len(names)
         for name, *both in matching_pairs(movements, scope.name, scope.points):
-            if LEFT_OUT in (own := [point_called(movements, end) for end in both]):
+            # A partner that only unreported epochs have leaves the pair unchecked, like none.
+            own = [point_called(movements, end) for end in both]
+            if max(own) < 0 or movements.excluded.intersection(both):
                 left_out.append(name)
             else:
                 names.append(name)
@@ -131,6 +133,7 @@ def _measures(sums: Combinations, stated: Floats) -> tuple[dict[str, Measure], F
         np.nan_to_num(variances / distances**2)[:, None, None],
         np.where(upright, plan.twice, up.twice),
         ONCE,
+        np.where(upright, plan.approved, up.approved),
     )
     convergence = _convergence(plan, up, run, np.where(has_up, rise, 0))
     return dict(zip(_COLUMNS, (up, plan, convergence, tilt), strict=True)), distances
@@ -159,7 +162,11 @@ def _convergence(plan: Measure, up: Measure, run: Any, rise: Floats) -> Measure:
     variances = np.einsum("ca,cab,cb->c", units[:, :2], plan.blocks, units[:, :2])
     variances += units[:, 2] ** 2 * up.blocks[:, 0, 0]
     return Measure(
-        [values.round(9) for values in readings], variances[:, None, None], plan.twice, plan.lacking
+        [values.round(9) for values in readings],
+        variances[:, None, None],
+        plan.twice,
+        plan.lacking,
+        plan.approved & (up.approved | (rise == 0)),
     )
 
 

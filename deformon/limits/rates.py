@@ -73,6 +73,21 @@ def rates_over(values: Any, usable: Mask, days: Floats, window: float) -> Rates:
     return last
 
 
+def overshoots(values: Any, outliers: Mask) -> Mask:
+    """Those of the (T, n) outliers that only overdo a jump, of which two thirds or more stay.
+
+    Such a reading is off, but the sound reading after it bears out the sudden movement.
+    """
+    found, some = np.zeros_like(outliers), np.flatnonzero(outliers.any(axis=0))
+    own, epochs = values[:, some], np.arange(len(values))[:, None]
+    sound = ~outliers[:, some] & ~np.isnan(own)
+    earlier = np.maximum.accumulate(np.where(sound, epochs, 0))
+    later = np.minimum.accumulate(np.where(sound, epochs, len(values) - 1)[::-1])[::-1]
+    before, after = (np.take_along_axis(own, each, axis=0) for each in (earlier, later))
+    found[:, some] = 2 * np.abs(after - own) <= np.abs(after - before)
+    return found & outliers
+
+
 def _too_long(spans: Floats, window: float) -> Mask:
     return spans > window * (1 + _SLACK)
 

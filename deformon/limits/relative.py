@@ -42,12 +42,16 @@ class Combinations:
         ]
         known = ~np.isnan(sums[0])
         first, last = known.argmax(axis=0), last_true(known)
-        # Points that all begin together keep their zero, which may be an approved one.
-        later = (of_points.first[self.points.clip(0)] < first[:, None]).any(axis=1)
+        # The zero is taken from the same rounds for all its points. An approved one stands, unless
+        # another point has none and the points did not begin together.
+        approved = np.broadcast_to(of_points.approved, of_points.twice.shape)[self.points.clip(0)]
+        together = (of_points.first[self.points.clip(0)] == first[:, None]).all(axis=1)
+        stands = approved.all(axis=1) | (approved.any(axis=1) & together)
         outliers = self.of_any(self.movements.outliers)
-        zero = first if outliers is None else (known & ~outliers).argmax(axis=0)
+        sound = known & ~stands if outliers is None else known & ~stands & ~outliers
+        averaged = sound & (sound.cumsum(axis=0) <= self.movements.zero.rounds)
         for values in sums:
-            values -= np.where(later, np.nan_to_num(values[zero, each]), 0)
+            values -= values.sum(axis=0, where=averaged) / averaged.sum(axis=0).clip(1)
         twice = known.any(axis=0) & (last > first)
         runs = [
             (index, first[index], last[index])
@@ -66,7 +70,8 @@ class Combinations:
                 blocks[index] += block[part][:, part]
         # Those that were never observed together lack no axis, if each of their points has it.
         apart = ((of_points.last >= 0)[self.points.clip(0)] | (self.points < 0)).all(axis=1)
-        return Measure(sums, blocks * MM_PER_METRE**2, twice, np.where(apart, ONCE, NO_AXIS))
+        lacking = np.where(apart, ONCE, NO_AXIS)
+        return Measure(sums, blocks * MM_PER_METRE**2, twice, lacking, approved.all(axis=1))
 
     def of_any(self, readings: Mask | None) -> Mask | None:
         """From a (T, n) mask of the points' readings, the (T, c) one of the sums that use any."""

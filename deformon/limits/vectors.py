@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from deformon.arrays import Floats, Integers, Mask, last_true
 from deformon.datum.changes import Changes
-from deformon.network.marks import Marks
+from deformon.language import Option
+from deformon.network.marks import Marks, named_points
 from deformon.network.timeline import Period
 from deformon.results.result import Result
 from deformon.results.series import Series
@@ -18,6 +19,15 @@ from deformon.survey.units import MM_PER_METRE
 CAUSES = pd.CategoricalDtype(["missing", "once", "gap", "no_axis", "no_direction", "stale", "zero"])
 """Why a limit could not be checked."""
 CHECKED, MISSING, ONCE, GAP, NO_AXIS, NO_DIRECTION, STALE, ZERO = range(-1, 7)
+
+
+class Zero(NamedTuple):
+    """What the cumulative changes count from."""
+
+    rounds: int = 1
+    """The mean of so many first readings."""
+    approved: Mask | None = None
+    """The coordinates of the result's points that have an approved value instead, (n, k)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +43,8 @@ class Measure:
     """Those that were observed twice, and so have a movement at all, (n,)."""
     lacking: Integers | int = NO_AXIS
     """The cause, for those that have no value at all."""
+    approved: Mask | bool = False
+    """Those whose zero is an approved value, and so rests on no reading, (n,)."""
 
     @classmethod
     def absent(cls, count: int, n: int, lacking: Integers | int = NO_AXIS) -> "Measure":
@@ -66,7 +78,8 @@ class Measure:
 class Movements:
     """The cumulative changes of all n points of a result's campaign, lost and new ones included."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, zero: Zero) -> None:
+        self.zero = zero
         self.result, self.campaign = result, result.placement.definition.campaign
         self.marks: Marks = self.campaign.marks
         self.names: pd.Index = self.marks.points
@@ -89,6 +102,14 @@ class Movements:
     def known(self) -> set[str]:
         """Every name in the input, those that the analysis leaves out too."""
         return set(self.marks.known.tolist())
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        """Those of them that `exclude` names."""
+        known, project = self.marks.known, self.result.project
+        patterns = project.under_every_name(self.result.options.exclude)
+        named = known[named_points(known, patterns, Option("exclude"), known)]
+        return set(project.under_every_name(named))
 
     @cached_property
     def blocks(self) -> Floats:
@@ -152,14 +173,18 @@ class Movements:
             readings = [np.vstack([np.where(seen, 0, np.nan), values]) for values in readings]
         twice = changes.compared[-1, :, index].copy()
         twice[~twice] = changes.compared[:, ~twice, index].any(axis=0)
-        return Measure(readings, self.blocks[:, [index]][..., [index]], twice)
+        approved = np.zeros(len(twice), dtype=bool)
+        if self.zero.approved is not None:
+            approved[self.result.selected] = self.zero.approved[:, index]
+        return Measure(readings, self.blocks[:, [index]][..., [index]], twice, approved=approved)
 
     def _in_plan(self) -> Measure:
         if len(self.plan) < 2:
             return self.on(self.plan[0] if self.plan else "east")
         east, north = map(self.on, self.plan)
         readings = [*map(in_plan, east.readings, north.readings)]
-        return Measure(readings, self.blocks[:, :2, :2], east.twice & north.twice)
+        twice, approved = east.twice & north.twice, east.approved & north.approved
+        return Measure(readings, self.blocks[:, :2, :2], twice, approved=approved)
 
 
 def in_plan(east: Floats, north: Floats) -> Any:

@@ -178,9 +178,9 @@ def _moment(text: str) -> dt.datetime | None:
     """A date as year-month-day, perhaps with a time. One with a zone becomes UTC."""
     try:
         moment = dt.datetime.fromisoformat(text if text[4:5] == "-" else "")
-    except ValueError:
+        return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
         return None
-    return moment.astimezone(dt.UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _label(epochs: Sequence[Epoch], index: int) -> str:

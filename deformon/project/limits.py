@@ -209,13 +209,19 @@ def _scope(name: str, entries: Mapping[str, Entry], quantities: Collection[str])
                 way = key.replace("vertical", "heave" if limit.side > 0 else "settlement")
                 limit = limit._replace(quantity=way, side=1)
             limits.setdefault(key, []).append(limit)
-    own = {(x.quantity, x.level, x.start) for key in ONE_WAY for x in limits.get(key, ())}
+    own = [x for key in ONE_WAY for x in limits.get(key, ())]
+
+    def has_own(limit: Limit) -> bool:
+        return limit.quantity in lifted or any(
+            (x.quantity, x.level) == (limit.quantity, limit.level) and x.start <= limit.start
+            for x in own
+        )
+
     kept = [
         limit
         for key, each in limits.items()
         for limit in each
-        if key == limit.quantity
-        or not ((limit.quantity, limit.level, limit.start) in own or limit.quantity in lifted)
+        if key == limit.quantity or not has_own(limit)
     ]
     return Scope(
         name=name,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from deformon.limits.check import with_limits
-from deformon.limits.vectors import change_in_period
+from deformon.limits.vectors import Zero, change_in_period
 from deformon.network.timeline import Period
 from deformon.options import SeriesOptions
 from deformon.results.attributes import with_attributes
@@ -16,12 +16,12 @@ from deformon.workflows.zero import with_zero
 
 def as_reported(result: Series, options: SeriesOptions) -> Series:
     """None of these steps changes a test or a verdict."""
-    result = with_zero(result, options)
+    result, approved = with_zero(result, options)
     if options.until is not None:
         result = replace(result, summary={**result.summary, "until": options.until})
     if options.since is not None:
         result = _with_period(result, Period.of(result.epochs, options.since))
-    return with_attributes(with_limits(result))
+    return with_attributes(with_limits(result, Zero(options.zero_rounds, approved)))
 
 
 def _with_period(result: Series, period: Period) -> Series:

@@ -31,12 +31,16 @@ from deformon.survey.notes import Note
 from deformon.survey.units import MM_PER_METRE
 
 _FROM_THE_ZERO = r"(cumulative|expected|final|final_\w+)_{}_mm"
+_PRINTED = 0.005  # mm, which is half the last digit of a report
 
 
-def with_zero(result: Series, options: SeriesOptions) -> Series:
-    """The series with its changes counted from `initial`, or else from `zero_rounds` readings."""
+def with_zero(result: Series, options: SeriesOptions) -> tuple[Series, Mask | None]:
+    """The series with its changes counted from `initial`, or else from `zero_rounds` readings.
+
+    Also returns the coordinates that have an approved value, (n, k).
+    """
     if options.zero_rounds == 1 and not options.initial:
-        return result
+        return result, None
     changes, selected = result.cumulative, result.selected
     present = changes.present[:, selected]
     sound = present & ~result.outliers[..., None]
@@ -49,12 +53,7 @@ def with_zero(result: Series, options: SeriesOptions) -> Series:
         approved = ~np.isnan(offsets) & present.any(axis=0)
         zero = np.where(approved, offsets, zero)
     if options.zero_rounds > 1:
-        notes.append(Note("zero_mean", {"rounds": options.zero_rounds}))
-        few = present.any(axis=0) & ~approved & (sound.sum(axis=0) < options.zero_rounds)
-        if (few := any_axis(few)).any():
-            notes.append(
-                Note.about("zero_incomplete", result.names[few], rounds=options.zero_rounds)
-            )
+        result = _with_revisions(result, averaged & ~approved, options.zero_rounds)
 
     values, covariances = changes.values.copy(), changes.covariances.copy()
     values[:, selected] -= zero * present
@@ -64,7 +63,7 @@ def with_zero(result: Series, options: SeriesOptions) -> Series:
     own = values[:, selected]
     epochs = result.changes["epoch"].to_numpy() - 1
     points = result.names.get_indexer(pd.Index(result.changes["point"]))
-    return replace(
+    shifted = replace(
         result,
         changes=_shifted(
             result.changes, result.axes, zero[points], own[epochs, points], scale[epochs, points]
@@ -76,6 +75,38 @@ def with_zero(result: Series, options: SeriesOptions) -> Series:
         blocks=covariances_at_epochs(covariances[:, selected], last)[0],
         cumulative=replace(changes, values=values, covariances=covariances),
         zero=zero,
+    )
+    return shifted, approved
+
+
+def _with_revisions(result: Series, averaged: Mask, rounds: int) -> Series:
+    """Say which means of the `averaged` readings, (T, n, k), have changed or will change.
+
+    The c-th reading x moves the mean m by (x - m) / (c - 1), where m includes x.
+    """
+    values, counts = result.cumulative.values[:, result.selected], averaged.sum(axis=0)
+    means = values.sum(axis=0, where=averaged) / counts.clip(1)
+    shifts = averaged[-1] * (values[-1] - means) / (counts - 1).clip(1)
+    sizes = np.linalg.norm(shifts, axis=1) * MM_PER_METRE
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > _PRINTED)]
+    revised = dict(zip(result.names[order], sizes[order].tolist(), strict=True))
+    notes = [Note("zero_mean", {"rounds": rounds})]
+    if revised:
+        amounts = [f"{name} {size:.2f} mm" for name, size in revised.items()]
+        notes.append(Note("zero_revised", {"points": [*revised], "revised": amounts}))
+    begun = counts > 0
+    passed_over = result.outliers[..., None] & begun & (averaged.cumsum(axis=0) < rounds)
+    for code, chosen in (
+        ("zero_without_outliers", passed_over.any(axis=0)),
+        ("zero_incomplete", begun & (counts < rounds)),
+    ):
+        if chosen.any():
+            notes.append(Note.about(code, result.names[any_axis(chosen)], rounds=rounds))
+    # The datum may have revised the same rows, by at most the sum of the two.
+    total = dict(result.summary["revised_mm"])
+    total |= {name: total.get(name, 0) + size for name, size in revised.items()}
+    return replace(
+        result, notes=(*result.notes, *notes), summary={**result.summary, "revised_mm": total}
     )
 
 

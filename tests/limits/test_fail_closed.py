@@ -198,3 +198,11 @@ def test_a_drop_right_after_the_first_reading_never_passes_for_a_bad_reading(pro
     assert analyse_series(epochs, project=result.project, outliers="keep").fails("alarm")
     excluded = '[[excluded]]\npoint = "P0"\ndate = 2026-01-01\nreason = "Wrong target height"'
     assert not analyse_series(epochs, project=project(LIMIT + excluded)).fails("warning")
+
+
+def test_a_later_stage_of_vertical_does_not_replace_the_limit_on_settlement(project):
+    stages = 'vertical = [{ alarm = "15mm" }, { from = 2026-01-05, alarm = "40mm" }]'
+    result = analyse_series(
+        levelled([[0, 0], [-25, 25]]), project=project(LIMIT + stages), datum="given"
+    )
+    assert result.points["limit"].tolist() == ["alarm", "within"]

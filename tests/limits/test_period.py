@@ -66,6 +66,7 @@ def test_a_point_that_was_not_observed_in_the_period_has_no_change_in_it():
         ({"until": "14/03/2026"}, "year-month-day"),
         ({"since": "2026-03-01"}, "nothing was observed in that period"),
         ({"since": "last week"}, "no date and no epoch"),
+        ({"since": "9999-12-31T23:59-08:00"}, "no date and no epoch"),
     ],
 )
 def test_refusals(options, message):
@@ -130,3 +131,12 @@ def test_the_zero_leaves_out_outliers_and_shifts_the_forecasts():
         assert result.points.loc["P0", name] == pytest.approx(
             plain.points.loc["P0", name] - zero[0]
         )
+
+
+def test_a_pair_whose_partner_comes_after_until_is_unchecked_as_in_the_cut_series(project):
+    site = project('[pairs."r*"]\npoints = ["A*", "B*"]\ndifferential = { alarm = "10mm" }')
+    epochs = levelled([*[[0, 0, 0, np.nan]] * 3, [0, 0, 0, 0]], names=["A1", "B1", "A2", "B2"])
+    cut, found = (analyse_series(e, project=site, until=3) for e in (epochs[:3], epochs))
+    pd.testing.assert_frame_equal(found.limits.checks, cut.limits.checks)
+    assert found.limits.unchecked()["name"].tolist() == ["r2"]
+    assert not analyse_series(epochs, project=site, until=3, exclude="B2").fails("alarm")
