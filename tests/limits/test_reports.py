@@ -84,8 +84,8 @@ def test_reference_points_are_out_of_the_largest_settlement_heave_and_rate(tmp_p
     )
     write_report(result, path := tmp_path / "a.html")
     largest = (
-        "settlement is 3.00 mm, at P4",
-        "heave is 2.00 mm, at P5",
+        "P4 settled by 3.00 mm. This is the largest settlement.",
+        "P5 rose by 2.00 mm. This is the largest heave.",
         "rate is 0.300 mm/d, at P4",
     )
     assert [words for words in largest if packed(words) not in text_of(path)] == []
