@@ -1,6 +1,7 @@
 """What a result says of its limits and its reporting period, for the terminal and documents."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +30,10 @@ class LimitStatement(NamedTuple):
     urgent: bool
 
 
-def limit_statement(result: Result, say: Wording) -> LimitStatement:
-    """Empty without limits."""
+def limit_statement(
+    result: Result, say: Wording, most_past: int = _MOST_DESCRIBED
+) -> LimitStatement:
+    """Empty without limits. `most_past` of the exceedances that have ended are described."""
     if not (check := result.limits) or not check.levels:
         return LimitStatement("", [], [], urgent=False)
     words, runs = _Words(result, say), check.exceedances[check.exceedances["in_period"]]
@@ -56,6 +59,7 @@ def limit_statement(result: Result, say: Wording) -> LimitStatement:
             map(words.earlier, _worst_runs(earlier)),
             len(earlier.drop_duplicates(["name", "quantity"])),
             say,
+            most_past,
         ),
         *_first_few(
             map(words.waiting, _worst_runs(waiting)),
@@ -186,10 +190,12 @@ def _worst_runs(runs: pd.DataFrame) -> Iterator[Any]:
     yield from runs.drop_duplicates(["name", "quantity"])[:_MOST_DESCRIBED].to_dict("records")
 
 
-def _first_few(sentences: Iterator[str], count: int, say: Wording) -> Iterator[str]:
-    yield from (sentence for _, sentence in zip(range(_MOST_DESCRIBED), sentences, strict=False))
-    if count > _MOST_DESCRIBED:
-        yield say("limit.more", count=count - _MOST_DESCRIBED)
+def _first_few(
+    sentences: Iterator[str], count: int, say: Wording, most: int = _MOST_DESCRIBED
+) -> Iterator[str]:
+    yield from islice(sentences, most)
+    if count > most:
+        yield say("limit.more", count=count - most)
 
 
 def _names(rows: pd.DataFrame) -> list[str]:

@@ -126,7 +126,8 @@ def _table_lines(table: ReportTable, epochs: Sequence[Epoch], say: Wording) -> l
 
 
 def _title(column: Column, say: Wording) -> str:
-    return say(f"terminal_column.{column.key}", axis=column.axis and say(f"axis.{column.axis}"))
+    axis = column.axis and say(f"axis.{column.axis}")
+    return say(f"terminal_column.{column.key}", axis=axis, unit=column.unit)
 
 
 def _cells(column: Column, epochs: Sequence[Epoch]) -> list[str]:

@@ -6,7 +6,7 @@ from deformon.network.blunders import BLUNDER_NOTES
 from deformon.report.wording import Wording
 from deformon.results.result import AMBIGUITIES, Result
 
-_LEADING = (*BLUNDER_NOTES.values(), "identical_epochs", *AMBIGUITIES)
+LEADING = (*BLUNDER_NOTES.values(), "identical_epochs", *AMBIGUITIES)
 
 
 class Statement(NamedTuple):
@@ -26,8 +26,8 @@ class Statement(NamedTuple):
 
 def doubts_and_notes(result: Result, say: Wording) -> tuple[list[str], list[str]]:
     """The notes that put the input or the datum in doubt, which lead a report, and the others."""
-    doubts = [note.in_language(say.lang) for note in result.notes if note.code in _LEADING]
-    notes = [note.in_language(say.lang) for note in result.notes if note.code not in _LEADING]
+    doubts = [note.in_language(say.lang) for note in result.notes if note.code in LEADING]
+    notes = [note.in_language(say.lang) for note in result.notes if note.code not in LEADING]
     return doubts, notes
 
 

@@ -8,11 +8,13 @@ from deformon.report.content.model import Block, Bullets, Heading, Paragraph
 from deformon.report.content.movements import MovementSentences
 from deformon.report.content.wording import DocumentWording
 from deformon.report.limit_sentences import limit_statement, period_sentence
-from deformon.report.sentences import doubts_and_notes
+from deformon.report.sentences import LEADING
 from deformon.report.tables import limits as tables
 from deformon.report.wording import Wording
 from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
+
+_MOST_PAST = 3  # exceedances, so that they leave the first page to the present
 
 
 def conclusion(
@@ -28,7 +30,7 @@ def conclusion(
     `verdicts` are the conclusion of the result's `Statement`, and `courses` the findings on how the
     points of a series move.
     """
-    limits, further = limit_statement(result, say), [*moved.extremes, *verdicts[1:]]
+    limits, further = limit_statement(result, say, _MOST_PAST), [*moved.extremes, *verdicts[1:]]
 
     def part(heading: str, *blocks: Paragraph | Bullets) -> list[Block]:
         said = any(b.items if isinstance(b, Bullets) else b.text for b in blocks)
@@ -63,8 +65,7 @@ def note_section(result: Result, say: DocumentWording) -> list[Block]:
 
 
 def _doubts_and_notes(result: Result, say: DocumentWording) -> tuple[list[str], list[str]]:
-    leading = doubts_and_notes(result, say)[0]
-    notes = {say.note(note): note.in_language(say.lang) in leading for note in result.notes}
+    notes = {say.note(note): note.code in LEADING for note in result.notes}
     doubts = [note for note, leads in notes.items() if note and leads]
     return doubts, [note for note, leads in notes.items() if note and not leads]
 

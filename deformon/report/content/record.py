@@ -20,6 +20,7 @@ from deformon.report.content.model import (
     finished,
     formula,
 )
+from deformon.report.tables.model import ReportTable
 from deformon.report.wording import Wording
 from deformon.results.result import Result
 from deformon.survey.file_stamp import FileStamp
@@ -58,6 +59,8 @@ def document(
     ]
     rows = [(_one_line(label), _one_line(value)) for label, value in facts if value]
     blocks = finished([Facts(rows, paired=True), *body], say.lang)
+    if sheets := [b.sheet for b in blocks if isinstance(b, ReportTable) and b.workbook_only]:
+        blocks.append(Paragraph(say("in_workbook", sheets=sheets)))
     title, site = (_one_line(title_block.get(key, "")) for key in ("title", "site"))
     subtitle, title = say("title" if title else "subtitle"), title or say("title")
     return Document(title, subtitle, site or title, say.lang, blocks)
@@ -92,7 +95,7 @@ def method(
     sources = (_FORMULAS if tested else {}) | (_OF_SERIES if series else _OF_COMPARISON)
     formulas = [(formula(source), say(f"method.{key}")) for key, source in sources.items()]
     signs = "signs_along" if "along" in axes else "signs"
-    topics = [signs, "rule", "series" if series else "verdict"] if tested else [signs]
+    topics = [signs, *(["rule", "series" if series else "verdict"] if tested else [])]
     paragraphs = (Paragraph(say(f"method.{topic}")) for topic in topics)
     return [Heading(say("method")), Formulas(formulas), *paragraphs]
 

@@ -54,7 +54,6 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, Any]) -
             formula_table(result, field, say),
             *pictures.error_section(field, summary["error_rate"], say),
         ]
-    settings = {say("setting.rate_days"): say("days", count=summary["rate_days"])}
     reference, epochs = ReferenceNetwork(result, field), tables.epoch_table(result, say)
     history = tables.history_table(result, field, observations(result), say)
     long = len(history) > _MOST_OBSERVATIONS
@@ -66,10 +65,8 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, Any]) -
         replace(epochs, workbook_only=len(epochs) > _MOST_EPOCHS),
         attribute_table(result, say),
         *record.method(say, result.axes, series=True, tested=summary["tested"]),
-        *record.provenance(result, say, settings),
-        Paragraph(say("history_elsewhere", count=len(history)))
-        if long
-        else Heading(say("history")),
+        *record.provenance(result, say, _settings(result, say)),
+        *[Heading(say("history"))] * (not long),
         replace(history, workbook_only=long),
     ]
     return record.document(survey_facts(result, say), result, body, title_block, say)
@@ -96,6 +93,18 @@ def _earlier_peak(result: Series, changes: pd.DataFrame, say: Wording) -> str:
     peak, dates = real.iloc[sizes.argmax()], dates_as_text(result.summary["dates"])
     when = dates[peak["epoch"] - 1] if dates else say("numbered_epoch", number=peak["epoch"])
     return say("earlier_peak", value=sizes.max(), point=peak["point"], when=when)
+
+
+def _settings(result: Series, say: Wording) -> dict[str, str]:
+    summary = result.summary
+    at_rest = summary["stabilised_rate_mm_per_day"]
+    settings = {
+        "rate_days": say("days", count=summary["rate_days"]),
+        "stabilised_rate": f"{at_rest:g} mm/d" if at_rest else "",
+        "loads": "" if result.loads is None else say.listed(result.loads.columns),
+        "fit_until": summary["fit_until"],
+    }
+    return {say(f"setting.{key}"): value for key, value in settings.items() if value}
 
 
 def survey_facts(result: Series, say: Wording) -> dict[str, str]:

@@ -72,6 +72,7 @@ def check_tables(
         make.text("outcome"),
     ]
     note = say("steps_left_out", count=len(steps) - _MOST_STEPS) * (len(steps) > _MOST_STEPS)
+    note = say("last_against_first") if "epochs" in summary else note
     caption = say("checks_caption", alpha=summary["alpha"])
     return [make.table("checks", columns, note, caption=caption)]
 

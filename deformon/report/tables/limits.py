@@ -17,7 +17,7 @@ from deformon.results.result import Result
 
 _ON_TERMINAL = ("point_or_pair", "quantity", "value", "limit", "unit", "level", "since")
 _MOST_EXCEEDANCES = 200
-_VELOCITY: dict[str, Any] = {"unit": "mm/d", "decimals": 4}
+_MOST_DIRECTIONS, _MOST_ATTRIBUTES = 60, 30  # rows on a page; the workbook has all
 
 
 def by_excess(reached: pd.DataFrame, check: LimitCheck) -> pd.DataFrame:
@@ -129,17 +129,18 @@ def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) ->
     if "period_mm" in table:
         columns.append(make.length("period", "period_mm"))
     if "velocity_test" in table and table["velocity_mm_per_day"].notna().any():
-        title = make.title("estimate")
+        title, form = make.title("estimate"), make.rate_form("{}_mm_per_day", ["velocity"], finer=1)
+        rates = table[["velocity_mm_per_day", "sd_velocity_mm_per_day"]] * form.pop("factor")
         columns += [
             make.number(
-                "velocity", "velocity_mm_per_day", title=title, group="velocity", **_VELOCITY
+                "velocity", rates["velocity_mm_per_day"], title=title, group="velocity", **form
             ),
             make.number(
                 "sd_velocity",
-                "sd_velocity_mm_per_day",
+                rates["sd_velocity_mm_per_day"],
                 title=make.title("sigma"),
                 group="velocity",
-                **_VELOCITY,
+                **form,
             ),
             *[make.decision("velocity_test", title=make.title("t_test"), group="velocity")]
             * bool(table["sd_mm"].notna().any()),
@@ -149,7 +150,12 @@ def direction_table(check: LimitCheck, say: Wording, rows: Any = slice(None)) ->
     )
     urgency = np.argsort(-table["change_mm"].abs().fillna(0).to_numpy(dtype=float), kind="stable")
     return make.table(
-        "directions", columns, say("directions_note"), urgency=urgency, terminal=layout
+        "directions",
+        columns,
+        say("directions_note"),
+        urgency=urgency,
+        terminal=layout,
+        most=_MOST_DIRECTIONS,
     )
 
 
@@ -206,7 +212,9 @@ def attribute_table(result: Result, say: Wording) -> ReportTable:
     titles = [title for title in result.attributes if title in result.points]
     make = ColumnMaker(result.points[titles].dropna(how="all"), say)
     columns = [make.text("attribute", make.frame[title], title) for title in titles]
-    return make.table("attributes", [make.names(), *columns])
+    return make.table(
+        "attributes", [make.names(), *columns], workbook_only=len(make.frame) > _MOST_ATTRIBUTES
+    )
 
 
 def _quantity_and_unit(make: ColumnMaker, check: LimitCheck) -> list[Column]:

@@ -59,6 +59,8 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
     spoilt = after_outliers(result).reindex(points.index, fill_value=False)
     marks = points["reset"].map({True: "+"}).mask(spoilt, "!")
     rate = rate_form(result, make)
+    speeds = lengths(points, "rate_{}_mm_per_day", axes) * rate["factor"]
+    shown = {key: rate[key] for key in ("unit", "decimals")}
 
     def size(key: str, pattern: str, decimals: int = 2, factor: float = 1, **form: str) -> Column:
         values = lengths(points, pattern, axes) if len(axes) > 1 else points[pattern.format(*axes)]
@@ -71,6 +73,7 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
         *make.by_axis("cumulative", "cumulative_{}_mm", axes),
         *[make.length("length", "displacement_mm", group="cumulative")] * (len(axes) > 1),
         *make.by_axis("rate", "rate_{}_mm_per_day", axes, detail=len(axes) > 2, **rate),
+        *[make.number("speed", speeds, title=make.title("rate"), **shown)] * (len(axes) > 2),
         *make.levels(),
         make.state("verdict"),
         make.course(),

@@ -27,7 +27,7 @@
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show heading.where(level: 2): set block(above: 1.1em, below: 0.65em)
 #show "₀": sub(typographic: false, size: 0.7em, "0")
-#show regex("--[a-z-]+"): box
+#show regex("mm/(d|yr|a|h|m)"): box
 // A very long name may break anywhere, or it would run into the next column.
 #show regex("[!-~]{25,}"): word => word.text.clusters().map(box).join()
 
