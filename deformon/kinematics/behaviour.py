@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from deformon.arrays import Floats, Integers, Mask, diagonals
-from deformon.kinematics.course import CYCLIC, SMOOTH, Course, Slopes
+from deformon.kinematics.course import CYCLIC, SMOOTH, Course
 from deformon.kinematics.daily_cycle import harmonics
 from deformon.kinematics.loads import LoadFit, LoadTerm, fit_loads
 from deformon.kinematics.motion import Motion
+from deformon.kinematics.term_fit import Slopes
 from deformon.kinematics.terms import EXCURSION, LINE, STEP, YEAR, Terms, offsets, yearly_cycle
 from deformon.kinematics.time_series import TimeSeries
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ import pandas as pd
 from deformon.arrays import Floats, Integers, Mask, squared_lengths
 from deformon.kinematics.daily_cycle import harmonics
 from deformon.kinematics.motion import Motion
-from deformon.kinematics.noise import SeriesNoise
 from deformon.kinematics.normal_points import NormalPoints
+from deformon.kinematics.term_fit import AT_ONCE, Slopes, TermFit
 from deformon.kinematics.terms import (
     CREEP,
     CYCLE,
@@ -26,12 +25,10 @@ from deformon.kinematics.terms import (
     SQUARE,
     STEP,
     Terms,
-    line,
     offsets,
     yearly_cycle,
 )
 from deformon.kinematics.time_series import ENOUGH_TO_LEARN
-from deformon.statistics.linear_model import ModelFit
 
 COURSES = pd.CategoricalDtype(["none", "cyclic", "step", "steady", "slowing", "accelerating"])
 STILL, CYCLIC, STEPPED, STEADY, SLOWING, ACCELERATING = range(6)
@@ -40,82 +37,7 @@ LASTING = (*SMOOTH, STEP, EXCURSION)
 
 _RECENT_SHARE, _RECENT_READINGS = 0.25, 5  # a point accelerates if it sped up within either
 _PLAIN = 9.0  # the χ² of a rate, or of a change of rate
-_AT_ONCE = 1_000_000  # entries of a design matrix
-
-
-@dataclass(frozen=True, eq=False)
-class TermFit:
-    """The sizes of q terms on each of the k uncorrelated axes of n points."""
-
-    terms: Terms
-    sizes: Floats
-    """In metres, (n, k, q)."""
-    covariance: Floats
-    """(n, k, q, q), in m². It is zero for a term that the readings do not determine."""
-
-    @classmethod
-    def of(
-        cls, terms: Terms, points: NormalPoints, noise: SeriesNoise, sigmas: Floats
-    ) -> "TermFit":
-        """Generalised least squares on normal points, whose unit is `sigmas`, (n, k)."""
-        shape = (*sigmas.shape, terms.kinds.shape[1])
-        sizes, covariance = np.empty(shape), np.empty((*shape, shape[-1]))
-        for part in points.parts(3):
-            own = points[part]
-            whitening = noise[part].whitening(own).mT
-            design = terms[part].at(own.days, own.spread) @ whitening
-            values = own.values[:, :, None] @ whitening
-            fit = ModelFit.of(design @ design.mT, (values @ design.mT)[:, :, 0])
-            sizes[part], covariance[part] = fit.parameters, fit.covariance
-        return cls(terms, sizes * sigmas[..., None], covariance * sigmas[..., None, None] ** 2)
-
-    def __getitem__(self, points: Any) -> "TermFit":
-        return TermFit(self.terms[points], self.sizes[points], self.covariance[points])
-
-    def of_rows(self, rows: Floats) -> tuple[Floats, Floats]:
-        """The values and variances, each (n, k, R), of linear functions, (n, 1 or k, q, R)."""
-        values = (self.sizes[:, :, None] @ rows)[:, :, 0]
-        return values, np.einsum(
-            "nkqr,nkqr->nkr", *np.broadcast_arrays(rows, self.covariance @ rows)
-        )
-
-    def part(self, days: Floats, *kinds: int) -> Floats:
-        """The sum of the terms of these kinds at (T,) or (n, T) days, (n, k, T), in metres."""
-        sizes, n = self.sizes * self.terms.are(*kinds)[:, None], len(self.sizes)
-        days = np.broadcast_to(days, (n, days.shape[-1]))
-        values, rows = (
-            np.zeros((*sizes.shape[:2], days.shape[1])),
-            np.flatnonzero(sizes.any(axis=(1, 2))),
-        )
-        for own in np.array_split(rows, 1 + len(rows) * sizes.shape[2] * days.shape[1] // _AT_ONCE):
-            values[own] = sizes[own] @ self.terms[own].at(days[own, None])[:, 0]
-        return values
-
-
-@dataclass(frozen=True, eq=False)
-class Slopes:
-    """A straight line's slope for each of n points, on the axes of the readings."""
-
-    values: Floats
-    """In m/d, (n, k)."""
-    covariance: Floats
-    """(n, k, k); zero for an axis that has no slope."""
-    dof: Floats
-    """(n,)."""
-
-    @classmethod
-    def of(cls, motion: Motion, points: NormalPoints, others: Terms) -> "Slopes":
-        """Fitted to these normal points of the motion's series, together with the `others`."""
-        slope, mixing = line(points), motion.mixing
-        first = offsets(points)
-        fit = TermFit.of(
-            Terms.joined([first, slope, others]), points, motion.noise, motion.series.sigmas
-        )
-        column = first.kinds.shape[1]
-        values, variances = fit.sizes[..., column], fit.covariance[..., column, column]
-        covariance = (mixing * (variances / slope.scales**2)[:, None]) @ mixing.mT
-        dof = motion.noise.dof.min(axis=1, where=variances > 0, initial=np.inf)
-        return cls((mixing @ (values / slope.scales)[..., None])[..., 0], covariance, dof)
+_PLAIN_JUMP = 70.0  # a `largest_steps` over the scatter, for a jump of six times that
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,25 +48,29 @@ class Course:
 
     @cached_property
     def fit(self) -> TermFit:
-        """A yearly cycle that was found in any phase is fitted whole."""
-        motion, terms = self.motion, self.motion.terms
-        cycles = yearly_cycle(motion.points, terms.has(CYCLE))
-        every = Terms.joined([offsets(motion.points), terms.only(~terms.are(CYCLE)), cycles])
-        every = every.only(every.kinds != NONE)
-        return TermFit.of(every, motion.points, motion.noise, motion.series.sigmas)
+        """A yearly cycle that was found in any phase is fitted whole. A slip that begins with a
+        plain jump of the readings gets a step, which the means alone may not ask for."""
+        motion, terms, points = self.motion, self.motion.terms, self.motion.points
+        slipping = _begin_at(terms, points.last[:, :-1], DECAY, SLIP).any(axis=2)
+        stepped = _begin_at(terms, points.first[:, 1:], STEP).any(axis=2)
+        bounds, scatter = points.largest_steps[..., 1:], motion.series.scatter[..., None]
+        plain = (bounds > _PLAIN_JUMP * scatter) & (bounds > 3 * np.abs(np.diff(points.values)))
+        abrupt = slipping & ~stepped & (plain & np.isfinite(bounds)).any(axis=1)
+        abrupt[:, :1] = False
+        steps = Terms.of(STEP, points.first[:, 1:], 1, where=abrupt)
+        cycles = yearly_cycle(points, terms.has(CYCLE))
+        every = Terms.joined([offsets(points), terms.only(~terms.are(CYCLE)), steps, cycles])
+        return TermFit.of(
+            every.only(every.kinds != NONE), points, motion.noise, motion.series.sigmas
+        )
 
     @cached_property
     def velocity(self) -> Slopes:
         """The line through the whole series, with cycles, steps and any slip after them."""
-        terms, before = self.fit.terms, self.motion.points.last[:, :-1]
-        stepped = (self.motion.points.first[:, 1:, None] == terms.starts[:, None]) & terms.are(
-            STEP
-        )[:, None]
-        after_step = (
-            (before[..., None] == terms.starts[:, None]) & stepped.any(axis=2)[..., None]
-        ).any(axis=1)
-        others = terms.are(STEP, EXCURSION, CYCLE) | (terms.are(DECAY, SLIP) & after_step)
-        return Slopes.of(self.motion, self.motion.points, terms.only(others))
+        terms, points = self.fit.terms, self.motion.points
+        stepped = _begin_at(terms, points.first[:, 1:], STEP).any(axis=2, keepdims=True)
+        slips = (_begin_at(terms, points.last[:, :-1], DECAY, SLIP) & stepped).any(axis=1)
+        return Slopes.of(self.motion, points, terms.only(terms.are(STEP, EXCURSION, CYCLE) | slips))
 
     def recent_rate(self, since: Integers) -> Slopes:
         """The line through each point's readings from an epoch of its own on."""
@@ -161,7 +87,7 @@ class Course:
         """
         terms, points = self.fit.terms, self.motion.points
         cyclic = terms.has(CYCLE) | self.motion.daily.any(axis=(1, 2))
-        codes = np.where(terms.has(STEP, EXCURSION), STEPPED, cyclic * CYCLIC)
+        codes = np.where(terms.has(STEP, EXCURSION), STEPPED, np.where(cyclic, CYCLIC, STILL))
         if not (rows := np.flatnonzero(terms.has(*SMOOTH))).size:
             return codes
         fit = self.fit[rows]
@@ -233,7 +159,7 @@ class Course:
         values[:] = fit.sizes[..., :1]
         rows = np.flatnonzero(fit.terms.kinds[:, 1:].any(axis=1))
         for own in np.array_split(
-            rows, 1 + len(rows) * fit.sizes[0].size * len(series.days) // _AT_ONCE
+            rows, 1 + len(rows) * fit.sizes[0].size * len(series.days) // AT_ONCE
         ):
             part = fit[own]
             columns = part.terms.at(np.broadcast_to(series.days, (len(own), 1, len(series.days))))
@@ -248,6 +174,11 @@ class Course:
         if motion.daily.any():
             values += self.daily_at(series.days)
         return motion.mixing @ values, motion.mixing**2 @ variances
+
+
+def _begin_at(terms: Terms, days: Floats, *kinds: int) -> Mask:
+    """Which terms of these kinds begin on each of the (n, B) days, (n, B, q)."""
+    return np.asarray((days[..., None] == terms.starts[:, None]) & terms.are(*kinds)[:, None])
 
 
 def recent_start(observed: Mask, days: Floats, span: float) -> Integers:

@@ -60,10 +60,6 @@ class LoadFit:
     """The standard deviation of a reading about the model, white and correlated together."""
 
     @property
-    def reversible_variance(self) -> Floats:
-        return squared_lengths(self.reversible_root)
-
-    @property
     def expected(self) -> Floats:
         return self.reversible + self.drift
 

@@ -15,6 +15,7 @@ from deformon.survey.errors import DeformonError
 from deformon.survey.notes import Note
 
 _WITNESSES, _WITNESS_SHARE = 3, 0.05  # of the points; fewer may agree by chance
+_BY_CHANCE = 0.05  # identical epochs to be expected in a series
 
 
 def refuse_gross_differences(definition: DatumDefinition, current: Changes) -> None:
@@ -62,6 +63,13 @@ def identical_epochs(campaign: Campaign) -> list[Note]:
         return []
     measured = campaign.present[1:] & campaign.present[:-1] & ~campaign.model.fixed
     same = ~differ(slice(None)) & measured.any(axis=(1, 2))
+    if (others := measured & ~same[:, None, None]).any():
+        # A few rounded coordinates repeat by chance, as often as the other epochs show.
+        share = np.mean(
+            np.abs(np.diff(coordinates, axis=0))[measured if measured[0].size == 1 else others]
+            < 1e-9
+        )
+        same &= len(same) * share ** measured.sum(axis=(1, 2)) < _BY_CHANCE
     names = [epoch.source.name for epoch in campaign.epochs]
     pairs = [f"{names[epoch]} = {names[epoch + 1]}" for epoch in which(same)]
     return [Note("identical_epochs", {"pairs": pairs, "count": len(pairs)})] if pairs else []

@@ -10,11 +10,12 @@ from deformon.arrays import Floats, Mask, any_axis, at_epochs, diagonals, ever, 
 from deformon.congruence.verdict import SERIES_STATES, UNTESTED, rule_codes
 from deformon.datum.placement import Placement
 from deformon.kinematics.behaviour import Behaviour
-from deformon.kinematics.course import ACCELERATING, COURSES, Course, Slopes, recent_start
+from deformon.kinematics.course import ACCELERATING, COURSES, Course, recent_start
 from deformon.kinematics.failure import FailureForecast
 from deformon.kinematics.forecasts import METHODS, FinalValues, failure_forecasts
 from deformon.kinematics.loads import load_terms
 from deformon.kinematics.motion import Motion
+from deformon.kinematics.term_fit import Slopes
 from deformon.kinematics.terms import CYCLE, EXCURSION, STEP, YEAR
 from deformon.network.campaign import Campaign
 from deformon.options import SeriesOptions

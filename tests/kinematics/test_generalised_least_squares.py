@@ -5,10 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import block_diag
 
-from deformon.kinematics.course import Slopes, TermFit
 from deformon.kinematics.motion import Motion, MotionSettings
 from deformon.kinematics.noise import SeriesNoise
 from deformon.kinematics.normal_points import NormalPoints
+from deformon.kinematics.term_fit import Slopes, TermFit
 from deformon.kinematics.terms import STEP, Terms, line, offsets, yearly_cycle
 from deformon.kinematics.time_series import TimeSeries
 

@@ -57,7 +57,9 @@ def test_later_readings_units_and_names_change_nothing():
     renamed = (1.8 * loads + 32).set_axis(["a", "b", "c"], axis=1)
     second = fit(renamed, dates, values + 5e6 + ~learning, learning)
     assert second.reversible == pytest.approx(first.reversible, abs=1e-6)
-    assert second.reversible_variance == pytest.approx(first.reversible_variance, rel=1e-3)
+    assert (second.reversible_root**2).sum(1) == pytest.approx(
+        (first.reversible_root**2).sum(1), rel=1e-3
+    )
     assert {name for term in first.terms for name in term.loads} == {"level", "air"}
 
 

@@ -141,6 +141,11 @@ def test_both_earthquakes_at_canp(shared):
     assert len(steps) <= 3
 
 
+def test_the_ridgecrest_earthquake_at_two_stations(shared):
+    steps = analyse_series(read_series(sorted(shared.glob("series/gnss/position.*.csv")))).steps
+    assert {*steps.loc[steps["date"] == "2019-07-06", "point"]} == {"P093", "P570"}
+
+
 def test_dutc_agrees_with_midas(shared):
     point = analyse_series(read_series(shared / "series/gnss/DUTC.tenv")).points.iloc[0]
     for axis, midas in {"east": -6.78, "north": -21.40, "up": 0.57}.items():

@@ -185,3 +185,10 @@ def test_the_seasons_are_no_noise_however_rare_the_surveys(count, interval):
     heights[:, 0] += 20 * np.cos(2 * np.pi * days / 365.25)
     point = analyse_series(levelled(heights, days=days)).points.loc["P0"]
     assert point[["verdict", "course"]].tolist() == ["unstable", "cyclic"]
+
+
+def test_a_rounded_reading_that_repeats_is_no_copied_epoch():
+    assert "identical_epochs" not in notes(analyse_series(levelled(errors(15, 60, 1).round(1))))
+    heights = errors(15, 60).round(1)
+    heights[31] = heights[30]
+    assert notes(analyse_series(levelled(heights)))["identical_epochs"]["count"] == 1
