@@ -60,6 +60,7 @@ def with_limits(result: AnyResult, zero: Zero | None = None) -> AnyResult:
             movements.outliers,
             excused,
             reference,
+            movements.marks.first_after_reset(any_axis(movements.campaign.present)),
         )
     )
     pairs, notes = graded_pairs(movements, grading, excused)

@@ -210,25 +210,26 @@ class Grading:
         return hidden & (_levels_of(at_most, check.sizes) > level)
 
     def _zero_in_doubt(self, check: _Check, level: Codes) -> Mask:
-        """Those that would be at a higher level, now or in the period, from their first reading.
+        """Those that would be at a higher level, now or in the period, from a mark's first reading.
 
         That reading is an outlier, but a real movement right after it looks just the same.
         """
         measure, outliers, window = check.measure, check.subjects.outliers, check.thresholds.window
         if outliers is None:
             return np.zeros(len(level), dtype=bool)
-        doubt = outliers[measure.first, np.arange(len(level))]
-        doubt &= np.logical_not(False if window else measure.approved)
+        epochs = np.arange(len(self.days))[:, None]
+        starts = (epochs == measure.first) & np.logical_not(False if window else measure.approved)
+        if check.subjects.restarts is not None:
+            starts |= check.subjects.restarts
+        starts &= outliers & ~measure.missing
+        doubt = np.asarray(starts.any(axis=0))
         if not len(some := np.flatnonzero(doubt)):
-            return np.asarray(doubt)
-        epochs, first = np.arange(len(self.days))[:, None], measure.first[some]
+            return doubt
+        starts, known = starts[:, some], ~measure.missing[:, some]
+        others = [_counted_from(x[:, some], starts) for x in measure.readings]
         if window:
-            usable = ~measure.missing[:, some] & (~outliers[:, some] | (epochs == first))
-            others = [
-                rates_over(x[:, some], usable, self.days, window).values for x in measure.readings
-            ]
-        else:
-            others = [x[:, some] - x[first, some] for x in measure.readings]
+            usable = known & (starts | ~outliers[:, some])
+            others = [rates_over(x, usable, self.days, window).values for x in others]
         period, sizes = self.result.period, check.thresholds.sizes[..., some]
         counted = epochs >= np.minimum(measure.last[some], period.first if period else len(epochs))
         other, own = (
@@ -237,7 +238,7 @@ class Grading:
         )
         higher = other > np.maximum(own, level[some])
         doubt[some] = (higher & counted & ~outliers[:, some]).any(axis=0)
-        return np.asarray(doubt)
+        return doubt
 
     @cached_property
     def _stale(self) -> bool:
@@ -254,6 +255,15 @@ class Grading:
             rank = Whitening.of(measure.blocks).rank
             self._detectable[measure] = minimal_detectable(measure.blocks, rank, alpha, dof)
         return self._detectable[measure] / (check.rates[0].spans if check.rates else 1)
+
+
+def _counted_from(values: Any, starts: Mask) -> Any:
+    """(T, n) changes, if each of the `starts` is its mark's zero and so no change itself."""
+    values = values.copy()
+    for epoch, each in np.argwhere(starts):
+        earlier = values[:epoch, each][~np.isnan(values[:epoch, each])]
+        values[epoch:, each] -= values[epoch, each] - earlier[-1:].sum()
+    return values
 
 
 def _levels_of(values: Floats, sizes: Floats) -> Codes:

@@ -32,6 +32,8 @@ class Subjects:
     """Those that the project excludes, and so does not miss, (T, n)."""
     reference: Mask | None = None
     """The reference points, (n,). A general limit passes over those that lack its axis."""
+    restarts: Mask | None = None
+    """The first readings of marks that were set again, (T, n)."""
 
     def __len__(self) -> int:
         return len(self.names)

@@ -106,3 +106,15 @@ def test_a_mean_zero_that_passes_over_an_outlier_says_so():
     heights[1, 2] = heights[5, 3] = 20
     notes = {note.code: note for note in analyse_series(levelled(heights), zero_rounds=3).notes}
     assert notes["zero_without_outliers"].values["points"] == ["P2"]
+
+
+@pytest.mark.parametrize("limit", [SETTLEMENT, RATE])
+@pytest.mark.parametrize(("drop", "fails"), [(40, True), (8, False)])
+def test_a_drop_right_after_a_mark_is_set_again_does_not_pass(project, limit, drop, fails):
+    heights = still(22)
+    heights[6:, 0] += 100
+    heights[7:, 0] -= drop
+    site = project(limit + '[[resets]]\npoint = "P0"\ndate = 2026-01-07')
+    result = analyse_series(levelled(heights, days=range(22)), project=site, since="20d")
+    assert result.outliers[6, 0]
+    assert causes(result) == [["P0", "zero"]] * fails
