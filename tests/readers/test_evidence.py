@@ -380,6 +380,12 @@ def test_a_length_by_any_word_is_a_rate_but_a_date_s_form_is_not(saved):
     assert len(read_series(saved(f"Dates as MM/DD/YYYY\nUnits: mm\n{HEAD}{UP}"))) == 4
 
 
+def test_a_first_row_without_its_number_is_no_header(saved):
+    text = long("Punto,Fecha,Asentamiento acumulado (mm)", "{p},{day},{total_up}", 1)
+    with pytest.raises(DeformonError, match=r"line 2.*'n/a' is not a finite number"):
+        read_series(saved(text.replace(",-4\n", ",n/a\n", 1)))
+
+
 def test_loads_in_rows_under_dates(saved):
     rows = "Water level (m),8.2,8.95,,8.7\nTemperature,1,4,9,12\n"
     for text, among in ((HEAD + rows, False), (across(HEAD[:-1], "{h}") + rows, True)):

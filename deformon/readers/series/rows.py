@@ -157,8 +157,9 @@ def read_rows(
 def _as_read(schema: Schema, table: Table, options: ReadOptions) -> Schema:
     """The schema of the rows that have values, with x, y and z named as their epoch names them."""
     names = {"z": "up", **plan_letters(schema, options)}
-    meanings = (replace(m, axes=tuple(names.get(a, a) for a in m.axes)) for m in schema.meanings)
-    return replace(schema, table=table, meanings=tuple(meanings))
+    lettered = {c: m for c, m in enumerate(schema.meanings) if names.keys() & m.axes}
+    named = {c: replace(m, axes=tuple(map(names.get, m.axes, m.axes))) for c, m in lettered.items()}
+    return replace(schema.meaning(named), table=table)
 
 
 def _with_initial_rows(schema: Schema) -> Schema:

@@ -22,6 +22,7 @@ from deformon.readers.tables.titles import is_total, meaning_of, squeezed
 from deformon.survey.errors import DeformonError
 
 _SIGNATURES = frozenset(vocabulary.SIGNATURES.split())
+_ENDS_A_LABEL = np.isin(np.arange(256), list(b":\x9a\x9f"))  # the last bytes of "：" and 日期
 _LAST_ROWS = 40
 
 
@@ -38,7 +39,7 @@ def body_rows(
     # Only rows that stand out are looked at one by one.
     _, last = end_bytes(grid.column(header.numeric[0], rows))
     odd = (last < ord("0")) | (last > ord("9")) | (counts <= max(header.numeric))
-    odd |= np.isin(end_bytes(grid.column(0, rows))[1], list(b":\x9a\x9f"))  # how "：" and 日期 end
+    odd |= _ENDS_A_LABEL[end_bytes(grid.column(0, rows))[1]]
     if (counts > width).any():
         filled = np.concatenate([[0], np.cumsum(np.asarray(pc.binary_length(grid.cells)) > 0)])
         starts = grid.starts[rows]

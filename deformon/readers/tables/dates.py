@@ -20,6 +20,7 @@ _SPREADSHEET_ZERO = dt.datetime(1899, 12, 30)
 # 1954 to 2036. Larger numbers are more likely modified Julian dates.
 _SERIAL_NUMBERS = (20_000, 50_000)
 _CLOCK = r"(?:[T_ -]+(?P<h>[01]\d|2[0-3])[-:._h]?(?P<m>[0-5]\d)(?:[-:._]?(?P<s>[0-5]\d))?)?"
+_NO_DATE = re.compile(r"\d{,7}|-?\d+[.,]\d+|\D*")
 _IN_TEXT = [
     rf"(?<![\d]){day}{_CLOCK}(?!\d)(?P<half> ?(?:[上下]午|[AP]M\b))?"
     for day in (
@@ -75,7 +76,7 @@ def is_date(text: str) -> bool:
 
 def is_written_date(text: str) -> bool:
     """The same without spreadsheets' serial numbers, which may as well be names or coordinates."""
-    return not re.fullmatch(r"\d{,7}|-?\d+[.,]\d+|\D*", text) and is_date(text)
+    return not _NO_DATE.fullmatch(text) and is_date(text)
 
 
 def dates_within(text: str) -> Iterator[tuple[str, str]]:
@@ -84,6 +85,8 @@ def dates_within(text: str) -> Iterator[tuple[str, str]]:
     >>> next(dates_within("dam_2026-03-14_0830_final"))
     ('2026-03-14 08:30:00', 'dam_ _final')
     """
+    if not re.search(r"\d{4}", text):
+        return
     text = re.sub(r"(?<!\d)((?:19|20)\d{6})(\d{4}|\d{6})(?!\d)", r"\1T\2", text[:500])
     for match in (match for pattern in _IN_TEXT for match in re.finditer(pattern, text)):
         clock = f" {match['h']}:{match['m']}:{match['s'] or '00'}" if match["h"] else ""

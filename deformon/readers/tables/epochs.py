@@ -30,8 +30,7 @@ from deformon.survey.units import LARGEST_BARE_SIGMA, METRES_PER_UNIT, MM_PER_ME
 _ROLES = by_word(vocabulary.ROLES)
 _YES = dict.fromkeys(vocabulary.YES.split(), "yes")
 _SIGMA_TOLERANCE = 0.03
-REDUNDANT = ("initial", "previous", "cumulative", "increment", "change")
-"""The quantities that a series is checked against."""
+_REDUNDANT = ("initial", "previous", "cumulative", "increment", "change")
 
 
 def apply_schema(schema: Schema, options: ReadOptions, matrix_file: Path | None = None) -> Epoch:
@@ -71,7 +70,7 @@ def apply_schema(schema: Schema, options: ReadOptions, matrix_file: Path | None 
     if _has_cofactors(table, precision):
         keywords.setdefault("variance_factor", (sigma0(table) * MM_PER_METRE) ** 2)
 
-    source = _source(schema, coordinates, precision, matrix_file)
+    source = _source(schema, names, coordinates, precision, matrix_file)
     axes = list(coordinates.columns)
     keywords |= {"axes": axes, "source": source, "notes": notes}
     epoch = Epoch(names, coordinates.values, **keywords)
@@ -156,7 +155,11 @@ def _check_agreement(epoch: Epoch, axes: list[str], precision: Precision, table:
 
 
 def _source(
-    schema: Schema, coordinates: Coordinates, precision: Precision | None, matrix: Path | None
+    schema: Schema,
+    names: pd.Index,
+    coordinates: Coordinates,
+    precision: Precision | None,
+    matrix: Path | None,
 ) -> Source:
     table = schema.table
     units = coordinates.units | (precision.units if precision else {})
@@ -168,11 +171,10 @@ def _source(
         meaning = schema.meanings[column]
         axes = (coordinates.letters.get(axis, axis) for axis in meaning.axes)
         uses[column] = " ".join([meaning.kind, *dict.fromkeys(axes)])
-    marks = schema.all("role") or schema.all("type")
-    marks += schema.all("is_reference") + schema.all("in_datum")
-    uses |= {column: schema.meanings[column].kind for column in marks + schema.all("epoch")}
+    marks = ("role" if schema.all("role") else "type", "is_reference", "in_datum", "epoch")
+    uses |= {c: meaning.kind for c, meaning in enumerate(schema.meanings) if meaning.kind in marks}
     uses |= {**schema.when, schema.point: "point"}
-    checks = [c for c in schema.all("") if schema.meanings[c].quantity in REDUNDANT]
+    checks = [c for c in schema.all("") if schema.meanings[c].quantity in _REDUNDANT]
     uses |= {c: schema.meanings[c].quantity for c in checks if schema.layout != "list"}
     titles = [title or str(column + 1) for column, title in enumerate(table.header)]
     details = {
@@ -200,6 +202,6 @@ def _source(
         for column, title in enumerate(table.header)
         if title and column not in uses and schema.meanings[column].quantity in ("", "other")
     }
-    attributes = pd.DataFrame(described, table.text(schema.point)) if described else None
+    attributes = pd.DataFrame(described, names, copy=False) if described else None
     details = {key: value for key, value in details.items() if value}
     return Source(table.name, files, table.origin.format, details, attributes=attributes)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def find_header(grid: Grid) -> Header:
 
 
 def _numeric_columns(numbers: list[set[int]]) -> tuple[int, ...]:
-    counts = Counter(column for found in numbers for column in sorted(found, reverse=True))
+    counts = Counter(chain.from_iterable(sorted(found, reverse=True) for found in numbers))
     most = max(counts.values())
     return tuple(column for column, count in counts.most_common() if 2 * count >= most)
 
@@ -95,8 +95,9 @@ def _dated_rows(rows: list[list[str]], numbers: list[set[int]]) -> list[int]:
 
 
 def _is_dated(cell: str) -> bool:
-    labelled = re.search(r"\D[:：]|日期", cell)
-    return len(cell) > 5 and not labelled and (is_written_date(cell) or any(dates_within(cell)))
+    if len(cell) < 6 or cell.isalpha() or re.search(r"\D[:：]|日期", cell):
+        return False
+    return is_written_date(cell) or any(dates_within(cell))
 
 
 def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int | None:
@@ -109,9 +110,8 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
         if numbers[index] or _is_units(rows[index]):
             continue
         words = {cell for cell in rows[index] if not is_blank(cell)}
-        known = [
-            kind for m in map(meaning_of, words) if (kind := m.kind or m.quantity * (not m.rest))
-        ]
+        kinds = (m.kind or m.quantity * (not m.rest) for m in map(meaning_of, words))
+        known = [*filter(None, kinds)] if len(words) > 1 else []
         changes = "point" in known and {"cumulative", "increment", "reading"} & {*known}
         if len(known) > 1 and ("coordinate" in known or changes):
             # Of equal headers the first counts; the others head further pages.
@@ -119,6 +119,7 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
         elif (
             2 * len(words) > usual
             and len(rows[index]) > max(numeric)
+            and not _dated_alike(rows[index], rows[index + 1])
             and not any(sum(map(bool, rows[i])) >= len(words) for i in data if i < index)
         ):
             scores[index] = (0, len(words), index)
@@ -141,6 +142,11 @@ def _best_row(grid: Grid, rows: list[list[str]], numbers: list[set[int]]) -> int
     if len(earlier) > 1:
         raise DeformonError("table_second_header", place=grid.origin.place(grid.lines[best]))
     return best
+
+
+def _dated_alike(row: list[str], below: list[str]) -> bool:
+    """Whether two rows have a date in the same column, so that neither is the header."""
+    return any(all(map(is_written_date, pair)) for pair in zip(row, below, strict=False))
 
 
 def _is_units(row: list[str]) -> bool:

@@ -24,6 +24,7 @@ _FLOAT = pa.float64()
 _BLANK = f"(?:[-–—―－/]*|{MISSED})"
 _DIGITS = r"(?:\d+(?:[.,'’ \xa0\u202f\u2009]\d{3})*(?:[.,．]\d*)?|[.,]\d+)"
 _NUMBER = re.compile(rf"[-+−±]?{_DIGITS}(?:[eE][-+]?\d+| ?(?:[cm]?m|ft|gon)|°.*)?")
+_IS_BLANK, _HAS_DECIMALS = re.compile(_BLANK).fullmatch, re.compile(r"[-+−]?\d+[.,]\d+").fullmatch
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _ANGLE = re.compile(
     r"([-+−NSEWO]?)\s*(\d{1,3})(?:\s*[°º度d:]\s*|[\s-]+)(\d\d?(?:[.,]\d+)?)"
@@ -50,12 +51,12 @@ def is_number(cell: str) -> bool:
 
 def is_blank(cell: str) -> bool:
     """Whether a cell is empty, or has dashes or a word that say so."""
-    return re.fullmatch(_BLANK, cell) is not None
+    return _IS_BLANK(cell) is not None
 
 
 def has_decimals(cell: str) -> bool:
     """Whether a cell is a number with decimals: a measurement, and no name or count."""
-    return re.fullmatch(r"[-+−]?\d+[.,]\d+", cell) is not None
+    return _HAS_DECIMALS(cell) is not None
 
 
 def matches(cells: Cells, pattern: str) -> Mask:

@@ -57,7 +57,8 @@ class Schema:
 
     def meaning(self, changed: Mapping[int, Meaning]) -> "Schema":
         """The schema with other meanings for some columns."""
-        return replace(self, meanings=tuple(changed.get(c, m) for c, m in enumerate(self.meanings)))
+        meanings = tuple(changed.get(column, own) for column, own in enumerate(self.meanings))
+        return replace(self, meanings=meanings) if changed else self
 
     def take(self, rows: Integers | Mask) -> "Schema":
         """The schema of some of the rows."""

@@ -23,6 +23,7 @@ from deformon.readers.tables.header import find_header
 from deformon.readers.tables.numbers import (
     CellError,
     Cells,
+    end_bytes,
     has_decimals,
     is_blank,
     is_number,
@@ -158,11 +159,11 @@ class Table:
         if not pc.all(pc.string_is_ascii(cells)).as_py():
             # Arrow before version 26 takes accents apart when asked to compose them.
             cells = pa.array([normalize("NFC", cell) for cell in cells.to_pylist()], cells.type)
-        if pc.any(pc.starts_with(cells, "'")).as_py():  # what keeps a spreadsheet from running it
+        if ord("'") in end_bytes(cells)[0]:  # what keeps a spreadsheet from running it
             cells = pc.replace_substring_regex(cells, r"^'(\s*[=+\-@])", r"\1")
         if "names" in self.facts:
             cells = pa.array([unquote(cell) for cell in cells.to_pylist()], TEXT)
-        if empty != "":
+        if empty != "" and not end_bytes(cells)[0].all():
             cells = pc.if_else(pc.equal(cells, ""), pa.scalar(empty, TEXT), cells)
         return pd.Index(pd.array(cells, dtype=_TEXT_TYPE), copy=False)
 
