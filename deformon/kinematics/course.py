@@ -55,7 +55,7 @@ class Course:
         stepped = _begin_at(terms, points.first[:, 1:], STEP).any(axis=2)
         bounds, scatter = points.largest_steps[..., 1:], motion.series.scatter[..., None]
         plain = (bounds > _PLAIN_JUMP * scatter) & (bounds > 3 * np.abs(np.diff(points.values)))
-        abrupt = slipping & ~stepped & (plain & np.isfinite(bounds)).any(axis=1)
+        abrupt = np.asarray(slipping & ~stepped & (plain & np.isfinite(bounds)).any(axis=1))
         abrupt[:, :1] = False
         steps = Terms.of(STEP, points.first[:, 1:], 1, where=abrupt)
         cycles = yearly_cycle(points, terms.has(CYCLE))

@@ -20,6 +20,7 @@ from deformon.results.limit_check import LimitCheck
 from deformon.results.summary import Summary
 from deformon.survey.epoch import Epoch
 from deformon.survey.errors import DeformonError, check_choice, listed
+from deformon.survey.file_stamp import FileStamp
 from deformon.survey.notes import Note
 
 AMBIGUITIES = (
@@ -49,6 +50,8 @@ class Result:
     """The reporting period of a series, if one was given."""
     attributes: tuple[str, ...] = ()
     """The columns of `points` that are further columns of the files, such as a chainage."""
+    further_inputs: tuple[FileStamp, ...] = ()
+    """The files that were read besides the epochs and the project, such as loads."""
     names: pd.Index
     positions: Floats
     """Where each point was first observed, (n, k), in metres on `axes`."""

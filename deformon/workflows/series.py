@@ -31,6 +31,7 @@ from deformon.results.summary import SeriesSummary
 from deformon.survey.epoch import Epoch
 from deformon.survey.epoch_format import matrix_beside
 from deformon.survey.errors import DeformonError, listed
+from deformon.survey.file_stamp import FileStamp
 from deformon.survey.notes import Note
 from deformon.survey.units import MM_PER_METRE
 from deformon.workflows.as_reported import as_reported
@@ -166,6 +167,7 @@ def analyse_series(
         velocity_covariance=velocity.covariance[selected],
         velocity_dof=velocity.dof[selected],
         loads=table,
+        further_inputs=tuple(FileStamp.of(f) for f in (*own.loads, *own.initial) if f.is_file()),
         failures={names[point]: found for point, found in models.failures.items()},
     )
     return as_reported(result, own)

@@ -78,5 +78,5 @@ def _on_noise(models: Models) -> Iterator[Note]:
         yield Note("series_scatter", {"factor": soon})
     if later > _LASTING * soon:
         yield Note("series_lasting_errors", {"factor": later / soon})
-    if (restless := motion.restless & ~motion.moving).any():
+    if (restless := motion.restless & ~(models.p_value < campaign.options.alpha)).any():
         yield Note.about("series_restless", campaign.marks.points[restless])

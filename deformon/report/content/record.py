@@ -117,6 +117,7 @@ def provenance(result: Result, say: Wording, more: Mapping[str, str] = {}) -> li
         if group.bearing is not None
     }
     stamps = [stamp for source in sources for stamp in source.stamps]
+    stamps = [*result.further_inputs, *stamps]
     inputs = _inputs([project.stamp, *stamps] if project.stamp else stamps, say)
     return [
         Heading(say("settings"), 2),
