@@ -36,7 +36,8 @@ _LONGEST = 500
 
 def stated_dates(texts: Mapping[int, str]) -> Iterator[tuple[str, str, int]]:
     """Each labelled date and its line: of this survey ("date"), the "previous" or "initial" one."""
-    for label, day, line in _following(_DATE, texts, is_date):
+    dated = {line: text for line, text in texts.items() if re.search(r"\d", text)}
+    for label, day, line in _following(_DATE, dated, is_date):
         topics = topics_of(label)
         if key := next(iter(topics & {"previous", "initial"}), None):
             yield key, day, line

@@ -59,7 +59,7 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
     )
     encoding = encoding or detect_encoding(data, path)
     text = decode_as(data, path, encoding)
-    quoted, unfinished = '"' in text, not text.endswith(("\n", "\r"))
+    quoted, hashed, unfinished = '"' in text, "#" in text, not text.endswith(("\n", "\r"))
     padded = " " in text or "\t" in text or not text.isascii()
     if len(text) > LARGEST_TEXT and (text.count("\n") or text.count("\r")) > LARGEST_TEXT:
         raise DeformonError("table_too_many_lines", file=path, limit=LARGEST_TEXT)
@@ -68,13 +68,15 @@ def text_grid(path: Path, data: bytes, encoding: str | None) -> Grid:
 
     others = np.flatnonzero(_MAY_BE_NO_ROW[end_bytes(lines)[0]])
     others = others[matches(lines.take(others), f"{_COMMENT}|{_NO_CONTENT}")]
-    # #1 is a name, unless the points are plain numbers and this one has been commented out.
-    if (named := matches(lines.take(others), _HASH_NAME)).any():
-        plain = matches(lines, r"^\s*\d").sum() > max(1, matches(lines, r"^\s*\pL").sum())
-        others = others if plain else others[~named]
-    remarks = others[matches(lines.take(others), "#")]
-    texts = map(str.strip, lines.take(remarks).to_pylist())
-    comments = dict(zip((remarks + 1).tolist(), texts, strict=True))
+    comments: dict[int, str] = {}
+    if hashed:
+        # #1 is a name, unless the points are plain numbers and this one has been commented out.
+        if (named := matches(lines.take(others), _HASH_NAME)).any():
+            plain = matches(lines, r"^\s*\d").sum() > max(1, matches(lines, r"^\s*\pL").sum())
+            others = others if plain else others[~named]
+        remarks = others[matches(lines.take(others), "#")]
+        texts = map(str.strip, lines.take(remarks).to_pylist())
+        comments = dict(zip((remarks + 1).tolist(), texts, strict=True))
     kept = np.delete(np.arange(len(lines)), others)
     sample = [line[:_LONGEST_SAMPLE] for line in lines.take(kept[:SAMPLE_ROWS]).to_pylist()]
     above = [line for line in comments if len(kept) and line <= kept[0]]
