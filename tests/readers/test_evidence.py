@@ -573,3 +573,14 @@ def test_public_loads(shared):
     ]
     own = read_loads(shared / "series/outang/monitoring_data.csv", among_points=True)
     assert ",".join(own) == "Rainfall/mm,GWT/m,RWL/m,aveT/℃,minT/℃,maxT/℃,DP,RH"
+
+
+@pytest.mark.parametrize(("heights", "points"), [((10.012, 9.982), 3), ((12.034, 12.031), 2)])
+def test_a_row_called_max_is_a_point_unless_it_is_the_maximum(saved, heights, points):
+    rows = "".join(
+        f"P1,{day},11.021\nP2,{day},{other}\nMax,{day},{own}\n"
+        for day, other, own in zip(
+            ("2026-01-01", "2026-02-01"), (12.034, 12.031), heights, strict=True
+        )
+    )
+    assert len(read_series(saved("point,date,up\n" + rows))[0]) == points

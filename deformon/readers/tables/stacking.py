@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from deformon.arrays import Floats
+from deformon.arrays import Floats, Mask
 from deformon.options import ReadOptions
 from deformon.readers.tables.grid import TEXT
 from deformon.readers.tables.numbers import has_decimals, is_blank, is_number
 from deformon.readers.tables.schema import Schema, infer_schema
 from deformon.readers.tables.table import Table
 from deformon.readers.tables.titles import Meaning, is_total, meaning_of, topics_of, unit_of
+from deformon.survey.covariance_checks import decimal_step
 from deformon.survey.notes import Note
 
 Blocks = dict[str, dict[int, str]]
@@ -69,7 +70,10 @@ def without_totals(schema: Schema, across: Sequence[int] = ()) -> Schema:
     codes, distinct = table.text(schema.point).factorize()
     names = pd.Index(distinct)
     words = np.flatnonzero(~np.asarray(names.str.contains(r"\d"))).tolist()
-    odd = np.isin(codes, [code for code in words if is_total(str(names[code]))])
+    totals = [code for code in words if is_total(str(names[code]))]
+    odd = np.isin(codes, totals)
+    if not across and not odd.all():
+        odd = np.isin(codes, [code for code in totals if _sums_up(schema, codes == code, ~odd)])
     for row in np.flatnonzero(np.isin(codes, words)) if across else ():
         name, cells = names[codes[row]], [table.cells[c][row].as_py() for c in across]
         numbers = [is_number(cell) for cell in cells if not is_blank(cell)]
@@ -82,6 +86,19 @@ def without_totals(schema: Schema, across: Sequence[int] = ()) -> Schema:
     if not odd.any() or odd.all():
         return schema
     return left_out(schema.take(~odd), names[np.unique(codes[odd])].tolist())
+
+
+def _sums_up(schema: Schema, rows: Mask, points: Mask) -> bool:
+    """Whether these rows hold extremes, means or sums of the `points`, and are not one of them."""
+    for column in filter(schema.table.is_numeric, range(len(schema.table.header))):
+        numbers = schema.table.numbers(column, fractional=True)
+        own, others = (x[~np.isnan(x)] for x in (numbers[rows], numbers[points]))
+        if len(own) and len(others) and not np.isin(np.abs(own), np.abs(others)).all():
+            rounding = decimal_step(own) + decimal_step(others)
+            off = own.mean() - others.mean(), own.mean() - others.sum() / len(own)
+            if np.abs(off).min() > rounding + 0.05 * others.std():
+                return False
+    return True
 
 
 def may_be_a_point(name: str, cells: Sequence[str]) -> bool:
