@@ -56,7 +56,7 @@ def screened(campaign: Campaign, *, find_outliers: bool) -> Campaign:
     if find_outliers:
         campaign = replace(campaign, outliers=_outliers(campaign, series, spikes))
     if not stated:
-        sigmas = _sigmas(series.only(~campaign.outliers.set_aside.T))
+        sigmas = _sigmas(series.only(~campaign.outliers.set_aside.T), spikes)
         campaign = replace(campaign, model=campaign.model.learnt_as(sigmas, present))
     return campaign
 
@@ -132,10 +132,11 @@ def _notes(campaign: Campaign, listings: dict[str, Mask], deviations: Floats) ->
             yield Note(code, {"points": points, "readings": readings, "count": len(readings)})
 
 
-def _sigmas(series: TimeSeries) -> Floats:
+def _sigmas(series: TimeSeries, spikes: Spikes) -> Floats:
     """Each mark's standard deviation, (m, k), in metres: its own scatter, drawn towards the median
     of all marks as though that were twenty readings."""
-    own = series.scatter * series.sigmas
+    # A bend spoils the one measure, and in a short series a few steps spoil the other.
+    own = np.fmin(series.scatter, 2 * spikes.scatter) * series.sigmas
     usual = medians(own.T)
     usual = np.where(np.isnan(usual), np.nanmax(usual), usual).clip(_FINEST)
     share = series.counts / (series.counts + 20)

@@ -39,6 +39,8 @@ class Spikes:
     first: Mask
     """Each axis's first reading, (n, T), which has later neighbours only."""
     last: Mask
+    scatter: Floats
+    """From one reading to the next, (n, k), in stated standard deviations."""
 
     @classmethod
     def of(cls, series: TimeSeries) -> "Spikes":
@@ -99,4 +101,4 @@ class Spikes:
         np.put_along_axis(deviations, order, np.nan_to_num(off), axis=2)
         squares = np.nansum(deviations**2 / (series.variances * factor[..., None] ** 2), axis=1)
         first, last = ((seen & (ranks == rank)).any(axis=1) for rank in (1, count))
-        return cls(deviations, np.sqrt(squares), first, last)
+        return cls(deviations, np.sqrt(squares), first, last, own)

@@ -70,6 +70,11 @@ def test_from_ten_epochs_on_no_precision_is_needed(count, tested):
         assert result.points["noise_up_mm"].median() == pytest.approx(0.3, rel=0.25)
 
 
+def test_a_movement_there_and_back_is_not_taken_for_the_precision():
+    heights = errors(4, 10) - 6 * np.isin(np.arange(10), (3, 4, 5, 6))[:, None]
+    assert {*analyse_series(levelled(heights, sigma=None)).points["verdict"]} == {"unstable"}
+
+
 def test_outliers_stay_in_the_table_and_out_of_the_models():
     heights = errors(5, 60)
     heights[40, 3] += 25
