@@ -13,7 +13,7 @@ from scipy import linalg
 from deformon import Epoch, analyse_series
 
 POINTS, SIGMA = 12, 0.001
-TUNING_SEED, REPORTING_SEED = 1, 2030
+TUNING_SEED, REPORTING_SEED = 1, 2031
 
 
 def flicker(count):

@@ -135,7 +135,7 @@ class NoiseModels:
         variances = (share / spreads / total) @ self.shapes
         dofs = (2 / (variance + PRIORS.model_error)).clip(PRIORS.fewest_dof)
         stands = (posterior[:, :, 0, self.factors == 1][..., 0] > 0.5) & (self.as_stated > 0)
-        variances[stands], dofs[stands] = self.shapes[0], dof
+        variances[stands], dofs[stands] = self.shapes[0], dofs[stands].clip(max=dof)
         return variances, dofs
 
     @property
