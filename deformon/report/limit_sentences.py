@@ -75,6 +75,15 @@ def limit_statement(
     return LimitStatement(headline, details, [*words.precision(check)], urgent)
 
 
+def stated_heights(result: Result) -> set[str]:
+    """The points whose present settlement or heave the statement of the limits gives."""
+    if not (check := result.limits) or not check.levels:
+        return set()
+    rows = by_excess(check.reached(), check)[:_MOST_DESCRIBED]
+    heights = (rows["kind"] == "point") & rows["quantity"].isin(["settlement", "heave"])
+    return set(rows["name"][heights])
+
+
 def period_sentence(result: Result, say: Wording) -> str:
     """The reporting period and its largest change, other than of reference points."""
     if not result.period:

@@ -113,7 +113,7 @@ def test_a_series_holds_its_observations_and_each_limit_reached(series, kind):
     reached = [check for check in data["limits"] if check["level"] != "within"]
     assert len(reached) > 2
     for check in reached:
-        assert has_row(rows, check["name"], (check["value"], 3), (check["limit_warning"], 3))
+        assert has_row(rows, check["name"], (check["value"], 2), (check["limit_warning"], 2))
     assert len(series["csv"].read_text("utf-8").splitlines()) == len(data["changes"]) + 1
 
 

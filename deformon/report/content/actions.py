@@ -27,6 +27,8 @@ def actions(result: Result, say: Wording) -> list[str]:
     at_rest = isinstance(result, Series) and points["stabilised"][moved].fillna(False).all()
     if not any(sentences) and moved.any() and not result.project.limits.levels and not at_rest:
         sentences.append(say("action.no_limits"))
+    if not any(sentences) and (verdict == "untested").all() and not result.project.limits.levels:
+        sentences.append(say("action.untested"))
     if moved.any() and at_rest and not any(sentences[:-1]):
         sentences.append(say("action.stabilised"))
     return list(filter(None, sentences)) or [say("action.go_on")]

@@ -40,7 +40,9 @@ def comparison_document(result: Comparison, lang: str, title_block: Mapping[str,
         formula_table(result, field, say),
         *findings.limit_section(result.limits, say),
         *pictures.error_section(field, summary["error_rate"], say),
-        *stability.datum_section(summary, statement.datum, say),
+        *stability.datum_section(
+            summary, [*statement.datum, *findings.datum_notes(result, say)], say
+        ),
         reference.table(say),
         *stability.check_tables(summary, reference, say),
         attribute_table(result, say),

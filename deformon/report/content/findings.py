@@ -15,6 +15,7 @@ from deformon.results.limit_check import LimitCheck
 from deformon.results.result import Result
 
 _MOST_PAST = 3  # exceedances, so that they leave the first page to the present
+_ON_THE_DATUM = ("reference_failed", "series_reference_moved", "per_point_precision")
 
 
 def conclusion(
@@ -64,8 +65,17 @@ def note_section(result: Result, say: DocumentWording) -> list[Block]:
     return [Heading(say("notes"), 2), Bullets(notes)] if notes else []
 
 
+def datum_notes(result: Result, say: DocumentWording) -> list[str]:
+    """Those that belong with the datum: the first page has their facts, or no use for them."""
+    return [say.note(note) for note in result.notes if note.code in _ON_THE_DATUM]
+
+
 def _doubts_and_notes(result: Result, say: DocumentWording) -> tuple[list[str], list[str]]:
-    notes = {say.note(note): note.code in LEADING for note in result.notes}
+    notes = {
+        say.note(note): note.code in LEADING
+        for note in result.notes
+        if note.code not in _ON_THE_DATUM
+    }
     doubts = [note for note, leads in notes.items() if note and leads]
     return doubts, [note for note, leads in notes.items() if note and not leads]
 

@@ -22,6 +22,8 @@ class Paragraph:
     text: str
     style: Literal["body", "lead", "alert", "opening"] = "body"
     """An opening stays on the page of what follows it."""
+    paper_only: bool = False
+    """Whether a workbook leaves it out."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def finished(blocks: Iterable[Block], lang: str) -> list[Block]:
     done: list[Block] = []
     for block in blocks:
         match block:
-            case Paragraph(text="") | Bullets(items=[]) | Facts(rows=[]):
+            case Paragraph(text="") | Bullets(items=[]) | Facts(rows=[]) | Formulas(rows=[]):
                 continue
             case ReportTable() if not len(block):
                 continue

@@ -11,6 +11,7 @@ from deformon.language import catalogue
 from deformon.plot.displacements import DisplacementField
 from deformon.project.limits import Scope
 from deformon.report.dates import dates_as_text
+from deformon.report.limit_sentences import stated_heights
 from deformon.report.movement_words import along_axis, enumerated, subject
 from deformon.report.wording import Wording
 from deformon.results.result import Result
@@ -34,24 +35,40 @@ class MovementSentences(NamedTuple):
 
 
 def movements(
-    result: Result, field: DisplacementField, rates: Floats | None, say: Wording
+    result: Result,
+    field: DisplacementField,
+    rates: Floats | None,
+    say: Wording,
+    fastest: str | None = None,
 ) -> MovementSentences:
-    """`rates` are the points' mean rates in mm/d, (n,), if the largest is to be named."""
+    """`rates` are the points' rates in mm/d, (n,). The sentence `fastest` may name the largest."""
     moved, order = field.verdicts == "unstable", np.argsort(-field.sizes, kind="stable")
     marks, reference = (order[(moved & own)[order]] for own in (~field.reference, field.reference))
     rows = [*marks[:_MOST_DESCRIBED], *reference[:_MOST_REFERENCE_POINTS]]
+    names = field.points.index
+    stated = stated_heights(result) if field.axes == ("up",) else set()
+    above = [row for row in rows if names[row] in stated and not field.reference[row]]
+    rows = [row for row in rows if row not in above]
     sentences = {row: [_described(result, field.select(np.array([row])), say)] for row in rows}
-    extremes = []
-    for quantity, row, value in _extremes(field, rates):
+    referred = [say("as_above", points=names[above].tolist())] * bool(above)
+    extremes, surpassed = [], False
+    for quantity, row, value, by_reference in _extremes(field, rates):
+        surpassed |= by_reference and row is not None
         if row is None:
-            extremes.append(say(f"no_{quantity}") * ("undetermined" not in field.verdicts))
+            key = f"no_mark_{quantity}" if by_reference else f"no_{quantity}"
+            extremes.append(say(key) * ("undetermined" not in field.verdicts))
+        elif quantity == "rate" and fastest is not None:
+            continue
+        elif row in above and quantity != "rate":
+            referred.append(say(f"greatest_{quantity}", point=names[row]) * (len(marks) > 1))
         elif row in sentences and quantity != "rate":
             sentences[row].append(say(f"is_largest_{quantity}") * (len(marks) > 1))
         else:
-            point, state = field.points.index[row], say.states(field.points["verdict"][row:][:1])
+            point, state = names[row], say.states(field.points["verdict"][row:][:1])
             values = {"value": value, "point": point, "state": state.iloc[0]}
             extremes.append(say(f"largest_{quantity}", **values))
-    described = [say.joined(own) for own in sentences.values()]
+    extremes += [fastest or "", say("of_marks_only") * surpassed]
+    described = [say.joined(own) for own in (referred, *sentences.values()) if own]
     if len(rest := field.sizes[[*marks[_MOST_DESCRIBED:], *reference[_MOST_REFERENCE_POINTS:]]]):
         described.append(say("more_moved", count=len(rest), least=rest.min(), most=rest.max()))
     return MovementSentences(described, extremes)
@@ -65,8 +82,11 @@ def in_group(points: pd.DataFrame, group: Scope) -> Mask:
 
 def _extremes(
     field: DisplacementField, rates: Floats | None
-) -> Iterator[tuple[str, int | None, float]]:
-    """Each quantity's largest value among the monitoring marks, with its row if there is one."""
+) -> Iterator[tuple[str, int | None, float, bool]]:
+    """Each quantity's largest value among the monitoring marks, with its row if there is one.
+
+    The last item says whether a reference point has a larger value.
+    """
     watched = ~field.reference | field.reference.all()
     quantities = {}
     if field.on_plan.any():
@@ -79,10 +99,13 @@ def _extremes(
         quantities["rate"] = rates
     for quantity, values in quantities.items():
         sizes = np.nan_to_num(values) * watched
-        if sizes[row := int(sizes.argmax())] >= (1e-9 if quantity == "rate" else _NOTHING):
-            yield quantity, row, (field.along("along") if quantity == "along" else values)[row]
+        row, least = int(sizes.argmax()), 1e-9 if quantity == "rate" else _NOTHING
+        surpassed = bool((values[~watched] > max(sizes[row], least)).any())
+        if sizes[row] >= least:
+            signed = field.along("along") if quantity == "along" else values
+            yield quantity, row, signed[row], surpassed
         elif quantity in ("settlement", "heave"):
-            yield quantity, None, 0
+            yield quantity, None, 0, surpassed
 
 
 def _described(result: Result, point: DisplacementField, say: Wording) -> str:

@@ -60,7 +60,7 @@ def document(
     rows = [(_one_line(label), _one_line(value)) for label, value in facts if value]
     blocks = finished([Facts(rows, paired=True), *body], say.lang)
     if sheets := [b.sheet for b in blocks if isinstance(b, ReportTable) and b.workbook_only]:
-        blocks.append(Paragraph(say("in_workbook", sheets=sheets)))
+        blocks.append(Paragraph(say("in_workbook", sheets=sheets), paper_only=True))
     title, site = (_one_line(title_block.get(key, "")) for key in ("title", "site"))
     subtitle, title = say("title" if title else "subtitle"), title or say("title")
     return Document(title, subtitle, site or title, say.lang, blocks)
@@ -90,9 +90,15 @@ def _system_name(result: Result) -> str:
 
 
 def method(
-    say: Wording, axes: Sequence[str], *, series: bool = False, tested: bool = True
+    say: Wording,
+    axes: Sequence[str],
+    *,
+    series: bool = False,
+    tested: bool = True,
+    dated: bool = True,
 ) -> list[Block]:
-    sources = (_FORMULAS if tested else {}) | (_OF_SERIES if series else _OF_COMPARISON)
+    own = _OF_COMPARISON if not series else _OF_SERIES if dated else {}
+    sources = (_FORMULAS if tested else {}) | own
     formulas = [(formula(source), say(f"method.{key}")) for key, source in sources.items()]
     signs = "signs_along" if "along" in axes else "signs"
     topics = [signs, *(["rule", "series" if series else "verdict"] if tested else [])]

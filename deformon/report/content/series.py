@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from deformon.plot.displacements import DisplacementField, displacement_field
@@ -16,6 +17,7 @@ from deformon.report.course_sentences import course_sentences
 from deformon.report.dates import dates_as_text
 from deformon.report.series_sentences import fastest_sentence, series_statement
 from deformon.report.tables import series as tables
+from deformon.report.tables.columns import lengths
 from deformon.report.tables.courses import course_tables
 from deformon.report.tables.limits import attribute_table, period_table
 from deformon.report.tables.points import agreement_table, result_table
@@ -58,13 +60,17 @@ def series_document(result: Series, lang: str, title_block: Mapping[str, Any]) -
     history = tables.history_table(result, field, observations(result), say)
     long = len(history) > _MOST_OBSERVATIONS
     body += [
-        *stability.datum_section(summary, statement.datum, say),
+        *stability.datum_section(
+            summary, [*statement.datum, *findings.datum_notes(result, say)], say
+        ),
         tables.reference_table(field, say),
         reference.table(say),
         *stability.check_tables(summary, reference, say),
         replace(epochs, workbook_only=len(epochs) > _MOST_EPOCHS),
         attribute_table(result, say),
-        *record.method(say, result.axes, series=True, tested=summary["tested"]),
+        *record.method(
+            say, result.axes, series=True, tested=summary["tested"], dated=bool(summary["dates"])
+        ),
         *record.provenance(result, say, _settings(result, say)),
         *[Heading(say("history"))] * (not long),
         replace(history, workbook_only=long),
@@ -79,8 +85,9 @@ def opening(
     changes = observations(result)
     field = tables.at_last_observation(displacement_field(result), changes)
     verdicts = [*series_statement(result, say).conclusion, _earlier_peak(result, changes, say)]
-    verdicts.append(fastest_sentence(result, say))
-    moved, courses = movements(result, field, None, say), course_sentences(result, say)
+    speeds = np.asarray(lengths(field.points, "rate_{}_mm_per_day", field.axes), dtype=float)
+    moved = movements(result, field, speeds, say, fastest_sentence(result, say))
+    courses = course_sentences(result, say)
     return field, findings.conclusion(result, verdicts, moved, courses, title_block, say)
 
 
@@ -99,7 +106,7 @@ def _settings(result: Series, say: Wording) -> dict[str, str]:
     summary = result.summary
     at_rest = summary["stabilised_rate_mm_per_day"]
     settings = {
-        "rate_days": say("days", count=summary["rate_days"]),
+        "rate_days": say("days", count=summary["rate_days"]) * bool(summary["dates"]),
         "stabilised_rate": f"{at_rest:g} mm/d" if at_rest else "",
         "loads": "" if result.loads is None else say.listed(result.loads.columns),
         "fit_until": summary["fit_until"],

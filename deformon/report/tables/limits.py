@@ -44,7 +44,7 @@ def overview_table(check: LimitCheck, say: Wording) -> ReportTable:
         *_quantity_and_unit(make, check),
         *_limit_of_each_level(make, check),
         make.number("checked", sets.size(), decimals=0),
-        make.number("largest", "value", decimals=3),
+        _measure(make, "largest", "value"),
         make.text("at", "name"),
         *make.levels("level"),
     ]
@@ -57,13 +57,12 @@ def reached_table(check: LimitCheck, say: Wording, most: int | None = None) -> R
 
     A document gives the limit of every level, and the terminal that of the level reached.
     """
-    make = ColumnMaker(reached := by_excess(check.reached(), check)[:most], say)
-    decimals = np.where(reached["unit"] == "mm", 2, 3)
+    make = ColumnMaker(by_excess(check.reached(), check)[:most], say)
     columns = [
         make.text("point_or_pair", "name"),
         *_quantity_and_unit(make, check),
-        make.number("value", decimals=3, terminal_decimals=decimals),
-        make.number("limit", terminal_decimals=decimals, terminal_only=True),
+        _measure(make, "value"),
+        _measure(make, "limit", terminal_only=True),
         *_limit_of_each_level(make, check),
         *make.levels("level"),
         make.date("since"),
@@ -80,7 +79,7 @@ def unchecked_table(check: LimitCheck, say: Wording) -> ReportTable:
         *_quantity_and_unit(make, check),
         make.text("cause", causes),
         make.text("last_observed", "date", kind="date"),
-        make.number("last_value", "value", decimals=3),
+        _measure(make, "last_value", "value"),
         *make.levels("level"),
     ]
     return make.table("unchecked", columns)
@@ -100,8 +99,8 @@ def exceedance_table(check: LimitCheck, say: Wording) -> ReportTable:
         make.text("point_or_pair", "name"),
         *_quantity_and_unit(make, check),
         *make.levels("level"),
-        make.number("limit", decimals=2),
-        make.number("peak", decimals=2),
+        _measure(make, "limit"),
+        _measure(make, "peak"),
         when("began"),
         replace(when("peaked"), detail=True),
         when("ended"),
@@ -236,6 +235,17 @@ def _quantity_and_unit(make: ColumnMaker, check: LimitCheck) -> list[Column]:
     ]
 
 
+def _measure(make: ColumnMaker, key: str, source: str = "", **form: Any) -> Column:
+    """A value or a limit in its row's unit, with the digits that the sentences give it."""
+    decimals = np.where(make.frame["unit"] == "mm", 2, 3)
+    if key.startswith("limit"):
+        limits = make.frame[key].to_numpy(dtype=float)
+        decimals += ~np.isclose(
+            limits, np.where(decimals == 2, limits.round(2), limits.round(3)), equal_nan=True
+        )
+    return make.number(key, source, decimals=decimals, **form)
+
+
 def _limit_of_each_level(make: ColumnMaker, check: LimitCheck) -> list[Column]:
     titles = {f"limit_{level}": level_name(level, make.say.lang) for level in check.levels}
-    return [make.number(key, title=titles[key], decimals=3, group="limit") for key in titles]
+    return [_measure(make, key, title=titles[key], group="limit") for key in titles]

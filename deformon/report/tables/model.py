@@ -40,12 +40,13 @@ class Column:
     title, unit, group: its heading in a document. Neighbours with one group share an upper title.
     values: one for each row, by position. What is missing gives an empty cell.
     kind: a probability is never rounded to 0 or 1, but shown as <0.01 or >0.99.
+    decimals: one number, or one for each row.
     tones: for each cell "alarm", "caution" or nothing, which a document shows in colour. The
         cell's words must say the same.
     ranks: for each cell a number by which a web page sorts words: the higher, the more severe.
     detail: among documents, only a workbook has room for it.
     terminal_only: no document shows it.
-    terminal_decimals: if the terminal's differ from `decimals`; one number, or one for each row.
+    terminal_decimals: if the terminal's differ from `decimals`.
     marks: for each cell a sign or nothing, which the terminal appends and its legend explains.
     """
 
@@ -53,7 +54,7 @@ class Column:
     title: str
     values: "pd.Series[Any]"
     kind: Literal["text", "number", "probability", "date"] = "text"
-    decimals: int = 2
+    decimals: int | Integers = 2
     unit: str = ""
     group: str = ""
     axis: str = ""
@@ -101,8 +102,14 @@ class Column:
         """The column of some rows, for a document."""
         tones, ranks = (None if x is None else x.iloc[rows] for x in (self.tones, self.ranks))
         formula = self.formula and self.formula._replace(holds=self.formula.holds.iloc[rows])
+        decimals = np.broadcast_to(self.decimals, len(self.values))[rows]
         return replace(
-            self, values=self.values.iloc[rows], tones=tones, ranks=ranks, formula=formula
+            self,
+            values=self.values.iloc[rows],
+            decimals=decimals,
+            tones=tones,
+            ranks=ranks,
+            formula=formula,
         )
 
     def _cell(self, value: Any, decimals: int) -> str:

@@ -31,7 +31,9 @@ def result_table(field: DisplacementField, say: Wording, *, series: bool = False
         *([] if series else make.levels()),
     ]
     fixed = (points["bayes"] == "fixed").any()
-    note = say.joined([say("results_note"), say("fixed_note") if fixed else ""])
+    note = say.joined(
+        [say("series_results_note" if series else "results_note"), say("fixed_note") * bool(fixed)]
+    )
     differ = (points["bayes"] != points["t_test"]).any()
     legend = [
         say("comparison.legend") * bool(differ),
@@ -64,7 +66,7 @@ def precision_table(field: DisplacementField, say: Wording) -> ReportTable:
         *make.by_axis("raw", "raw_{}_mm", axes, detail=len(axes) > 1),
         *make.by_axis("signed_t", "t_{}", axes, unit="", detail=True),
         make.number("f_statistic", group="f_test", detail=True),
-        make.number("p_value", "f_p_value", decimals=4, group="f_test", detail=True),
+        make.probability("p_value", "f_p_value", group="f_test", detail=True),
         make.decision("decision", "f_test", brief=True, group="f_test", detail=True),
     ]
     note = say("precision_note", alpha=field.alpha)

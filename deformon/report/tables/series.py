@@ -83,7 +83,9 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
         *make.rules(axes, terminal_only=True),
         make.number("moving_since_epoch", decimals=0, terminal_only=True),
     ]
-    notes = [say.joined([say("latest_note"), say("verdict_note") * summary["tested"]])]
+    name = "latest" if summary["dates"] else "undated_latest"
+    speed = say("speed_note") * bool(summary["dates"] and len(axes) > 2)
+    notes = [say.joined([say(f"{name}_note"), speed, say("verdict_note") * summary["tested"]])]
     notes.append(say.about("series.from_outlier", spoilt))
     legend = ["series.legend" if summary["dates"] else "series.legend_undated"]
     legend += ["series.legend_settlement"] * ("up" in axes)
@@ -92,7 +94,14 @@ def latest_table(result: Series, field: DisplacementField, say: Wording) -> Repo
     legend += ["series.legend_outlier"] * bool(spoilt.any())
     sentences = say.joined(say(key, days=summary["rate_days"], unit=rate["unit"]) for key in legend)
     terminal = TerminalLayout(_ON_TERMINAL, sentences, _DISPENSABLE)
-    return make.table("latest", columns, *notes, urgency=field.by_urgency(), terminal=terminal)
+    return make.table(
+        "latest",
+        columns,
+        *notes,
+        caption=say(f"{name}_caption"),
+        urgency=field.by_urgency(),
+        terminal=terminal,
+    )
 
 
 def trend_table(result: Series, field: DisplacementField, say: Wording) -> ReportTable:
@@ -112,9 +121,17 @@ def trend_table(result: Series, field: DisplacementField, say: Wording) -> Repor
         make.decision("velocity_test"),
         make.yes_or_no("stabilised", field.points["stabilised"], detail=True),
     ]
-    slopes = say("trend_note", days=summary["rate_days"])
-    note = say.joined([slopes, say("p_value_note") * (summary["tested"] and not spatial)])
-    return make.table("trend", columns, note, urgency=field.by_urgency())
+    dated = bool(summary["dates"])
+    notes = [
+        say("trend_note") * dated,
+        say("recent_note", days=summary["rate_days"]) * (dated and not spatial),
+        say("p_value_note") * (summary["tested"] and not spatial),
+    ]
+    name = "undated_trend" if not dated else "velocity" if spatial else "trend"
+    caption = say(f"{name}_caption")
+    return make.table(
+        "trend", columns, say.joined(notes), caption=caption, urgency=field.by_urgency()
+    )
 
 
 def history_table(

@@ -65,7 +65,7 @@ def _add(word: Word, block: model.Block, lang: str) -> None:
                 rows = [left + right for left, right in zip(rows[::2], rows[1::2], strict=True)]
             _add_grid(word, "Facts", [19, 31, 19, 31] if block.paired else [27, 73], rows)
         case model.Signatures():
-            rows = ["".join(_cell(_run(title), "FactLabel") for title in block.header)]
+            rows = ["".join(_cell(_run(title), "FactLabel", bottom=True) for title in block.header)]
             for role, name in block.rows:
                 cells = _cell(_run(role), "FactLabel", bottom=True)
                 cells += "".join(

@@ -103,7 +103,7 @@ def _lines(block: model.Block, lang: str) -> list[tuple[Any, Any]]:
         case model.Heading():
             return [(block.level, block.text)]
         case model.Paragraph():
-            return [(block.style, block.text)]
+            return [] if block.paper_only else [(block.style, block.text)]
         case model.Bullets():
             return [("body", f"• {item}") for item in block.items]
         case model.Facts() | model.Signatures():
@@ -159,32 +159,45 @@ def _alignment(position: int, column: Column) -> dict[str, Any]:
 def _width(column: Column, title: str) -> float:
     sample = column.take(np.arange(min(len(column.values), 500)))
     words = (wcswidth(word) for word in title.split() if word.isascii())
-    return float(max(sample.width, 11, wcswidth(title) / 2.4, *words) + 3)
+    longest = min(max(map(wcswidth, sample.cells), default=0), _VALUE)  # cells do not wrap
+    return float(max(sample.width, longest, 11, wcswidth(title) / 2.4, *words) + 3)
 
 
 def _add_cells(
     book: Any, sheet: Any, position: int, column: Column, letters: dict[str, str]
 ) -> None:
-    form: dict[str, Any]
-    if column.numeric:
-        put, form = sheet.write_number, {"num_format": f"{0:.{column.decimals}f}"}
-    elif column.kind == "date":
-        timed = any(" " in date for date in dates_as_text(column.values.unique()))
-        put, form = sheet.write_datetime, {"num_format": "yyyy-mm-dd" + " hh:mm" * timed}
-    else:
-        put, form = sheet.write_string, {"num_format": "@"}
-    form = _alignment(position, column) | form
-    forms = {tone: book.add_format(form | look) for tone, look in {"": {}, **_TONES}.items()}
+    puts = {"text": sheet.write_string, "date": sheet.write_datetime}
+    put, side = puts.get(column.kind, sheet.write_number), _alignment(position, column)
     known, values = column.values.notna().tolist(), column.values.tolist()
+    places = np.broadcast_to(column.decimals, len(values)).tolist()
+    forms = {
+        (tone, decimals): book.add_format(
+            side | _TONES.get(tone, {}) | {"num_format": _number_format(column, decimals)}
+        )
+        for tone, decimals in dict.fromkeys(zip(column.cell_tones, places, strict=True))
+    }
     for row, (value, tone) in enumerate(zip(values, column.cell_tones, strict=True)):
         if known[row] and column.formula and column.formula.holds.iloc[row]:
             cells = {key: f"{letter}{row + 2}" for key, letter in letters.items()}
             source = "=" + column.formula.source.format_map(cells)
-            sheet.write_formula(row + 1, position, source, forms[tone], value)
+            sheet.write_formula(row + 1, position, source, forms[tone, places[row]], value)
         elif known[row]:
             shown = printable(value) if isinstance(value, str) else value
-            shown = exact_tie(value, column.decimals) if column.numeric else shown
-            put(row + 1, position, shown, forms[tone])
+            shown = exact_tie(value, places[row]) if column.numeric else shown
+            put(row + 1, position, shown, forms[tone, places[row]])
+
+
+def _number_format(column: Column, decimals: int) -> str:
+    """A probability is never shown as 0 or 1, as in the other formats."""
+    if column.kind == "date":
+        timed = any(" " in date for date in dates_as_text(column.values.unique()))
+        return "yyyy-mm-dd" + " hh:mm" * timed
+    plain, least = f"{0:.{decimals}f}", 10.0**-decimals
+    if column.kind == "probability":
+        low = f'[<{least / 2:.{decimals + 1}f}]"<{least:.{decimals}f}"'
+        high = f'[>{1 - least / 2:.{decimals + 1}f}]">{1 - least:.{decimals}f}"'
+        return f"{low};{high};{plain}"
+    return plain if column.numeric else "@"
 
 
 def _add_pictures(book: Any, document: model.Document) -> None:
