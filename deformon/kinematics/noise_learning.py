@@ -14,7 +14,7 @@ from deformon.kinematics.normal_points import NormalPoints
 from deformon.kinematics.terms import Terms
 from deformon.kinematics.time_series import TimeSeries
 
-_SAMPLE = 24  # points that choose among all the shapes
+_SAMPLE = 24  # heights, or half as many points with several axes, choose among all the shapes
 _SHAPES_KEPT = 8  # for the other points
 
 
@@ -37,7 +37,7 @@ def learn_noise(
     evidence = NoiseEvidence(series, points, common, dated)
     # Points with many readings say most; among equals the choice is random but always the same.
     lots = np.random.default_rng(0).random(len(series))
-    sample = np.sort(np.argsort(lots / series.counts.max(axis=1).clip(1) ** 2)[:_SAMPLE])
+    sample = np.sort(np.argsort(lots / series.counts.max(axis=1).clip(1) ** 2)[: _SAMPLE // min(series.counts.shape[1], 2)])
     likelihood, spreads = evidence.of(sample, models)
     site = models.of_site(likelihood)
     if len(sample) < len(series):
