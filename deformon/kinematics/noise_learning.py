@@ -37,7 +37,11 @@ def learn_noise(
     evidence = NoiseEvidence(series, points, common, dated)
     # Points with many readings say most; among equals the choice is random but always the same.
     lots = np.random.default_rng(0).random(len(series))
-    sample = np.sort(np.argsort(lots / series.counts.max(axis=1).clip(1) ** 2)[: _SAMPLE // min(series.counts.shape[1], 2)])
+    sample = np.sort(
+        np.argsort(lots / series.counts.max(axis=1).clip(1) ** 2)[
+            : _SAMPLE // min(series.counts.shape[1], 2)
+        ]
+    )
     likelihood, spreads = evidence.of(sample, models)
     site = models.of_site(likelihood)
     if len(sample) < len(series):

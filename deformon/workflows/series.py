@@ -1,6 +1,7 @@
 """Many epochs: each point's changes, rates and trend in one datum, and whether it is moving."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -117,6 +118,10 @@ def analyse_series(
     with campaign.blunders.named_in_errors():
         chosen = choose_datum(campaign)
     placement, owner = chosen.placement, campaign.marks.owner
+    # What the series was before its last epoch is worked out meanwhile.
+    pool = ThreadPoolExecutor(1)
+    revising = pool.submit(Revision.of, chosen, lambda: campaign_of(order[:-1]))
+    pool.shutdown(wait=False)
     progress(2, 4)
 
     # 2. Each observation's change since the point's first one, and since its previous one.
@@ -138,7 +143,7 @@ def analyse_series(
     selected = np.flatnonzero(cumulative.present.any(axis=(0, 2)))
     points = point_table(chosen, models, changes, since_base).iloc[selected]
     last, velocity = last_by_axis(cumulative.present)[None], models.fitted.velocity
-    revision = Revision.of(chosen, lambda: campaign_of(order[:-1]))
+    revision = revising.result()
     notes = [
         *revision.notes(campaign),
         *series_notes(chosen, since_base, models, points),
