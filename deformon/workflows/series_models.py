@@ -127,7 +127,7 @@ class Models:
             "velocity_test": in_words(np.where(judged, codes, UNTESTED), SERIES_STATES),
             **rates("recent_rate_{}_mm_per_day", recent),
             "recent_days": days[last_true(seen)] - days[start] if campaign.dated else np.nan,
-            "stabilised": self._stabilised(recent),
+            "stabilised": self._stabilised(recent, days[start]),
             **rows.lengths("noise_{}_mm", noise[None], (motion.series.counts > 2)[None] & tested),
             **self._amplitudes(rows),
         }
@@ -159,11 +159,14 @@ class Models:
         }
         return pd.DataFrame(columns).iloc[np.lexsort((epochs, point))].reset_index(drop=True)
 
-    def _stabilised(self, recent: Slopes) -> Any:
+    def _stabilised(self, recent: Slopes, since: Floats) -> Any:
+        """A line hardly feels a step near its end, so there must be none `since` it began."""
         limit, speeds = self.options.stabilised_rate, np.linalg.norm(recent.values, axis=1)
         known = recent.covariance.any(axis=(1, 2)) & self.campaign.dated & (limit is not None)
         at_rest = (speeds < (limit or 0)) & (self.whole.courses != ACCELERATING)
         at_rest &= ~self.campaign.marks.of_points(ever(self.campaign.outliers.unconfirmed))
+        terms = self.whole.course.fit.terms
+        at_rest &= ~(terms.are(STEP, EXCURSION) & (terms.starts > since[:, None])).any(axis=1)
         return pd.arrays.BooleanArray(at_rest, ~np.asarray(known))
 
     def _amplitudes(self, rows: Rows) -> dict[str, Floats]:

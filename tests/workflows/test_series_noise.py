@@ -184,6 +184,14 @@ def test_a_last_drop_far_beyond_the_earlier_outliers_is_a_step():
     assert point[["verdict", "course", "stabilised"]].tolist() == ["unstable", "step", False]
 
 
+@pytest.mark.parametrize(("epoch", "stabilised"), [(-1, False), (-3, False), (-20, True)])
+def test_a_point_that_has_just_stepped_has_not_stabilised(epoch, stabilised):
+    heights = errors(16, 70)
+    heights[epoch:, 0] += 35
+    points = analyse_series(levelled(heights), stabilised_rate="0.5mm/d").points
+    assert points["stabilised"]["P0"] == stabilised
+
+
 @pytest.mark.parametrize(("count", "interval"), [(12, 182.6), (100, 182.6), (480, 30.44)])
 def test_the_seasons_are_no_noise_however_rare_the_surveys(count, interval):
     days, heights = interval * np.arange(count), errors(14, count, 4)
