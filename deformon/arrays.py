@@ -52,6 +52,16 @@ def squared_lengths(vectors: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", vectors, vectors))
 
 
+def medians(values: Floats) -> Floats:
+    """Along the last axis, without NaN; NaN if there is nothing else."""
+    if not values.shape[-1]:
+        return np.full(values.shape[:-1], np.nan)
+    ordered = np.sort(values, axis=-1)
+    count = np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True)
+    middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1).clip(0, values.shape[-1] - 1)
+    return np.asarray(np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1))
+
+
 def both_axes(mask: Mask) -> Mask:
     """From an (..., k) mask of coordinates, the (..., k, k) mask of their covariances."""
     return mask[..., :, None] & mask[..., None, :]

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask, any_axis, squared_lengths
+from deformon.arrays import Floats, Mask, any_axis, medians, squared_lengths
 from deformon.congruence.verdict import OPEN
 from deformon.datum.ambiguity import Ambiguity, unchecked
 from deformon.datum.definition import DatumDefinition
 from deformon.datum.placement import Placement
 from deformon.datum.solution import Solution, Solutions
-from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS, medians
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS
 from deformon.network.campaign import Campaign
 from deformon.network.timeline import both
 from deformon.survey.errors import DeformonError

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from deformon.arrays import Floats, Mask, ever, squared_lengths
+from deformon.arrays import Floats, Mask, ever, medians, squared_lengths
 from deformon.datum.definition import DatumDefinition
 from deformon.datum.placement import Placement
 from deformon.kinematics.outliers import FEWEST_READINGS, OUTLYING, Spikes
-from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS, TimeSeries, medians
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, LOG_READINGS, TimeSeries
 from deformon.network.campaign import Campaign
 from deformon.network.outliers import Outliers
 from deformon.survey.notes import Note

@@ -56,6 +56,14 @@ class Behaviour:
     def follows_loads(self) -> Mask:
         return _following(self.load_fits, len(self.course.motion.series))
 
+    @property
+    def loads_by_point(self) -> dict[int, list[str]]:
+        """The names of the loads that each point follows, on any axis."""
+        names: dict[int, set[str]] = {}
+        for (point, _), fit in self.load_fits.items():
+            names.setdefault(point, set()).update(*(term.loads for term in fit.terms))
+        return {point: sorted(own) for point, own in names.items()}
+
     def unexplained(self, series: TimeSeries) -> Mask:
         """The readings, (n, T), at which a load that the point follows is not known."""
         unknown = np.zeros(series.seen.shape, dtype=bool)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, medians
 from deformon.kinematics.common_course import common_curve
 from deformon.kinematics.daily_cycle import daily_cycle, harmonics
 from deformon.kinematics.noise import SeriesNoise, correlation_times
@@ -13,7 +13,7 @@ from deformon.kinematics.noise_learning import learn_noise
 from deformon.kinematics.normal_points import NormalPoints
 from deformon.kinematics.selection import chance_of_noise, choose_terms
 from deformon.kinematics.terms import LINE, Terms, line, offsets
-from deformon.kinematics.time_series import ENOUGH_TO_LEARN, TimeSeries, medians
+from deformon.kinematics.time_series import ENOUGH_TO_LEARN, TimeSeries
 
 # No errors make a point wander further, root mean square, than so many stated standard deviations
 # and so many times its scatter from one reading to the next.

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask
-from deformon.kinematics.time_series import TimeSeries, gapless, medians, robust_rms
+from deformon.arrays import Floats, Integers, Mask, medians
+from deformon.kinematics.time_series import TimeSeries, gapless, robust_rms
 
 _FEWEST_RUNS, _MOST_RUNS = 40, 100  # of equal length
 _LONGEST_RUN, _MOST_RUNS_FOR_SEASONS = 60.0, 360  # days, which keep a yearly cycle in view

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Mask
+from deformon.arrays import Floats, Mask, medians
 from deformon.kinematics.time_series import (
     ENOUGH_TO_LEARN,
     LOG_READINGS,
     TimeSeries,
     gapless,
-    medians,
     robust_rms,
 )
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask, both_axes, diagonals
+from deformon.arrays import Floats, Integers, Mask, both_axes, diagonals, medians
 from deformon.statistics.mahalanobis import Whitening
 
 ENOUGH_TO_LEARN = 10
@@ -172,16 +172,6 @@ def gapless(seen: Mask) -> Integers:
     if seen.all():
         return np.broadcast_to(np.arange(seen.shape[-1]), seen.shape)
     return np.argsort(seen, axis=-1, kind="stable")
-
-
-def medians(values: Floats) -> Floats:
-    """Along the last axis, without NaN; NaN if there is nothing else."""
-    if not values.shape[-1]:
-        return np.full(values.shape[:-1], np.nan)
-    ordered = np.sort(values, axis=-1)
-    count = np.count_nonzero(~np.isnan(ordered), axis=-1, keepdims=True)
-    middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1).clip(0, values.shape[-1] - 1)
-    return np.asarray(np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1))
 
 
 def robust_rms(values: Floats, least: Floats | float = 0.0) -> Floats:

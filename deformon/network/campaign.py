@@ -106,6 +106,11 @@ class Campaign:
         return self.present & ~aside if self.outliers.any else self.present
 
     @cached_property
+    def outliers_by_point(self) -> Mask:
+        """The points' readings that are confirmed outliers, (T, n)."""
+        return np.asarray(self.marks.largest_by_point(self.outliers.confirmed))
+
+    @cached_property
     def rounding(self) -> float:
         """The standard deviation of the files' rounding, in metres, for steps of up to 1 mm."""
         changes = np.diff(self.coordinates[:: 1 + len(self) // 50, :100], axis=0)

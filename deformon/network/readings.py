@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deformon.arrays import Floats, Integers, Mask, any_axis, sample_of, squared_lengths
+from deformon.arrays import Floats, Integers, Mask, any_axis, medians, sample_of, squared_lengths
 from deformon.survey.axes import LOCAL_AXES
 from deformon.transformations.similarity import SHIFT_OF_AXIS, helmert_fit, usable_parameters
 
@@ -129,5 +129,4 @@ def _robust_fit(target: Floats, moved: Floats, axes: tuple[str, ...], common: In
 
 def _median(values: Floats) -> Floats:
     """Of each column of (n, k) values, without their NaN; 0 if there is nothing else."""
-    known = (column[~np.isnan(column)] for column in values.T)
-    return np.array([np.median(column) if len(column) else 0.0 for column in known])
+    return np.nan_to_num(medians(values.T))

@@ -85,6 +85,10 @@ class PointTests:
         """Unstable where D >= D0."""
         return self.mahalanobis >= bayes_threshold(error_rate)
 
+    def beyond(self, sigmas: float) -> Mask:
+        """Displaced by so many standard deviations; each further axis adds 4 to their square."""
+        return np.asarray(self.quadratic_form > sigmas**2 + 4 * (self.rank - 1))
+
     def t_test(self, alpha: float) -> Mask:
         """Unstable where any axis has |t| > t(1 - alpha/2, f)."""
         critical = _tabulated(

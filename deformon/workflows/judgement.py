@@ -80,7 +80,7 @@ class Judgement:
             untestable = any_axis(changed & (np.abs(changes.values) > 1e-6))
         outliers = np.zeros(tested.shape, dtype=bool)
         if campaign.outliers.any:
-            own = campaign.marks.largest_by_point(campaign.outliers.confirmed)
+            own = campaign.outliers_by_point
             outliers = own | np.take_along_axis(own, changes.partner, axis=0)
         return cls(changes, campaign.options, tests, learnt, p_moved, states, untestable, outliers)
 

@@ -30,7 +30,7 @@ from deformon.readers.series.series_loads import loads_of
 from deformon.results.series import Series
 from deformon.results.summary import SeriesSummary
 from deformon.survey.epoch import Epoch
-from deformon.survey.epoch_format import matrix_beside
+from deformon.survey.epoch_format import matrix_paths
 from deformon.survey.errors import DeformonError, listed
 from deformon.survey.file_stamp import FileStamp
 from deformon.survey.notes import Note
@@ -167,7 +167,7 @@ def analyse_series(
         selected=selected,
         cumulative=cumulative,
         current=current,
-        outliers=campaign.marks.largest_by_point(campaign.outliers.confirmed)[:, selected],
+        outliers=campaign.outliers_by_point[:, selected],
         velocities=velocity.values[selected],
         velocity_covariance=velocity.covariance[selected],
         velocity_dof=velocity.dof[selected],
@@ -205,41 +205,32 @@ def _summary(
     dof = factors.of_all()[1]
     summary["dof"] = None if np.isinf(dof) else dof
     summary["dates"] = summary["dates"] if campaign.dated else []
-    options, names, fits = models.options, campaign.marks.points, models.fitted.load_fits
+    options, names = models.options, campaign.marks.points
     return {
         "epochs": len(campaign),
         **summary,
-        "files": list(
-            dict.fromkeys(
-                str(f)
-                for files in dict.fromkeys(e.source.files for e in campaign.epochs)
-                for f in files
-                if f != matrix_beside(files[0])
-            )
-        ),
+        "files": _files(campaign),
         "tested": campaign.model.tested,
         "moving": points.index[points["moving"]].tolist(),
         "rate_days": options.rate_days,
         "stabilised_rate_mm_per_day": options.stabilised_rate
         and options.stabilised_rate * MM_PER_METRE,
         "fit_until": options.fit_until,
-        "loads": {
-            names[point]: sorted(
-                {
-                    load
-                    for (own, _), fit in fits.items()
-                    if own == point
-                    for term in fit.terms
-                    for load in term.loads
-                }
-            )
-            for point, _ in fits
-        },
+        "loads": {names[point]: own for point, own in models.fitted.loads_by_point.items()},
         "revised_mm": {
             names[point]: float(revision.sizes[point] * MM_PER_METRE)
             for point in which(revision.sizes > 0)
         },
     }
+
+
+def _files(campaign: Campaign) -> list[str]:
+    """Each file of the epochs once, without the matrices beside them."""
+    files: dict[str, None] = {}
+    for own in filter(None, dict.fromkeys(epoch.source.files for epoch in campaign.epochs)):
+        matrices = matrix_paths(own[0])
+        files |= dict.fromkeys(str(file) for file in own if file not in matrices)
+    return list(files)
 
 
 def _learning(campaign: Campaign, fit_until: str | None) -> Mask:

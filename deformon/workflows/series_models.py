@@ -77,10 +77,9 @@ class Models:
         modelled = (
             present & (self.fitted.course.motion.series.counts > 2) & self.campaign.model.tested
         )
-        outliers = self.campaign.marks.largest_by_point(self.campaign.outliers.confirmed)
         beyond = modelled & ((values - expected) ** 2 > BAND**2 * variances)
         columns = {
-            "outlier": rows(outliers),
+            "outlier": rows(self.campaign.outliers_by_point),
             **rows.lengths("expected_{}_mm", expected, modelled),
             **rows.lengths("sd_expected_{}_mm", np.sqrt(variances), modelled),
             "unexpected": rows(any_axis(beyond)),

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from deformon.arrays import any_axis, ever
+from deformon.arrays import any_axis, ever, medians
 from deformon.congruence.verdict import CONTESTED
 from deformon.datum.choice import ChosenDatum
-from deformon.kinematics.time_series import medians
 from deformon.survey.notes import Note
 from deformon.workflows.findings import NOTABLE_SCATTER, failed_references, on_epochs
 from deformon.workflows.judgement import Judgement

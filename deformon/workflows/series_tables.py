@@ -15,6 +15,7 @@ from deformon.arrays import (
     last_true,
     previous_epochs,
 )
+from deformon.congruence.posterior.priors import PRIORS
 from deformon.congruence.verdict import (
     ABSENT,
     MARGINAL,
@@ -38,7 +39,6 @@ from deformon.statistics.point_tests import PointTests
 from deformon.workflows.judgement import Judgement
 from deformon.workflows.series_models import Models
 
-_PLAIN = 5.0  # stated standard deviations
 _LAST_BY_AXIS = ("cumulative_{}_mm", "sd_{}_mm", "current_{}_mm", "rate_{}_mm_per_day")
 _LAST_TESTS = ("mahalanobis", "bayes_error", "bayes", "t_test")
 _CURRENT_TESTS = (*_LAST_TESTS, "f_test", "p_moved", "verdict")
@@ -180,13 +180,7 @@ def _verdicts(
         suspects |= campaign.marks.of_points(ever(outliers.unconfirmed) | outliers.in_doubt)
         if len(campaign) < LOG_READINGS and not campaign.model.learnt:
             # So few epochs cannot show that errors are this large.
-            suspects |= (
-                ever(
-                    (since_base.tests.quadratic_form > _PLAIN**2 + 4 * (since_base.tests.rank - 1))
-                    & ~since_base.outliers
-                )
-                & steady
-            )
+            suspects |= ever(since_base.tests.beyond(PRIORS.plain) & ~since_base.outliers) & steady
         codes[stable & suspects] = MARGINAL
     codes = np.where((of_rows == ABSENT) & (codes != UNSTABLE), np.int8(UNTESTED), codes)
     unknown = campaign.marks.of_points(campaign.blunders.undetermined) | ever(since_base.untestable)

@@ -29,7 +29,7 @@ def contested(difference: Difference, judged: Posterior, datum: Mask, error_rate
     noise = (p_moved < 0.5) & (variances > 0) & sample_of(len(difference), _SAMPLE)
     residuals = placed.displacements(difference.values)[noise] / np.sqrt(variances[noise, None])
     plain = PRIORS.plain_if_misshapen if _is_misshapen(residuals) else PRIORS.plain
-    return differ | (p_moved >= 0.5) | (tests.quadratic_form > plain**2 + 4 * (tests.rank - 1))
+    return differ | (p_moved >= 0.5) | tests.beyond(plain)
 
 
 def _is_misshapen(residuals: Floats) -> bool:
